@@ -1,0 +1,47 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = \
+	-D_GNU_SOURCE \
+	-DPROBE_DIR='"$(pkglibexecdir)"' \
+	-I$(srcdir)/include \
+	-I$(srcdir)/src \
+	$(JSON_CFLAGS) \
+	$(SLURM_CFLAGS)
+AM_CFLAGS = \
+	-std=c11 -pthread -fvisibility=hidden -ffunction-sections -fdata-sections \
+	-Wall -Wextra -Wformat=2 -Wmissing-prototypes -Wshadow -Wstrict-prototypes -Wvla \
+	-Wwrite-strings
+# Everything links the whole core and keeps only what it calls.
+AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
+
+# The core holds all logic that needs no Slurm.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(JSON_LIBS)
+
+include_HEADERS = include/sycldev.h
+pkgconfig_DATA = sycldev.pc
+
+lib_LTLIBRARIES =
+slurmplugin_LTLIBRARIES =
+bin_PROGRAMS =
+pkglibexec_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+dist_man_MANS =
+TESTS =
+CLEANFILES =
+EXTRA_DIST = README.md
+
+include src/base/Makefile.am
+include src/inventory/Makefile.am
+include src/request/Makefile.am
+include src/cli/Makefile.am
+include tests/unit/Makefile.am
+include src/discovery/Makefile.am
+include src/placement/Makefile.am
+include src/binding/Makefile.am
+include src/cluster/Makefile.am
+include plugin/submit.am
+include tests/sim/Makefile.am
+include etc/Makefile.am

@@ -1,0 +1,2 @@
+libcore_la_SOURCES += \
+	src/base/error.h

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/error.h"
+
+/*
+ * Returns the text of a file of at most limit bytes, without a byte order mark, for the caller to
+ * free. On failure the error names the file, and errno is ENOENT only if it does not exist.
+ */
+char *file_read(const char *path, size_t limit, sycldev_error *error);
+
+#endif

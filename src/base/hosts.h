@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Slurm's notation for lists of nodes, such as "gpu[01-16,20],login1", without Slurm. */
+#ifndef BASE_HOSTS_H
+#define BASE_HOSTS_H
+
+#include "base/text.h"
+
+bool hosts_are_valid(struct span list);
+bool hosts_contain(struct span list, const char *name);
+/* Sorts names and returns them folded into ranges, for the caller to free. NULL without memory. */
+char *hosts_fold(const char **names, size_t count);
+
+#endif

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The site's settings: the key=value words on spank_sycl's line in plugstack.conf. */
+#ifndef BASE_SETTINGS_H
+#define BASE_SETTINGS_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum gres_mode {
+    GRES_SYCL,
+    GRES_GPU,
+    GRES_NONE,
+};
+
+enum hierarchy {
+    HIERARCHY_FLAT,
+    HIERARCHY_COMPOSITE,
+    HIERARCHY_COMBINED,
+};
+
+enum bind_grain {
+    BIND_NONE,
+    BIND_CARD,
+    BIND_TILE,
+};
+
+/* A value of --sycl-bind. */
+struct bind_option {
+    enum bind_grain grain;
+    bool mask;
+    bool verbose;
+};
+
+enum {
+    EXCLUDES_MAX = 64,
+    EXCLUDE_TEXT_MAX = 256,
+};
+
+/* Plain data: copy it freely, and free nothing. */
+struct settings {
+    enum gres_mode gres;
+    bool unit_is_tile;
+    enum hierarchy hierarchy;
+    struct bind_option bind;
+    bool always_typed;
+    unsigned probe_timeout; /* seconds */
+    size_t exclude_count;
+    struct exclude {
+        char nodes[EXCLUDE_TEXT_MAX]; /* empty for every node */
+        char request[EXCLUDE_TEXT_MAX];
+    } excludes[EXCLUDES_MAX];
+};
+
+void settings_init(struct settings *settings);
+/* Applies one key=value word. */
+int settings_apply(struct settings *settings, const char *word, sycldev_error *error);
+/* Applies the spank_sycl line of a plugstack.conf or of its includes. No file means no change. */
+int settings_read(struct settings *settings, const char *path, sycldev_error *error);
+
+const char *gres_mode_name(enum gres_mode mode);
+/* In lower case. */
+const char *hierarchy_name(enum hierarchy hierarchy);
+int hierarchy_parse(struct span name, enum hierarchy *hierarchy, sycldev_error *error);
+/* Parts that text does not name become none and false. */
+int bind_option_parse(const char *text, struct bind_option *option, sycldev_error *error);
+
+#endif

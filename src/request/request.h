@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Requests: parsing and the one matcher. sycl-request(7) describes the language. */
+#ifndef REQUEST_REQUEST_H
+#define REQUEST_REQUEST_H
+
+#include "inventory/inventory.h"
+
+enum {
+    REQUEST_LENGTH_MAX = 1024,
+    REQUEST_TERMS_MAX = 32,
+};
+
+enum request_use {
+    REQUEST_FOR_NODE,    /* list, exec, env and the library: anything goes */
+    REQUEST_FOR_EXCLUDE, /* no index */
+    REQUEST_FOR_JOB,     /* no index and no pci, since the node is not known yet */
+};
+
+/*
+ * NULL text is the empty request. Free with sycldev_request_free. To narrow a request, parse the
+ * two texts joined by ';'.
+ */
+struct sycldev_request *request_parse(const char *text, enum request_use use, sycldev_error *error);
+
+/* The terms joined by ';', on one line, without control characters. It parses to the same. */
+const char *request_text(const struct sycldev_request *request);
+/* The request's hierarchy, or else the given one. */
+enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hierarchy otherwise);
+/* The set of backends that its backend terms allow: EVERY_BACKEND if it names none. */
+unsigned request_backends(const struct sycldev_request *request);
+/* The GRES type that it names as a bare word, in lower case, or NULL. */
+const char *request_gres_type(const struct sycldev_request *request);
+/* Whether it is a filter string with an index; if so, sets *index. */
+bool request_index(const struct sycldev_request *request, size_t *index);
+
+/* Whether every term holds for the device. An index is no term: only a selection applies it. */
+bool request_holds(const struct sycldev_request *request, const struct sycldev_device *device,
+                   enum hierarchy hierarchy);
+
+/* Whether a job or exec may be given the card: a CPU or an emulator only if it is asked for. */
+bool request_offers(const struct sycldev_request *request,
+                    const struct sycldev_inventory *inventory, size_t card);
+
+/* How a task will see a card. */
+struct outlook {
+    enum hierarchy hierarchy;
+    bool by_tile; /* tiles even under the composite hierarchy: unit=tile or --sycl-bind=tile */
+};
+
+/* Whether a task with that outlook sees the device, given its card and its backend. */
+bool outlook_shows(struct outlook outlook, const struct sycldev_device *device);
+
+/*
+ * The set of backends on which each device that the task would see of a card meets the request;
+ * empty if the request is not offered the card. This is the test for planning and for binding.
+ */
+unsigned request_card_backends(const struct sycldev_request *request,
+                               const struct sycldev_inventory *inventory, size_t card,
+                               struct outlook outlook);
+
+/* Single terms, for explanations. */
+size_t request_term_count(const struct sycldev_request *request);
+struct span request_term_text(const struct sycldev_request *request, size_t term);
+bool request_term_holds(const struct sycldev_request *request, size_t term,
+                        const struct sycldev_device *device, enum hierarchy hierarchy);
+
+#endif

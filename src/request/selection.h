@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Ranked lists of devices. */
+#ifndef REQUEST_SELECTION_H
+#define REQUEST_SELECTION_H
+
+#include "request/request.h"
+
+struct sycldev_selection {
+    size_t count;
+    const struct sycldev_device *devices[];
+};
+
+/* Empty, with room for every device of the inventory. */
+struct sycldev_selection *selection_new(const struct sycldev_inventory *inventory,
+                                        sycldev_error *error);
+/* Best first: as DPC++'s default selector, then discrete before integrated, then address and tile.
+ */
+void selection_rank(struct sycldev_selection *selection);
+/* The default selector's score for a device of that type and backend. */
+int default_selector_score(sycldev_type type, sycldev_backend backend);
+/* Whether sycldev_inventory_select looks at the device: the request may name another hierarchy. */
+bool selection_considers(const struct sycldev_request *request,
+                         const struct sycldev_device *device);
+
+#endif

@@ -1,0 +1,15 @@
+AM_CPPFLAGS += $(CHECK_CFLAGS) -I$(srcdir)/tests/unit -DSOURCE_DIR='"$(abs_srcdir)"'
+
+# Programs without an LDADD of their own are unit tests, built from the .c file of their name.
+LDADD = tests/unit/libsupport.la libcore.la $(CHECK_LIBS)
+
+check_LTLIBRARIES += tests/unit/libsupport.la
+tests_unit_libsupport_la_SOURCES = \
+	tests/unit/fixture.c \
+	tests/unit/fixture.h \
+	tests/unit/main.c \
+	tests/unit/main.h
+
+unit_tests =
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
