@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The planner: says a request in the terms that Slurm has, a GRES and nodes to exclude. */
+#ifndef PLACEMENT_PLAN_H
+#define PLACEMENT_PLAN_H
+
+#include "request/request.h"
+
+struct snapshot;
+
+enum count_scope {
+    COUNT_PER_NODE, /* --gres, --gpus-per-node */
+    COUNT_PER_JOB,  /* --gpus */
+    COUNT_PER_TASK,
+    COUNT_PER_SOCKET,
+};
+
+/* What a job asks for. Only request is needed: 0, false, NULL and "" all mean "not said". */
+struct demand {
+    const struct sycldev_request *request;
+    struct outlook outlook; /* the request's own hierarchy overrides this one */
+    unsigned count;         /* units; at least 1 is taken */
+    enum count_scope scope;
+    const char *partitions; /* "a,b"; else the reservation's, else the default partition */
+    const char *reservation;
+    const char *node_list; /* --nodelist */
+    const char *excluded;  /* the user's own --exclude */
+    const char *features;  /* --constraint */
+    unsigned min_nodes, max_nodes;
+    unsigned tasks;
+    unsigned cpus;   /* on each node */
+    uint64_t memory; /* MiB on each node */
+    unsigned copies; /* tasks of an array that may run at once */
+    bool exclusive;
+    bool deferred; /* held, dependent or due later, so it competes for nothing yet */
+};
+
+enum {
+    PLAN_PARTS_MAX = 8,
+    PLAN_TEXT_MAX = PLAN_PARTS_MAX * (WORD_MAX + 24),
+};
+
+/* A GRES. No parts means none: a CPU device or an emulator, or a site with gres=none. */
+struct gres_parts {
+    size_t count;
+    struct gres_part {
+        char type[WORD_MAX]; /* empty for an untyped count, which is then the only part */
+        unsigned count;      /* in the demand's scope; only COUNT_PER_NODE has several parts */
+    } part[PLAN_PARTS_MAX];
+};
+
+struct plan {
+    struct gres_parts gres;
+    char *excluded;        /* all that the job must exclude, the user's own included; or NULL */
+    size_t excluded_count; /* how many of those nodes the plan added */
+    size_t nodes;          /* that can serve it */
+    size_t units;          /* that it can use on them */
+    bool starts_now;
+};
+
+enum plan_status {
+    PLAN_MADE,
+    PLAN_REFUSED,      /* nothing can meet it; the error names the term or the count at fault */
+    PLAN_UNKNOWN_NAME, /* the snapshot has no such partition, reservation or node */
+    PLAN_RETRY,        /* no memory, or the cache is not ready: the error says which */
+};
+
+/* Chooses the best plan. *plan is always left fit for plan_clear. */
+enum plan_status plan_make(struct plan *plan, const struct snapshot *snapshot,
+                           const struct demand *demand, sycldev_error *error);
+/* The same for a job that must keep its GRES: refused unless that GRES can serve it. */
+enum plan_status plan_keep(struct plan *plan, const struct snapshot *snapshot,
+                           const struct demand *demand, const struct gres_parts *gres,
+                           sycldev_error *error);
+/* Counts the job against the snapshot's free units, or else its queue, for later plans to see. */
+void plan_claim(const struct plan *plan, struct snapshot *snapshot, const struct demand *demand);
+void plan_clear(struct plan *plan);
+
+/* "sycl:max1550:1,sycl:b580:1" for the name "sycl", or "" without parts. */
+void gres_parts_format(const struct gres_parts *gres, const char *name, char text[PLAN_TEXT_MAX]);
+
+#endif
