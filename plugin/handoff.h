@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * How a request travels from the command line to the controller and to the tasks. None of this
+ * needs Slurm. Queued jobs hold these names and texts across upgrades: never change their meaning.
+ *
+ * An order is one line of words. Only count is always there, and request takes the rest:
+ *
+ *     count=2 per=node bind=tile,mask hierarchy=composite request=type=gpu;aspect=fp64
+ *
+ * Where                   Name                       From -> to
+ * client's environment    SLURM_SYCL_OPTION_REQUEST  --sycl and --sycl-bind, as typed: spank ->
+ *                         SLURM_SYCL_OPTION_BIND     cli_filter, which uses them up for each
+ *                                                    component. Without it they reach the tasks.
+ * job's SPANK variables   SYCL_ORDER                 cli_filter -> job_submit
+ * job's environment       SLURM_SYCL_ORDER           cli_filter and job_submit -> the batch script
+ *                                                    and the cli_filter of each step
+ * step's environment      SLURM_SYCL_ORDER_<n>       cli_filter -> the tasks of srun's component
+ *                                                    n: the job's order, narrowed by the step's
+ * one component's tasks   SLURM_SYCL_COMPONENT       n, through --export; absent for the first
+ *
+ * Names that start with SLURM survive --export. Steps of a heterogeneous job, and steps started
+ * from outside their job, take the job's request from its AdminComment.
+ */
+#ifndef PLUGIN_HANDOFF_H
+#define PLUGIN_HANDOFF_H
+
+#include "request/request.h"
+
+#define HANDOFF_SUBMIT "SYCL_ORDER"
+#define HANDOFF_JOB "SLURM_SYCL_ORDER"
+#define HANDOFF_COMPONENT "SLURM_SYCL_COMPONENT"
+
+enum {
+    ORDER_COUNT_MAX = 1000000,
+    ORDER_TEXT_MAX = REQUEST_LENGTH_MAX + 128, /* with the terminator */
+};
+
+/* What a count of units is for. */
+enum order_scope {
+    ORDER_PER_NODE,
+    ORDER_PER_TASK,
+    ORDER_PER_SOCKET,
+    ORDER_PER_JOB,
+};
+
+/* What a job or a step asks for. Plain data; {0} asks for nothing. */
+struct order {
+    unsigned count; /* 0 if none was given */
+    enum order_scope per;
+    bool has_bind; /* otherwise the site's binding holds */
+    struct bind_option bind;
+    bool has_hierarchy; /* the submitter's, for a controller that cannot see the environment */
+    enum hierarchy hierarchy;
+    char request[REQUEST_LENGTH_MAX + 1]; /* may be empty; a user's text, so parse it */
+};
+
+void order_format(const struct order *order, char text[ORDER_TEXT_MAX]);
+int order_parse(struct order *order, const char *text, sycldev_error *error);
+/* Adds terms to the order's request, which it checks as a whole. NULL or "" adds none. */
+int order_narrow(struct order *order, const char *terms, sycldev_error *error);
+
+/* For the SPANK plugin, which must be named "sycl". */
+
+/*
+ * Call in slurm_spank_init in the local and allocator contexts. It drops what the process inherited
+ * and must not pass on. new_job: sbatch, salloc, or srun without SLURM_JOB_ID.
+ */
+void handoff_client_start(bool new_job);
+/* Call from the options' callbacks when not remote; remote values mean nothing. Both check. */
+int handoff_note_request(const char *text, sycldev_error *error);
+int handoff_note_bind(const char *text, sycldev_error *error);
+
+/* The order of a task, batch scripts included, from its environment (S_JOB_ENV). */
+int handoff_read(struct order *order, char *const *environment, sycldev_error *error);
+/*
+ * How many of the step's units on a node that runs local_tasks of its tasks must meet the request.
+ * It is 0 if nothing was asked for. A step that holds no unit at all is also served by a CPU device
+ * or an emulator that meets the request.
+ */
+unsigned order_least_units(const struct order *order, unsigned local_tasks);
+
+/* For the submission plugins. */
+
+/* The value of a variable in a NULL-terminated list of NAME=VALUE, or NULL. */
+const char *environment_find(char *const *environment, const char *name);
+/* Whether NAME=VALUE is one of the environment variables above. */
+bool handoff_owns(const char *entry);
+/* Moves the noted options from this process's environment to the order. */
+int handoff_take_options(struct order *order, sycldev_error *error);
+/* Set the variables in this process's environment. */
+int handoff_give_job(const struct order *order, sycldev_error *error);
+int handoff_give_step(const struct order *order, unsigned component, sycldev_error *error);
+
+#endif
