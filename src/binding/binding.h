@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * From a step's grant to each task's share, in pure functions that allocate nothing:
+ *
+ *   binding_prepare    once for the step: which granted devices meet the request
+ *   binding_divide     once for the step: which of them each task gets
+ *   environment_build  in each task: the variables that show it those (environment.h)
+ */
+#ifndef BINDING_BINDING_H
+#define BINDING_BINDING_H
+
+#include <sched.h>
+
+#include "binding/silicon.h"
+#include "request/request.h"
+
+/* What the tasks of a step have in common on one node. It borrows all that it points to. */
+struct step {
+    const struct sycldev_inventory *inventory;
+    const struct offer *offer;
+    struct silicon grant;
+    const struct sycldev_request *request; /* never NULL; the empty request if there is none */
+    size_t least_units;                    /* how many of the granted units must meet it */
+    struct bind_option bind;
+    bool unit_is_tile;
+    enum hierarchy site_hierarchy;
+    const char *user_hierarchy; /* ZE_FLAT_DEVICE_HIERARCHY as the user left it, or NULL */
+    const char *user_selector;  /* ONEAPI_DEVICE_SELECTOR, likewise */
+    bool unmanaged[CARDS_MAX];  /* cards that something else hands out, or nothing does */
+};
+
+struct binding {
+    const struct step *step;
+    struct outlook outlook;
+    struct silicon usable;       /* the part of the grant that meets the request */
+    uint8_t backends[CARDS_MAX]; /* on which each card does; not 0 for a CPU that stands in */
+    sycldev_type stand_in;       /* CPU, or ACCELERATOR for an emulator, if no unit is usable and
+                                    the request takes one of those; otherwise ALL */
+};
+
+/* Fails, naming the term at fault, if the request is not met. step must outlive the binding. */
+int binding_prepare(struct binding *binding, const struct step *step, sycldev_error *error);
+
+/* A run of pieces, in PCI and tile order. A piece is a tile under BIND_TILE, else a card. */
+struct share {
+    uint16_t first;
+    uint16_t count;
+};
+
+/*
+ * Divides the usable devices among tasks, given in the order of their local ranks with the CPUs
+ * that they are bound to; cpus is NULL if those are unknown. part is what Slurm's own binding left
+ * to these tasks, or NULL for the whole grant. Without a binding, every task gets all of it.
+ */
+void binding_divide(const struct binding *binding, const struct silicon *part,
+                    const cpu_set_t *cpus, size_t tasks, struct share *shares);
+
+/* The hardware of one of those shares, given the same part. */
+void binding_share(const struct binding *binding, const struct silicon *part, struct share share,
+                   struct silicon *silicon);
+
+/* For "verbose": "rank 3: cores 8-11: max1550 0000:3a:00.0 tile 1", and any NUMA mismatch. */
+void binding_describe(const struct binding *binding, const struct silicon *share, unsigned rank,
+                      const cpu_set_t *cpus, char *buffer, size_t size);
+
+#endif

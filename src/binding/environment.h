@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The one place that writes a task's variables, for the gres plugin, SPANK and sycl-gres. */
+#ifndef BINDING_ENVIRONMENT_H
+#define BINDING_ENVIRONMENT_H
+
+#include "binding/binding.h"
+
+#define SELECTOR_VARIABLE "ONEAPI_DEVICE_SELECTOR"
+#define HIERARCHY_VARIABLE "ZE_FLAT_DEVICE_HIERARCHY"
+#define MASK_VARIABLE "ZE_AFFINITY_MASK"
+
+enum scope {
+    SCOPE_COMMAND, /* sycl-gres exec and env */
+    SCOPE_JOB,     /* a batch script or an interactive shell: SLURM_JOB_SYCL */
+    SCOPE_STEP,    /* SLURM_STEP_SYCL */
+};
+
+struct task {
+    enum scope scope;
+    const struct silicon *part; /* as given to binding_divide */
+    struct silicon share;       /* from binding_share */
+    bool closed[CARDS_MAX];     /* cards whose device file this task cannot open */
+    const char *host;           /* for the receipt; NULL writes none */
+    const char *divided_by;     /* for the receipt: the launcher whose ranks the share follows */
+};
+
+enum {
+    VARIABLES_MAX = 16,
+    ENVIRONMENT_TEXT_MAX = 48 << 10,
+};
+
+/* Changes to make; other variables stay as they are. Values point into text, so do not copy it. */
+struct environment {
+    size_t count;
+    struct variable {
+        const char *name;
+        const char *value; /* NULL: unset it */
+    } variables[VARIABLES_MAX];
+    size_t used;
+    char text[ENVIRONMENT_TEXT_MAX];
+};
+
+/* Fails if no values would show the task all of its share and no other managed device. */
+int environment_build(struct environment *environment, const struct binding *binding,
+                      const struct task *task, sycldev_error *error);
+
+/* The changes that hide every Intel GPU, for when nothing is known about the node. */
+void environment_build_blind(struct environment *environment);
+
+#endif
