@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# What every Bats file loads: the private cluster, prerequisites and assertions.
+
+bats_require_minimum_version 1.5.0
+
+# shellcheck source=tests/harness/cluster.bash
+source "$(dirname "${BASH_SOURCE[0]}")/cluster.bash"
+
+# lacking WHAT: skips the test, or all of them from setup_file. CI must have everything.
+lacking() {
+    if [[ ${CI:-} == true ]]; then
+        echo "CI lacks $1" >&2
+        return 1
+    fi
+    skip "needs $1"
+}
+
+require_root() {
+    ((EUID == 0)) || lacking root
+}
+
+require_isolation() {
+    [[ -n ${ISOLATED:-} ]] || lacking 'root or user namespaces'
+}
+
+require_dpcpp() {
+    [[ -x $BUILD_DIR/tests/witness/sycl-witness ]] || lacking 'DPC++'
+}
+
+require_command() {
+    command -v "$1" >/dev/null || lacking "$1"
+}
+
+# For what an older Slurm cannot do: skips in CI too.
+require_slurm() {
+    slurm_at_least "$1" || skip "needs Slurm $1"
+}
+
+assert_equal() {
+    [[ $1 == "$2" ]] && return
+    printf -- '-- got:\n%s\n-- wanted:\n%s\n' "$1" "$2" >&2
+    return 1
+}
+
+assert_contains() {
+    [[ $1 == *"$2"* ]] && return
+    printf -- '-- got:\n%s\n-- which lacks:\n%s\n' "$1" "$2" >&2
+    return 1
+}
+
+assert_lacks() {
+    [[ $1 != *"$2"* ]] && return
+    printf -- '-- got:\n%s\n-- which must not hold:\n%s\n' "$1" "$2" >&2
+    return 1
+}

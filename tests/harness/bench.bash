@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Sourced first by a script that starts clusters outside Bats: starts that script again under
+# isolate, loads the harness, and stops the script's clusters when it ends.
+
+if [[ ${ISOLATING:-} != "$0" ]]; then
+    ISOLATING=$0 exec "$(dirname "${BASH_SOURCE[0]}")/isolate" "$0" "$@"
+fi
+
+# shellcheck source=tests/harness/cluster.bash
+source "$(dirname "${BASH_SOURCE[0]}")/cluster.bash"
+
+TMPDIR=$(mktemp -d)
+chmod 755 "$TMPDIR"
+export TMPDIR
+
+stop_all_clusters() {
+    local folder
+    for folder in "$TMPDIR"/cluster.*; do
+        cluster_use "$folder"
+        cluster_stop
+    done
+    rm -rf --one-file-system "$TMPDIR"
+}
+trap stop_all_clusters EXIT
