@@ -2,7 +2,13 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
+#include "base/text.h"
 #include "sycldev.h"
+
+/* The most of a user's text that a message quotes, so that the cause after it always fits. */
+enum {
+    QUOTE_MAX = 80
+};
 
 /* Both write one line, with control characters replaced, and accept a NULL error. */
 void error_write(sycldev_error *error, const char *format, ...)
@@ -18,5 +24,12 @@ static inline int error_no_memory(sycldev_error *error)
 {
     return error_set(error, "out of memory");
 }
+
+/* Returns -1 after writing 'unknown KIND "WORD"', with the nearest word or else all of them. */
+int error_unknown(sycldev_error *error, const char *kind, struct span word,
+                  const char *const *words, size_t count);
+/* The index of word among words, or else error_unknown. */
+int word_parse(struct span word, const char *kind, const char *const *words, size_t count,
+               sycldev_error *error);
 
 #endif

@@ -18,6 +18,8 @@ void json_put_text(struct json_object *parent, const char *key, const char *text
 void json_put_number(struct json_object *parent, const char *key, int64_t number, bool *failed);
 void json_put_flag(struct json_object *parent, const char *key, bool flag, bool *failed);
 
+/* The document, indented. The text belongs to it. NULL without memory. */
+const char *json_write(struct json_object *document);
 /* Parses a whole document. The error says whether it is cut short or damaged, and where. */
 struct json_object *json_read(const char *text, sycldev_error *error);
 

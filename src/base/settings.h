@@ -54,8 +54,13 @@ struct settings {
 void settings_init(struct settings *settings);
 /* Applies one key=value word. */
 int settings_apply(struct settings *settings, const char *word, sycldev_error *error);
+/* Applies the words of a line, which may have spaces around an equals sign. */
+int settings_apply_words(struct settings *settings, size_t count, char *const *words,
+                         sycldev_error *error);
 /* Applies the spank_sycl line of a plugstack.conf or of its includes. No file means no change. */
 int settings_read(struct settings *settings, const char *path, sycldev_error *error);
+
+extern const char *const hierarchy_names[HIERARCHY_COMBINED + 1];
 
 const char *gres_mode_name(enum gres_mode mode);
 /* In lower case. */

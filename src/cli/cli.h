@@ -21,6 +21,8 @@ struct invocation {
     const struct command *command;
     struct settings settings; /* plugstack.conf, then --set */
     bool json;
+    size_t override_count; /* the values of --set */
+    char **overrides;
 };
 
 struct command {
@@ -59,6 +61,8 @@ int cli_next_option(struct invocation *invocation, const char *letters,
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 enum status cli_fail(enum status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Returns the result of an allocation, or exits if it is NULL. */
+void *cli_need(void *pointer) __attribute__((returns_nonnull));
 /* Prints the document and releases it. NULL stands for a lack of memory. */
 enum status cli_print_json(struct json_object *document);
 

@@ -93,7 +93,8 @@ struct sycldev_inventory {
 /*
  * Building: new, add, finish. Each add copies its argument and returns its index, or -1 at a limit
  * or without memory. Devices name cards and platforms by those indices. finish checks the whole,
- * sorts cards and devices (so card indices change), and names the models.
+ * sorts cards and devices (so card indices change), and names the models. A card needs
+ * a device, and has at most one for each backend and tile.
  */
 struct sycldev_inventory *inventory_new(sycldev_error *error);
 int inventory_add_platform(struct sycldev_inventory *inventory,
@@ -109,8 +110,14 @@ int inventory_add_warning(struct sycldev_inventory *inventory, const char *text,
                           sycldev_error *error);
 int inventory_finish(struct sycldev_inventory *inventory, sycldev_error *error);
 
+/* Points the platforms and devices at their inventory, after they were copied as bytes. */
+void inventory_link(struct sycldev_inventory *inventory);
+
 /* Sets the hierarchy of a finished whole-node inventory, and with it which devices are listed. */
 void inventory_set_hierarchy(struct sycldev_inventory *inventory, enum hierarchy hierarchy);
+
+/* Writes a PCI address as cards hold it. The domain may be left out. False if it is none. */
+bool pci_normalize(struct span text, char address[PCI_TEXT_MAX]);
 
 /* A card's devices are adjacent. Returns the first and sets *count. */
 const struct sycldev_device *inventory_card_devices(const struct sycldev_inventory *inventory,

@@ -11,6 +11,7 @@ enum {
     ASPECT_COUNT = SYCLDEV_ASPECT_BFLOAT16 + 1,
     BACKEND_COUNT = SYCLDEV_BACKEND_HIP + 1,
     TYPE_COUNT = SYCLDEV_TYPE_ACCELERATOR + 1,
+    VENDOR_COUNT = 5,
 };
 
 enum {
@@ -33,7 +34,11 @@ int aspect_find(struct span name);
 int backend_find(struct span name);
 int type_find(struct span name);
 
+extern const char *const vendor_names[VENDOR_COUNT];
+
 /* "intel", "nvidia", "amd", "arm" or "other", from a PCI or OpenCL vendor id. */
 const char *vendor_word(uint32_t vendor_id);
+/* A vendor id that has that word. */
+uint32_t vendor_id_of(struct span word);
 
 #endif

@@ -24,7 +24,7 @@ int miss_report(const struct miss *miss, const struct sycldev_request *request,
                 sycldev_error *error);
 
 /* What the device has where a term looks, as a predicate: "lacks fp64", "has cu=448". */
-void term_describe(const struct sycldev_request *request, size_t term,
+void term_describe(const struct sycldev_request *request, size_t index,
                    const struct sycldev_device *device, enum hierarchy hierarchy, char *buffer,
                    size_t size);
 /* Bytes for people, rounded down so that the figure is safe in mem>=: "63.9GiB". */

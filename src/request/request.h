@@ -30,6 +30,8 @@ enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hie
 unsigned request_backends(const struct sycldev_request *request);
 /* The GRES type that it names as a bare word, in lower case, or NULL. */
 const char *request_gres_type(const struct sycldev_request *request);
+/* Whether it asks for a CPU device by name, alone or as one choice. */
+bool request_names_cpu(const struct sycldev_request *request);
 /* Whether it is a filter string with an index; if so, sets *index. */
 bool request_index(const struct sycldev_request *request, size_t *index);
 
@@ -61,7 +63,7 @@ unsigned request_card_backends(const struct sycldev_request *request,
 /* Single terms, for explanations. */
 size_t request_term_count(const struct sycldev_request *request);
 struct span request_term_text(const struct sycldev_request *request, size_t term);
-bool request_term_holds(const struct sycldev_request *request, size_t term,
+bool request_term_holds(const struct sycldev_request *request, size_t index,
                         const struct sycldev_device *device, enum hierarchy hierarchy);
 
 #endif

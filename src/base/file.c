@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "base/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int read_text(FILE *stream, char *text, size_t limit, sycldev_error *error)
+{
+    const size_t length = fread(text, 1, limit + 1, stream);
+    if (ferror(stream))
+        return error_set(error, "%s", strerror(errno));
+    if (length > limit)
+        return error_set(error, "larger than the limit of %zu bytes", limit);
+    if (memchr(text, '\0', length))
+        return error_set(error, "holds NUL bytes; it must be ASCII or UTF-8 text");
+    text[length] = '\0';
+
+    const char *start = text_without_bom(text);
+    memmove(text, start, strlen(start) + 1);
+    return 0;
+}
+
+char *file_read(const char *path, size_t limit, sycldev_error *error)
+{
+    FILE *stream = fopen(path, "re");
+    if (!stream) {
+        const int cause = errno;
+        error_write(error, "%s: %s", path, strerror(cause));
+        errno = cause;
+        return NULL;
+    }
+
+    char *text = malloc(limit + 1);
+    const int result = text ? read_text(stream, text, limit, error) : error_no_memory(error);
+    (void)fclose(stream);
+    if (result == 0)
+        return text;
+    error_prefix(error, "%s", path);
+    free(text);
+    errno = EINVAL;
+    return NULL;
+}

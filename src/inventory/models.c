@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "inventory/models.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/*
+ * Drivers rename cards ("Graphics [0x0bd5]" until they learn the model), so PCI ids decide. Sites
+ * hold these names in slurm.conf: never change a row, and add none for a card already on sale,
+ * which is known by its id or its name.
+ */
+static const struct {
+    uint16_t vendor_id;
+    uint16_t device_id;
+    char name[10];
+} known_models[] = {
+    {VENDOR_INTEL, 0x0bd5, "max1550"},   {VENDOR_INTEL, 0x0bd6, "max1550"},
+    {VENDOR_INTEL, 0x0bd4, "max1550vg"}, {VENDOR_INTEL, 0x0b69, "max1450"},
+    {VENDOR_INTEL, 0x0bd7, "max1350"},   {VENDOR_INTEL, 0x0bd8, "max1350"},
+    {VENDOR_INTEL, 0x0bd9, "max1100"},   {VENDOR_INTEL, 0x0bda, "max1100"},
+    {VENDOR_INTEL, 0x0bdb, "max1100"},   {VENDOR_INTEL, 0x0b6e, "max1100c"},
+    {VENDOR_INTEL, 0x56c0, "flex170"},   {VENDOR_INTEL, 0x56c1, "flex140"},
+    {VENDOR_INTEL, 0x56c2, "flex170v"},  {VENDOR_INTEL, 0x56a0, "a770"},
+    {VENDOR_INTEL, 0x56a1, "a750"},      {VENDOR_INTEL, 0x56a2, "a580"},
+    {VENDOR_INTEL, 0x56a5, "a380"},      {VENDOR_INTEL, 0x56a6, "a310"},
+    {VENDOR_INTEL, 0x56b1, "a40"},       {VENDOR_INTEL, 0x56b3, "a60"},
+    {VENDOR_INTEL, 0x5690, "a770m"},     {VENDOR_INTEL, 0xe209, "b580"},
+    {VENDOR_INTEL, 0xe20b, "b580"},      {VENDOR_INTEL, 0xe20c, "b570"},
+    {VENDOR_INTEL, 0xe211, "b60"},       {VENDOR_INTEL, 0xe212, "b50"},
+    {VENDOR_INTEL, 0xe222, "b65"},       {VENDOR_INTEL, 0xe223, "b70"},
+    {VENDOR_INTEL, 0x4680, "uhd770"},    {VENDOR_INTEL, 0x4690, "uhd770"},
+    {VENDOR_INTEL, 0xa780, "uhd770"},    {VENDOR_INTEL, 0x4682, "uhd730"},
+    {VENDOR_INTEL, 0x4692, "uhd730"},    {VENDOR_INTEL, 0xa782, "uhd730"},
+    {VENDOR_INTEL, 0x9a40, "irisxe"},    {VENDOR_INTEL, 0x9a49, "irisxe"},
+    {VENDOR_INTEL, 0x46a6, "irisxe"},    {VENDOR_INTEL, 0x46a8, "irisxe"},
+    {VENDOR_INTEL, 0xa7a0, "irisxe"},    {VENDOR_INTEL, 0xa7a1, "irisxe"},
+    {VENDOR_AMD, 0x738c, "mi100"},       {VENDOR_AMD, 0x7408, "mi250x"},
+    {VENDOR_AMD, 0x740c, "mi250"},       {VENDOR_AMD, 0x740f, "mi210"},
+    {VENDOR_AMD, 0x74a0, "mi300a"},      {VENDOR_AMD, 0x74a1, "mi300x"},
+};
+
+/* What is added to the name where cards of one model differ: the first that parts them all. */
+enum suffix {
+    SUFFIX_NONE,
+    SUFFIX_TILES,
+    SUFFIX_COMPUTE_UNITS,
+    SUFFIX_MEMORY,
+    SUFFIX_ORDINAL,
+};
+
+enum {
+    STEM_MAX = WORD_MAX / 2,
+    /* Like cards report slightly different sizes, for retired pages and the driver's reserves. */
+    MEMORY_TOLERANCE_PARTS = 32,
+};
+
+uint32_t gres_type_hash(const char *type)
+{
+    uint32_t sum = 0;
+    for (size_t i = 0; type[i]; i++)
+        sum += (uint32_t)type[i] << (i % 4 * 8);
+    return sum;
+}
+
+static bool views_differ(const struct sycldev_device *a, const struct sycldev_device *b)
+{
+    const uint64_t gap = a->memory > b->memory ? a->memory - b->memory : b->memory - a->memory;
+
+    return a->backend != b->backend || a->tile != b->tile || a->aspects != b->aspects ||
+           a->subgroups != b->subgroups || a->compute_units != b->compute_units ||
+           gap > a->memory / MEMORY_TOLERANCE_PARTS || strcmp(a->name, b->name) != 0 ||
+           strcmp(device_platform(a)->name, device_platform(b)->name) != 0;
+}
+
+bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b)
+{
+    const struct card *x = &inventory->cards[a];
+    const struct card *y = &inventory->cards[b];
+    size_t count = 0;
+    size_t other_count = 0;
+    const struct sycldev_device *views = inventory_card_devices(inventory, a, &count);
+    const struct sycldev_device *others = inventory_card_devices(inventory, b, &other_count);
+
+    if (x->type != y->type || x->vendor_id != y->vendor_id || x->tiles != y->tiles ||
+        x->integrated != y->integrated || x->emulator != y->emulator ||
+        strcmp(x->arch, y->arch) != 0 || count != other_count)
+        return true;
+    for (size_t i = 0; i < count; i++)
+        if (views_differ(&views[i], &others[i]))
+            return true;
+    return false;
+}
+
+static const struct sycldev_device *first_view(const struct sycldev_inventory *inventory,
+                                               size_t card)
+{
+    size_t count = 0;
+    return inventory_card_devices(inventory, card, &count);
+}
+
+/* The first word with a digit: "NVIDIA H100 80GB" gives h100, and "GeForce RTX 4090" rtx4090. */
+static void stem_from_name(const char *name, char stem[STEM_MAX])
+{
+    struct span previous = {"", 0};
+    struct span word = {"", 0};
+    bool has_digit = false;
+
+    while (*name && !has_digit) {
+        size_t length = 0;
+        for (; ascii_is_alnum(name[length]); length++)
+            has_digit |= ascii_is_digit(name[length]);
+        if (length) {
+            previous = word;
+            word = (struct span){name, length};
+        }
+        name += length ? length : 1;
+    }
+    if (!ascii_is_digit(word.start[0]))
+        previous.length = 0;
+    stem[0] = '\0';
+    text_append(stem, STEM_MAX, "%.*s%.*s", SPAN_ARG(previous), SPAN_ARG(word));
+    for (; *stem; stem++)
+        *stem = ascii_lower(*stem);
+}
+
+static void name_stem(struct card *card, const struct sycldev_device *view)
+{
+    char stem[STEM_MAX];
+
+    for (size_t i = 0; i < COUNT_OF(known_models); i++) {
+        if (known_models[i].vendor_id == card->vendor_id &&
+            known_models[i].device_id == card->device_id) {
+            TEXT_COPY(card->model, known_models[i].name);
+            return;
+        }
+    }
+    if (card->vendor_id == VENDOR_INTEL && card->device_id) {
+        text_append(card->model, WORD_MAX, "intel_%04" PRIx32, card->device_id);
+        return;
+    }
+
+    stem_from_name(view->name, stem);
+    const struct span word = span_of(stem);
+    if (!stem[0] || ascii_is_digit(stem[0]) || type_find(word) >= 0 || backend_find(word) >= 0 ||
+        aspect_find(word) >= 0)
+        text_append(card->model, WORD_MAX, "%s_", vendor_word(card->vendor_id));
+    text_append(card->model, WORD_MAX, "%s", stem[0] ? stem : type_names[card->type]);
+}
+
+/* The cards that share a stem, and the first of each kind among them. */
+struct family {
+    size_t count;
+    size_t cards[CARDS_MAX];
+    size_t kinds[CARDS_MAX]; /* for each card, an index into leaders */
+    size_t kind_count;
+    size_t leaders[CARDS_MAX];
+};
+
+static void family_add(struct family *family, const struct sycldev_inventory *inventory,
+                       size_t card)
+{
+    size_t kind = 0;
+    while (kind < family->kind_count && cards_differ(inventory, family->leaders[kind], card))
+        kind++;
+    if (kind == family->kind_count)
+        family->leaders[family->kind_count++] = card;
+    family->cards[family->count] = card;
+    family->kinds[family->count++] = kind;
+}
+
+static uint64_t suffix_number(const struct sycldev_inventory *inventory,
+                              const struct family *family, size_t kind, enum suffix suffix)
+{
+    const struct sycldev_device *view = first_view(inventory, family->leaders[kind]);
+
+    switch (suffix) {
+    case SUFFIX_TILES:
+        return device_card(view)->tiles;
+    case SUFFIX_COMPUTE_UNITS:
+        return view->compute_units;
+    case SUFFIX_MEMORY:
+        return ((view->memory >> 29) + 1) / 2;
+    case SUFFIX_ORDINAL:
+        return kind + 1;
+    case SUFFIX_NONE:
+        break;
+    }
+    return 0;
+}
+
+static bool suffix_parts_all(const struct sycldev_inventory *inventory, const struct family *family,
+                             enum suffix suffix)
+{
+    for (size_t a = 0; a < family->kind_count; a++)
+        for (size_t b = 0; b < a; b++)
+            if (suffix_number(inventory, family, a, suffix) ==
+                suffix_number(inventory, family, b, suffix))
+                return false;
+    return true;
+}
+
+static void name_family(struct sycldev_inventory *inventory, const struct family *family)
+{
+    static const char *const units[] = {"", "t", "cu", "g", ""};
+    enum suffix suffix = SUFFIX_NONE;
+
+    while (!suffix_parts_all(inventory, family, suffix))
+        suffix++;
+    for (size_t i = 0; i < family->count && suffix != SUFFIX_NONE; i++)
+        text_append(inventory->cards[family->cards[i]].model, WORD_MAX, "_%" PRIu64 "%s",
+                    suffix_number(inventory, family, family->kinds[i], suffix), units[suffix]);
+}
+
+/* Lengthens a name until Slurm can tell it from each different name before it. */
+static void avoid_hash_clash(struct sycldev_inventory *inventory, size_t card)
+{
+    char *model = inventory->cards[card].model;
+
+    for (size_t other = 0; other < card;) {
+        const char *earlier = inventory->cards[other].model;
+        const bool clash =
+            gres_type_hash(earlier) == gres_type_hash(model) && strcmp(earlier, model) != 0;
+        other = clash && text_append(model, WORD_MAX, "x") ? 0 : other + 1;
+    }
+}
+
+void models_assign(struct sycldev_inventory *inventory)
+{
+    bool fresh[CARDS_MAX] = {false};
+    bool settled[CARDS_MAX] = {false};
+    struct card *cards = inventory->cards;
+
+    for (size_t i = 0; i < inventory->card_count; i++) {
+        fresh[i] = card_is_schedulable(&cards[i]) && !cards[i].model[0];
+        if (fresh[i])
+            name_stem(&cards[i], first_view(inventory, i));
+    }
+    for (size_t i = 0; i < inventory->card_count; i++) {
+        if (!fresh[i] || settled[i])
+            continue;
+
+        struct family family = {0};
+        for (size_t j = i; j < inventory->card_count; j++) {
+            if (fresh[j] && !settled[j] && strcmp(cards[i].model, cards[j].model) == 0) {
+                family_add(&family, inventory, j);
+                settled[j] = true;
+            }
+        }
+        name_family(inventory, &family);
+    }
+    for (size_t i = 0; i < inventory->card_count; i++)
+        if (fresh[i])
+            avoid_hash_clash(inventory, i);
+}

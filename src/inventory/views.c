@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Finding devices in a finished inventory, and how each looks under a hierarchy. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "inventory/inventory.h"
+
+static bool hex_field(struct span text, size_t digits, unsigned long *value)
+{
+    char copy[PCI_TEXT_MAX];
+    if (!text.length || text.length > digits)
+        return false;
+    (void)span_copy(copy, sizeof(copy), text);
+    *value = strtoul(copy, NULL, 16);
+    return strspn(copy, "0123456789abcdefABCDEF") == text.length;
+}
+
+bool pci_normalize(struct span text, char address[PCI_TEXT_MAX])
+{
+    struct span path = {"", 0};
+    struct span fields[3] = {{"0", 1}};
+    size_t count = 0;
+    unsigned long domain = 0;
+    unsigned long bus = 0;
+    unsigned long slot = 0;
+    unsigned long function = 0;
+
+    if (!span_next(&text, '.', &path) || !text.start)
+        return false;
+    for (struct span field; span_next(&path, ':', &field); count++) {
+        if (count == COUNT_OF(fields))
+            return false;
+        fields[count] = field;
+    }
+    if (count < 2 || (count == 3 && !hex_field(fields[0], 8, &domain)) ||
+        !hex_field(fields[count - 2], 2, &bus) || !hex_field(fields[count - 1], 2, &slot) ||
+        !hex_field(text, 1, &function))
+        return false;
+    return snprintf(address, PCI_TEXT_MAX, "%04lx:%02lx:%02lx.%lx", domain, bus, slot, function) <
+           PCI_TEXT_MAX;
+}
+
+const struct sycldev_device *inventory_card_devices(const struct sycldev_inventory *inventory,
+                                                    size_t card, size_t *count)
+{
+    size_t first = 0;
+    size_t end = inventory->device_count;
+
+    while (first < end) {
+        const size_t middle = first + (end - first) / 2;
+        if (inventory->devices[middle].card < card)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    while (end < inventory->device_count && inventory->devices[end].card == card)
+        end++;
+    *count = end - first;
+    return *count ? &inventory->devices[first] : NULL;
+}
+
+const struct sycldev_device *inventory_view(const struct sycldev_inventory *inventory, size_t card,
+                                            int tile, sycldev_backend backend)
+{
+    size_t count = 0;
+    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (views[i].tile == tile && views[i].backend == backend)
+            return &views[i];
+    return NULL;
+}
+
+/* Whether this is a whole card whose backend shows its tiles too. They would follow it. */
+static bool has_tile_views(const struct sycldev_device *device)
+{
+    const struct sycldev_inventory *inventory = device->inventory;
+    const struct sycldev_device *next = device + 1;
+
+    return device->tile == WHOLE_CARD && next < inventory->devices + inventory->device_count &&
+           next->card == device->card && next->backend == device->backend;
+}
+
+bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarchy)
+{
+    return hierarchy == HIERARCHY_COMPOSITE ? device->tile == WHOLE_CARD : !has_tile_views(device);
+}
+
+uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy)
+{
+    if (hierarchy != HIERARCHY_COMBINED || device->backend != SYCLDEV_BACKEND_LEVEL_ZERO)
+        return device->aspects;
+    if (device->tile != WHOLE_CARD)
+        return device->aspects | ASPECT(IS_COMPONENT);
+    return device->aspects | (has_tile_views(device) ? ASPECT(IS_COMPOSITE) : 0);
+}
+
+void inventory_set_hierarchy(struct sycldev_inventory *inventory, enum hierarchy hierarchy)
+{
+    inventory->hierarchy = hierarchy;
+    for (size_t i = 0; i < inventory->device_count; i++)
+        inventory->devices[i].listed = device_is_root(&inventory->devices[i], hierarchy);
+}
+
+sycldev_backend best_backend(unsigned backends)
+{
+    static const sycldev_backend order[] = {SYCLDEV_BACKEND_LEVEL_ZERO, SYCLDEV_BACKEND_CUDA,
+                                            SYCLDEV_BACKEND_HIP, SYCLDEV_BACKEND_OPENCL};
+
+    for (size_t i = 0; i < COUNT_OF(order); i++)
+        if (backends & BIT(order[i]))
+            return order[i];
+    return SYCLDEV_BACKEND_ALL;
+}

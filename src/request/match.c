@@ -1,0 +1,204 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The matcher. */
+#include <string.h>
+
+#include "request/terms.h"
+
+static bool satisfies(const struct term *term, int order)
+{
+    return term->relation & (order < 0 ? LESS : order > 0 ? GREATER : EQUAL);
+}
+
+const struct sycldev_device *driver_view(const struct sycldev_request *request,
+                                         const struct sycldev_device *device)
+{
+    /* Backends number their drivers differently: OpenCL's 24.05 would pass any Level Zero floor. */
+    if (request->names_backend || device->backend != SYCLDEV_BACKEND_OPENCL)
+        return device;
+
+    size_t count = 0;
+    const struct sycldev_device *views =
+        inventory_card_devices(device->inventory, device->card, &count);
+    for (size_t i = 0; i < count; i++)
+        if (views[i].backend != SYCLDEV_BACKEND_OPENCL)
+            return &views[i];
+    return device;
+}
+
+/* DPC++ prints "intel_gpu_pvc" and "nvidia_gpu_sm_90", and people paste what it prints. */
+static bool arch_is(struct span value, const char *arch)
+{
+    static const char *const prefixes[] = {"", "intel_gpu_", "intel_cpu_", "nvidia_gpu_",
+                                           "amd_gpu_"};
+
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const size_t length = strlen(prefixes[i]);
+        if (span_is(span_cut(value, length), prefixes[i]) &&
+            span_is(span_skip(value, length), arch))
+            return true;
+    }
+    return false;
+}
+
+static bool value_matches(enum key key, struct span value, const struct sycldev_device *device)
+{
+    const struct card *card = device_card(device);
+    char address[PCI_TEXT_MAX];
+
+    switch (key) {
+    case KEY_PLATFORM:
+        return span_within(value, device_platform(device)->name);
+    case KEY_NAME:
+        return span_within(value, device->name);
+    case KEY_VENDOR:
+        return span_is(value, vendor_word(card->vendor_id)) || span_is(value, "all");
+    case KEY_ARCH:
+        return arch_is(value, card->arch) || span_is(value, "all");
+    case KEY_DRIVER:
+        return natural_compare(span_trim(span_of(device->driver_version)), value) == 0;
+    case KEY_PCI:
+        return pci_normalize(value, address) && strcmp(address, card->pci) == 0;
+    default:
+        return false;
+    }
+}
+
+static bool list_holds(const struct term *term, const struct sycldev_device *device)
+{
+    struct span rest = term->values;
+
+    for (struct span value; span_next(&rest, ',', &value);)
+        if (value_matches(term->key, value, device))
+            return term->relation == EQUAL;
+    return term->relation != EQUAL;
+}
+
+/* = asks for all of a set, and != for none of it. */
+static bool set_holds(const struct term *term, uint64_t present)
+{
+    return (present & term->number) == (term->relation == EQUAL ? term->number : 0);
+}
+
+static bool driver_holds(const struct term *term, const struct sycldev_device *device)
+{
+    if (term->relation == EQUAL || term->relation == UNEQUAL)
+        return list_holds(term, device);
+
+    const struct span version = span_trim(span_of(device->driver_version));
+    return version.length && satisfies(term, natural_compare(version, term->values));
+}
+
+static bool words_hold(const struct term *term, const struct sycldev_device *device,
+                       enum hierarchy hierarchy)
+{
+    const struct card *card = device_card(device);
+
+    return (!term->types || term->types & BIT(card->type)) &&
+           (!term->backends || term->backends & BIT(device->backend)) &&
+           set_holds(term, device_aspects(device, hierarchy)) &&
+           (!term->values.length || span_is(term->values, card->model));
+}
+
+bool request_term_holds(const struct sycldev_request *request, size_t index,
+                        const struct sycldev_device *device, enum hierarchy hierarchy)
+{
+    const struct term *term = &request->terms[index];
+
+    switch (term->key) {
+    case KEY_TYPE:
+        return satisfies(term, !(term->types & BIT(device_card(device)->type)));
+    case KEY_BACKEND:
+        return satisfies(term, !(term->backends & BIT(device->backend)));
+    case KEY_ASPECT:
+        return set_holds(term, device_aspects(device, hierarchy));
+    case KEY_SUBGROUP:
+        return set_holds(term, device->subgroups);
+    case KEY_MEM:
+        return satisfies(term, COMPARE(device->memory, term->number));
+    case KEY_CU:
+        return satisfies(term, COMPARE(device->compute_units, term->number));
+    case KEY_TILES:
+        return satisfies(term, COMPARE(device_card(device)->tiles, term->number));
+    case KEY_DRIVER:
+        return driver_holds(term, driver_view(request, device));
+    case KEY_HIERARCHY:
+        return true;
+    case KEY_WORDS:
+        return words_hold(term, device, hierarchy);
+    default:
+        return list_holds(term, device);
+    }
+}
+
+bool request_holds(const struct sycldev_request *request, const struct sycldev_device *device,
+                   enum hierarchy hierarchy)
+{
+    for (size_t i = 0; i < request->term_count; i++)
+        if (!request_term_holds(request, i, device, hierarchy))
+            return false;
+    return true;
+}
+
+bool sycldev_request_matches(const sycldev_request *request, const sycldev_device *device)
+{
+    return request && device &&
+           request_holds(request, device, request_hierarchy(request, device->inventory->hierarchy));
+}
+
+/* "Intel" and "OpenCL" are in the emulator's platform name too, but do not ask for an emulator. */
+static bool names_emulator(const struct sycldev_request *request, const char *platform)
+{
+    for (size_t i = 0; i < request->term_count; i++) {
+        const struct term *term = &request->terms[i];
+        struct span rest = term->values;
+        if (term->key != KEY_PLATFORM || term->relation != EQUAL)
+            continue;
+        for (struct span value; span_next(&rest, ',', &value);) {
+            char text[TEXT_MAX];
+            (void)span_copy(text, sizeof(text), value);
+            if (span_within(value, platform) &&
+                (span_within(span_of("emul"), text) || span_within(span_of("fpga"), text)))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool request_offers(const struct sycldev_request *request,
+                    const struct sycldev_inventory *inventory, size_t card)
+{
+    if (!inventory->cards[card].emulator)
+        return inventory->cards[card].type != SYCLDEV_TYPE_CPU || request->names_cpu;
+
+    size_t count = 0;
+    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+    return count && names_emulator(request, device_platform(views)->name);
+}
+
+bool outlook_shows(struct outlook outlook, const struct sycldev_device *device)
+{
+    if (outlook.by_tile)
+        return device->tile != WHOLE_CARD || device_card(device)->tiles == 1;
+    return device_is_root(device, outlook.hierarchy);
+}
+
+unsigned request_card_backends(const struct sycldev_request *request,
+                               const struct sycldev_inventory *inventory, size_t card,
+                               struct outlook outlook)
+{
+    unsigned shown = 0;
+    unsigned failed = 0;
+    size_t count = 0;
+    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+
+    if (!request_offers(request, inventory, card))
+        return 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!outlook_shows(outlook, &views[i]))
+            continue;
+        shown |= 1U << views[i].backend;
+        if (!request_holds(request, &views[i], outlook.hierarchy))
+            failed |= 1U << views[i].backend;
+    }
+    return shown & ~failed;
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A request as a whole: splitting it into terms, and what holds for all of it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "request/terms.h"
+
+static int check_characters(struct span text, sycldev_error *error)
+{
+    if (text.length > REQUEST_LENGTH_MAX)
+        return error_set(error, "the request is longer than the limit of %d characters",
+                         REQUEST_LENGTH_MAX);
+    for (size_t i = 0; i < text.length; i++) {
+        const unsigned char c = (unsigned char)text.start[i];
+        if ((c < ' ' || c > '~') && !ascii_is_space(text.start[i]))
+            return error_set(error,
+                             "the request holds byte 0x%02x at position %zu; only printable ASCII "
+                             "is allowed",
+                             c, i + 1);
+    }
+    return 0;
+}
+
+static int parse_terms(struct sycldev_request *request, struct span text, enum request_use use,
+                       sycldev_error *error)
+{
+    struct span rest = text;
+    char *end = request->text;
+
+    *end = '\0';
+    for (struct span piece; span_next(&rest, ';', &piece);) {
+        if (!piece.length)
+            continue;
+        if (request->term_count == REQUEST_TERMS_MAX)
+            return error_set(error, "the request has more than the limit of %d terms",
+                             REQUEST_TERMS_MAX);
+        if (request->term_count)
+            *end++ = ';';
+        (void)span_copy(end, piece.length + 1, piece);
+        text_make_printable(end);
+
+        struct term *term = &request->terms[request->term_count++];
+        *term = (struct term){.text = {end, piece.length}, .relation = EQUAL};
+        end += piece.length;
+        if (term_parse(request, term, use, error) < 0) {
+            error_prefix(error, "term %zu \"%.*s\" at position %zu", request->term_count,
+                         SPAN_ARG(span_cut(piece, QUOTE_MAX)),
+                         (size_t)(piece.start - text.start) + 1);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+struct sycldev_request *request_parse(const char *text, enum request_use use, sycldev_error *error)
+{
+    const struct span whole =
+        text ? (struct span){text, strnlen(text, REQUEST_LENGTH_MAX + 1)} : span_of("");
+    if (check_characters(whole, error) < 0)
+        return NULL;
+
+    struct sycldev_request *request = malloc(sizeof(*request) + whole.length + 1);
+    if (!request) {
+        (void)error_no_memory(error);
+        return NULL;
+    }
+    memset(request, 0, offsetof(struct sycldev_request, terms));
+    request->backends = EVERY_BACKEND;
+    if (parse_terms(request, whole, use, error) == 0)
+        return request;
+    free(request);
+    return NULL;
+}
+
+sycldev_request *sycldev_request_parse(const char *text, sycldev_error *error)
+{
+    return request_parse(text, REQUEST_FOR_NODE, error);
+}
+
+void sycldev_request_free(sycldev_request *request)
+{
+    free(request);
+}
+
+const char *request_text(const struct sycldev_request *request)
+{
+    return request->text;
+}
+
+enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hierarchy otherwise)
+{
+    return request->has_hierarchy ? request->hierarchy : otherwise;
+}
+
+unsigned request_backends(const struct sycldev_request *request)
+{
+    return request->backends;
+}
+
+const char *request_gres_type(const struct sycldev_request *request)
+{
+    return request->gres_type[0] ? request->gres_type : NULL;
+}
+
+bool request_names_cpu(const struct sycldev_request *request)
+{
+    return request->names_cpu;
+}
+
+bool request_index(const struct sycldev_request *request, size_t *index)
+{
+    if (request->has_index)
+        *index = request->index;
+    return request->has_index;
+}
+
+size_t request_term_count(const struct sycldev_request *request)
+{
+    return request->term_count;
+}
+
+struct span request_term_text(const struct sycldev_request *request, size_t term)
+{
+    return request->terms[term].text;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A parsed request, as only src/request sees it. */
+#ifndef REQUEST_TERMS_H
+#define REQUEST_TERMS_H
+
+#include "request/request.h"
+
+enum key {
+    KEY_PLATFORM,
+    KEY_NAME,
+    KEY_TYPE,
+    KEY_BACKEND,
+    KEY_VENDOR,
+    KEY_ARCH,
+    KEY_ASPECT,
+    KEY_SUBGROUP,
+    KEY_MEM,
+    KEY_CU,
+    KEY_TILES,
+    KEY_DRIVER,
+    KEY_PCI,
+    KEY_HIERARCHY,
+    KEY_WORDS, /* bare words or a filter string: the one kind without a name */
+};
+
+/* The outcomes of a comparison that satisfy an operator. */
+enum relation {
+    LESS = 1,
+    EQUAL = 2,
+    GREATER = 4,
+    UNEQUAL = LESS | GREATER,
+};
+
+struct term {
+    enum key key;
+    unsigned relation;
+    struct span text;
+    struct span values; /* after the operator; among bare words, the GRES type */
+    uint64_t number;    /* a quantity, or a set of aspects or sub-group sizes */
+    unsigned types;     /* sets; empty where the term names none */
+    unsigned backends;
+};
+
+struct sycldev_request {
+    size_t term_count;
+    unsigned backends;
+    bool names_backend;
+    bool names_cpu;
+    bool has_hierarchy;
+    enum hierarchy hierarchy;
+    bool has_index;
+    size_t index;
+    char gres_type[WORD_MAX];
+    struct term terms[REQUEST_TERMS_MAX];
+    char text[]; /* the terms point into it */
+};
+
+extern const char *const key_names[KEY_WORDS];
+
+/* Parses term->text, and notes in the request what concerns all of it. */
+int term_parse(struct sycldev_request *request, struct term *term, enum request_use use,
+               sycldev_error *error);
+/* The device whose driver a driver term tests in place of this one's. */
+const struct sycldev_device *driver_view(const struct sycldev_request *request,
+                                         const struct sycldev_device *device);
+
+#endif
