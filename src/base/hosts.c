@@ -7,6 +7,7 @@
 
 enum {
     DIGITS_MAX = 9,
+    NAME_SIZE = 256,
     BRACKETS_MAX = 4, /* in one pattern; it bounds the search in pattern_matches */
 };
 
@@ -119,6 +120,45 @@ bool hosts_contain(struct span list, const char *name)
         if (pattern_matches(pattern, name))
             return true;
     return false;
+}
+
+struct walk {
+    host_visitor *visit;
+    void *context;
+    char name[NAME_SIZE];
+};
+
+static bool expand(struct walk *walk, struct span pattern) /* NOLINT(misc-no-recursion) */
+{
+    struct span prefix;
+    struct span ranges;
+    if (!take_part(&pattern, &prefix, &ranges) ||
+        !text_append(walk->name, NAME_SIZE, "%.*s", SPAN_ARG(prefix)))
+        return false;
+    if (!ranges.start)
+        return walk->visit(walk->name, walk->context);
+
+    const size_t length = strlen(walk->name);
+    struct range range;
+    for (struct span piece; span_next(&ranges, ',', &piece) && range_parse(piece, &range);) {
+        for (uint64_t number = range.first; number <= range.last; number++) {
+            walk->name[length] = '\0';
+            if (!text_append(walk->name, NAME_SIZE, "%0*u", (int)range.width, (unsigned)number) ||
+                !expand(walk, pattern))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool hosts_each(struct span list, host_visitor *visit, void *context)
+{
+    struct walk walk = {.visit = visit, .context = context};
+
+    for (struct span pattern; next_pattern(&list, &pattern); walk.name[0] = '\0')
+        if (!pattern_is_valid(pattern) || !expand(&walk, pattern))
+            return false;
+    return true;
 }
 
 /* The length of a name without the number that ends it. */

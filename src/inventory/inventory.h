@@ -15,7 +15,8 @@ enum {
     DEVICES_MAX = 2048,
     PLATFORMS_MAX = 64,
     WARNINGS_MAX = 16,
-    TEXT_MAX = 256, /* with the terminator, as are the next three */
+    TEXT_MAX = 256, /* with the terminator, as are the next four */
+    CPUS_TEXT_MAX = 2048,
     WORD_MAX = 48,
     PCI_TEXT_MAX = 20,
     UUID_TEXT_MAX = 37,
@@ -44,7 +45,7 @@ struct card {
     char arch[WORD_MAX];      /* "pvc", "acm_g10", "sm_90", "gfx90a", "x86_64", "unknown" */
     char model[WORD_MAX];     /* the GRES type; inventory_finish fills it in where empty */
     char file[TEXT_MAX];      /* the device file that a cgroup guards */
-    char cpus[TEXT_MAX];      /* the nearest CPUs by the kernel's numbers: "0-51,104-155" */
+    char cpus[CPUS_TEXT_MAX]; /* the nearest CPUs by the kernel's numbers: "0-51,104-155" */
 };
 
 struct sycldev_device {
@@ -54,6 +55,7 @@ struct sycldev_device {
     int tile;    /* WHOLE_CARD, as always on a card of one tile, or 0 to tiles - 1 */
     bool listed; /* whether SYCL's get_devices returns it, under the inventory's hierarchy */
     sycldev_backend backend; /* the platform's; inventory_finish fills it in */
+    uint32_t position;       /* in the runtime's own order; 0 in a whole-node inventory */
     uint32_t compute_units;
     uint64_t memory;    /* bytes */
     uint64_t aspects;   /* without the two that the hierarchy decides: see device_aspects */

@@ -89,6 +89,7 @@ static int read_device(struct sycldev_inventory *inventory, struct json_reader *
     device.card = (size_t)json_get_number(from, "card", 0, CARDS_MAX - 1);
     device.tile = (int)json_get_number(from, "tile", WHOLE_CARD, TILES_MAX - 1);
     device.listed = json_get_flag(from, "listed");
+    device.position = (uint32_t)json_get_number(from, "position", 0, UINT32_MAX);
     GET_TEXT(from, "uuid", device.uuid);
     GET_TEXT(from, "vendor", device.vendor);
     GET_TEXT(from, "version", device.version);

@@ -50,6 +50,7 @@ static void write_device(struct json_object *to, const struct sycldev_device *de
     json_put_number(to, "card", (int64_t)device->card, failed);
     json_put_number(to, "tile", device->tile, failed);
     json_put_flag(to, "listed", device->listed, failed);
+    json_put_number(to, "position", device->position, failed);
     json_put_text(to, "pci", device_card(device)->pci, failed);
     json_put_text(to, "uuid", device->uuid, failed);
     json_put_text(to, "vendor", device->vendor, failed);

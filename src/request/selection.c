@@ -33,6 +33,9 @@ static int compare_ranks(const void *left, const void *right)
     int order = default_selector_score(device_card(b)->type, b->backend) -
                 default_selector_score(device_card(a)->type, a->backend);
 
+    /* The runtime gives a tie to the device that it lists first. */
+    if (!order)
+        order = COMPARE(a->position, b->position);
     if (!order)
         order = COMPARE(device_card(a)->integrated, device_card(b)->integrated);
     /* The inventory is already in the order of addresses and tiles. */
