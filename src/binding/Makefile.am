@@ -1,6 +1,16 @@
 libcore_la_SOURCES += \
+	src/binding/binding.c \
 	src/binding/binding.h \
+	src/binding/cpus.c \
+	src/binding/cpus.h \
+	src/binding/environment.c \
 	src/binding/environment.h \
-	src/binding/silicon.h
+	src/binding/receipt.c \
+	src/binding/receipt.h \
+	src/binding/shares.c \
+	src/binding/silicon.h \
+	src/binding/variables.c \
+	src/binding/view.c \
+	src/binding/view.h
 
 include plugin/node.am

@@ -26,7 +26,9 @@ struct step {
     enum hierarchy site_hierarchy;
     const char *user_hierarchy; /* ZE_FLAT_DEVICE_HIERARCHY as the user left it, or NULL */
     const char *user_selector;  /* ONEAPI_DEVICE_SELECTOR, likewise */
+    bool selector_is_stale;     /* whether that is only what an enclosing job was given */
     bool unmanaged[CARDS_MAX];  /* cards that something else hands out, or nothing does */
+    uint8_t barred[CARDS_MAX];  /* backends that must not show a card, whatever the request */
 };
 
 struct binding {

@@ -20,8 +20,7 @@ struct task {
     const struct silicon *part; /* as given to binding_divide */
     struct silicon share;       /* from binding_share */
     bool closed[CARDS_MAX];     /* cards whose device file this task cannot open */
-    const char *host;           /* for the receipt; NULL writes none */
-    const char *divided_by;     /* for the receipt: the launcher whose ranks the share follows */
+    const char *host;           /* for the receipt (receipt.h); NULL writes none */
 };
 
 enum {
@@ -36,7 +35,8 @@ struct environment {
         const char *name;
         const char *value; /* NULL: unset it */
     } variables[VARIABLES_MAX];
-    size_t used;
+    size_t used; /* up to the terminator of the last value */
+    bool overflowed;
     char text[ENVIRONMENT_TEXT_MAX];
 };
 
@@ -46,5 +46,13 @@ int environment_build(struct environment *environment, const struct binding *bin
 
 /* The changes that hide every Intel GPU, for when nothing is known about the node. */
 void environment_build_blind(struct environment *environment);
+
+/* For the writers of single variables: begin one, then append to its value. */
+void environment_unset(struct environment *environment, const char *name);
+void environment_begin(struct environment *environment, const char *name);
+void environment_append(struct environment *environment, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Appends to a list: a comma, unless the value is empty or ends in a colon, then the number. */
+void environment_append_index(struct environment *environment, size_t index);
 
 #endif

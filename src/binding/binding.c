@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Checks a step's request against its grant. */
+#include "binding/binding.h"
+
+#include <string.h>
+
+#include "binding/cpus.h"
+#include "request/miss.h"
+
+static struct outlook step_outlook(const struct step *step)
+{
+    const struct sycldev_inventory *inventory = step->inventory;
+    enum hierarchy hierarchy;
+
+    /* Intel's driver passes over a value that it does not know, and so do we. */
+    if (step->user_hierarchy == NULL ||
+        hierarchy_parse(span_of(step->user_hierarchy), &hierarchy, NULL) < 0)
+        hierarchy = step->site_hierarchy;
+
+    struct outlook outlook = {
+        .hierarchy = request_hierarchy(step->request, hierarchy),
+        .by_tile = step->unit_is_tile || step->bind.grain == BIND_TILE,
+    };
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const uint16_t tiles = step->grant.tiles[card];
+        outlook.by_tile |= tiles != 0 && tiles != card_tiles(&inventory->cards[card]);
+    }
+    return outlook;
+}
+
+static uint8_t serving_backends(const struct binding *binding, size_t card)
+{
+    const struct step *step = binding->step;
+
+    if (step->offer->excluded[card])
+        return 0;
+    return (uint8_t)(request_card_backends(step->request, step->inventory, card, binding->outlook) &
+                     ~(unsigned)step->barred[card]);
+}
+
+static size_t count_units(const struct step *step, const struct silicon *silicon)
+{
+    size_t count = 0;
+
+    for (size_t unit = 0; unit < step->offer->unit_count; unit++)
+        count += silicon_touches(silicon, step->inventory, step->offer->units[unit]);
+    return count;
+}
+
+static bool find_stand_in(struct binding *binding)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (card_is_schedulable(&inventory->cards[card]))
+            continue;
+        binding->backends[card] = serving_backends(binding, card);
+        if (binding->backends[card] != 0 && binding->stand_in != SYCLDEV_TYPE_CPU)
+            binding->stand_in = inventory->cards[card].type;
+    }
+    return binding->stand_in != SYCLDEV_TYPE_ALL;
+}
+
+static int report_shortfall(const struct binding *binding, size_t usable, sycldev_error *error)
+{
+    const struct step *step = binding->step;
+    const struct sycldev_inventory *inventory = step->inventory;
+    const size_t granted = count_units(step, &step->grant);
+    struct miss miss = {0};
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const bool candidate = card_is_schedulable(&inventory->cards[card])
+                                   ? step->grant.tiles[card] != 0
+                                   : usable == 0;
+        if (candidate && binding->backends[card] == 0 && !step->offer->excluded[card])
+            miss_consider_card(&miss, step->request, inventory, card, binding->outlook);
+    }
+    if (miss.closest != NULL && miss.failed_terms > 0) {
+        miss_report(&miss, step->request, error);
+        if (usable > 0)
+            error_prefix(error, "%zu of the %zu units asked for meet the request; of the rest",
+                         usable, step->least_units);
+        return -1;
+    }
+    if (granted == 0 && request_term_count(step->request) > 0)
+        return error_set(error, "no device meets \"%s\": none was granted here",
+                         request_text(step->request));
+    return error_set(error, "%zu usable units were granted here, but %zu are needed", usable,
+                     step->least_units);
+}
+
+int binding_prepare(struct binding *binding, const struct step *step, sycldev_error *error)
+{
+    *binding = (struct binding){.step = step, .outlook = step_outlook(step)};
+
+    for (size_t card = 0; card < step->inventory->card_count; card++) {
+        if (step->grant.tiles[card] != 0)
+            binding->backends[card] = serving_backends(binding, card);
+        if (binding->backends[card] != 0)
+            binding->usable.tiles[card] = step->grant.tiles[card];
+    }
+
+    const size_t usable = count_units(step, &binding->usable);
+    const bool has_request = request_term_count(step->request) > 0;
+    if (usable == 0 && has_request && find_stand_in(binding))
+        return 0;
+    if (usable < step->least_units || (usable == 0 && has_request))
+        return report_shortfall(binding, usable, error);
+    return 0;
+}
+
+static void describe_card(const struct card *card, unsigned tiles, char *buffer, size_t size)
+{
+    const char *before = tile_count(tiles) > 1 ? " tiles " : " tile ";
+
+    text_append(buffer, size, "%s%s%s", card->model, card->pci[0] != '\0' ? " " : "", card->pci);
+    for (unsigned tile = 0; card->tiles > 1 && tile < card->tiles; tile++) {
+        if (tiles & BIT(tile)) {
+            text_append(buffer, size, "%s%u", before, tile);
+            before = "+";
+        }
+    }
+}
+
+void binding_describe(const struct binding *binding, const struct silicon *share, unsigned rank,
+                      const cpu_set_t *cpus, char *buffer, size_t size)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+    size_t described = 0;
+
+    buffer[0] = '\0';
+    text_append(buffer, size, "rank %u: cores ", rank);
+    cpus_append(buffer, size, cpus);
+    for (size_t index = 0; index < inventory->card_count; index++) {
+        const struct card *card = &inventory->cards[index];
+        cpu_set_t near;
+
+        if (share->tiles[index] == 0)
+            continue;
+        text_append(buffer, size, "%s", described++ == 0 ? ": " : ", ");
+        describe_card(card, share->tiles[index], buffer, size);
+        cpus_parse(card->cpus, &near);
+        if (CPU_COUNT(&near) > 0 && CPU_COUNT(cpus) > 0 && !cpus_overlap(&near, cpus))
+            text_append(buffer, size, " (NUMA mismatch: it is beside cores %s)", card->cpus);
+    }
+    if (described == 0)
+        text_append(buffer, size, ": %s",
+                    binding->stand_in == SYCLDEV_TYPE_ALL ? "no device"
+                                                          : type_names[binding->stand_in]);
+}

@@ -1,0 +1,347 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Each stage renumbers what the one before left: the cgroup, then the driver's mask, then the
+ * selector. So a mask counts the cards that the task can open, and a selector those in the mask.
+ */
+#include "binding/environment.h"
+
+#include <string.h>
+
+#include "binding/receipt.h"
+#include "binding/view.h"
+
+#define CUDA_VARIABLE "CUDA_VISIBLE_DEVICES"
+#define HIP_VARIABLE "HIP_VISIBLE_DEVICES"
+#define JOB_UNITS_VARIABLE "SLURM_JOB_SYCL"
+#define STEP_UNITS_VARIABLE "SLURM_STEP_SYCL"
+
+/* An empty mask would show every GPU, and an empty selector makes the runtime throw. */
+#define MASK_OF_NOTHING "9999"
+#define SELECTOR_OF_NOTHING "!*:*"
+#define SELECTOR_OF_CPUS "opencl:cpu"
+
+struct writer {
+    struct environment *environment;
+    const struct binding *binding;
+    const struct sycldev_inventory *inventory;
+    const struct task *task;
+    struct view view;
+};
+
+static void start(struct environment *environment)
+{
+    environment->count = 0;
+    environment->used = 0;
+    environment->overflowed = false;
+    environment->text[0] = '\0';
+}
+
+static void set(struct environment *environment, const char *name, const char *value)
+{
+    environment_begin(environment, name);
+    environment_append(environment, "%s", value);
+}
+
+static bool is_blank(const struct environment *environment)
+{
+    return environment->variables[environment->count - 1].value[0] == '\0';
+}
+
+static bool is_open(const struct writer *writer, size_t card, enum kind kind)
+{
+    return writer->view.kinds[card] == kind && !writer->task->closed[card];
+}
+
+static void begin_term(struct environment *environment, const char *term)
+{
+    environment_append(environment, "%s%s", is_blank(environment) ? "" : ";", term);
+}
+
+/* The vendor's variable leaves only the share, so the term counts it from zero. */
+static void write_vendor_term(struct writer *writer, enum kind kind, const char *backend)
+{
+    size_t index = 0;
+
+    if (!(writer->view.shared & BIT(kind)))
+        return;
+    begin_term(writer->environment, backend);
+    for (size_t card = 0; card < writer->inventory->card_count; card++) {
+        if (writer->view.kinds[card] == kind && writer->view.share.tiles[card] != 0)
+            environment_append_index(writer->environment, index++);
+    }
+}
+
+static void write_opencl_term(struct writer *writer)
+{
+    static const char *const words[TYPE_COUNT] = {
+        [SYCLDEV_TYPE_GPU] = "gpu",
+        [SYCLDEV_TYPE_CPU] = "cpu",
+        [SYCLDEV_TYPE_ACCELERATOR] = "fpga",
+    };
+    const char *comma = "";
+
+    if (writer->view.opencl_types != 0)
+        begin_term(writer->environment, "opencl:");
+    for (size_t type = SYCLDEV_TYPE_GPU; type < TYPE_COUNT; type++) {
+        if (writer->view.opencl_types & BIT(type)) {
+            environment_append(writer->environment, "%s%s", comma, words[type]);
+            comma = ",";
+        }
+    }
+}
+
+/* Writes the indices of one card's part of the share; root is the index of its first device. */
+static void write_level_zero_card(struct writer *writer, size_t card, size_t root)
+{
+    const struct view *view = &writer->view;
+    const unsigned masked = view->masked.tiles[card];
+    const bool composite = view->hierarchy == HIERARCHY_COMPOSITE;
+
+    /* A card of which the mask leaves one tile has no sub-devices: it is that tile. */
+    if (tile_count(masked) == 1 || (composite && !writer->binding->outlook.by_tile)) {
+        environment_append_index(writer->environment, root);
+        return;
+    }
+    for (unsigned tile = 0; tile < TILES_MAX; tile++) {
+        if (!(view->share.tiles[card] & BIT(tile)))
+            continue;
+        const unsigned place = tile_count(masked & (unsigned)(BIT(tile) - 1));
+        environment_append_index(writer->environment, composite ? root : root + place);
+        if (composite)
+            environment_append(writer->environment, ".%u", place);
+    }
+}
+
+static void write_level_zero_term(struct writer *writer)
+{
+    const struct view *view = &writer->view;
+    const uint64_t level_zero = BIT(SYCLDEV_BACKEND_LEVEL_ZERO);
+    unsigned chosen = 0;
+    size_t root = 0;
+
+    for (size_t card = 0; card < writer->inventory->card_count; card++)
+        chosen |= view->chosen[card];
+    if (!(chosen & level_zero))
+        return;
+
+    begin_term(writer->environment, "level_zero:");
+    for (size_t card = 0; card < writer->inventory->card_count; card++) {
+        if (view->masked.tiles[card] == 0 || !(view->backends[card] & level_zero))
+            continue;
+        if ((view->chosen[card] & level_zero) || !view->order_is_known)
+            write_level_zero_card(writer, card, root);
+        root += view->hierarchy == HIERARCHY_COMPOSITE ? 1 : tile_count(view->masked.tiles[card]);
+    }
+}
+
+/* Whether a selector would hide devices that are not ours, when masks alone can hide ours. */
+static bool selector_is_not_ours(const struct writer *writer)
+{
+    const struct view *view = &writer->view;
+    bool foreign = view->present & ~view->managed & ~BIT(KIND_STAND_IN);
+
+    for (size_t index = 0; index < writer->inventory->unclaimed_count; index++) {
+        const uint32_t vendor = writer->inventory->unclaimed[index].vendor_id;
+        foreign |= vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD;
+    }
+    return view->managed == 0 || (foreign && !(view->managed & BIT(KIND_PLAIN)));
+}
+
+static bool cpus_are_excluded(const struct writer *writer)
+{
+    bool any = false;
+
+    for (size_t card = 0; card < writer->inventory->card_count; card++) {
+        if (writer->inventory->cards[card].type != SYCLDEV_TYPE_CPU)
+            continue;
+        if (!writer->binding->step->offer->excluded[card])
+            return false;
+        any = true;
+    }
+    return any;
+}
+
+/* Returns the value, or NULL if it sets none. */
+static const char *write_selector(struct writer *writer)
+{
+    struct environment *environment = writer->environment;
+
+    if (writer->view.shared != 0 || writer->view.opencl_types != 0) {
+        environment_begin(environment, SELECTOR_VARIABLE);
+        write_opencl_term(writer);
+        write_vendor_term(writer, KIND_CUDA, "cuda:");
+        write_vendor_term(writer, KIND_HIP, "hip:");
+        write_level_zero_term(writer);
+    } else if (!selector_is_not_ours(writer)) {
+        set(environment, SELECTOR_VARIABLE,
+            cpus_are_excluded(writer) ? SELECTOR_OF_NOTHING : SELECTOR_OF_CPUS);
+    } else if (cpus_are_excluded(writer)) {
+        set(environment, SELECTOR_VARIABLE, "!" SELECTOR_OF_CPUS);
+    } else if (writer->binding->step->selector_is_stale) {
+        environment_unset(environment, SELECTOR_VARIABLE);
+    } else {
+        return NULL;
+    }
+    return environment->variables[environment->count - 1].value;
+}
+
+static void write_mask_card(struct writer *writer, size_t card, size_t root)
+{
+    const unsigned masked = writer->view.masked.tiles[card];
+    const bool composite = writer->view.hierarchy == HIERARCHY_COMPOSITE;
+
+    if (composite && masked == card_tiles(&writer->inventory->cards[card])) {
+        environment_append_index(writer->environment, root);
+        return;
+    }
+    for (unsigned tile = 0; masked >> tile != 0; tile++) {
+        if (!(masked & BIT(tile)))
+            continue;
+        environment_append_index(writer->environment, composite ? root : root + tile);
+        if (composite)
+            environment_append(writer->environment, ".%u", tile);
+    }
+}
+
+static void write_intel_variables(struct writer *writer)
+{
+    static const char *const hierarchies[] = {
+        [HIERARCHY_FLAT] = "FLAT",
+        [HIERARCHY_COMPOSITE] = "COMPOSITE",
+        [HIERARCHY_COMBINED] = "COMBINED",
+    };
+    const struct sycldev_inventory *inventory = writer->inventory;
+    struct environment *environment = writer->environment;
+    bool hides = false;
+    size_t root = 0;
+
+    set(environment, HIERARCHY_VARIABLE, hierarchies[writer->view.hierarchy]);
+    set(environment, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
+    for (size_t card = 0; card < inventory->card_count; card++)
+        hides |= is_open(writer, card, KIND_INTEL) &&
+                 writer->view.masked.tiles[card] != card_tiles(&inventory->cards[card]);
+    if (!hides) {
+        environment_unset(environment, MASK_VARIABLE);
+        return;
+    }
+
+    environment_begin(environment, MASK_VARIABLE);
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (!is_open(writer, card, KIND_INTEL))
+            continue;
+        write_mask_card(writer, card, root);
+        root += writer->view.hierarchy == HIERARCHY_COMPOSITE ? 1 : inventory->cards[card].tiles;
+    }
+    if (is_blank(environment))
+        environment_append(environment, MASK_OF_NOTHING);
+}
+
+static int write_cuda_variables(struct writer *writer, sycldev_error *error)
+{
+    struct environment *environment = writer->environment;
+
+    environment_begin(environment, CUDA_VARIABLE);
+    for (size_t index = 0; index < writer->inventory->card_count; index++) {
+        const struct card *card = &writer->inventory->cards[index];
+
+        if (writer->view.kinds[index] != KIND_CUDA || writer->view.share.tiles[index] == 0)
+            continue;
+        if (card->uuid[0] == '\0')
+            return error_set(error, "cannot select the %s at %s: its driver reports no UUID",
+                             card->model, card->pci);
+        environment_append(environment, "%sGPU-%s", is_blank(environment) ? "" : ",", card->uuid);
+    }
+    return 0;
+}
+
+static void write_hip_variables(struct writer *writer)
+{
+    struct environment *environment = writer->environment;
+    size_t index = 0;
+    size_t shared = 0;
+
+    environment_begin(environment, "ROCR_VISIBLE_DEVICES");
+    for (size_t card = 0; card < writer->inventory->card_count; card++) {
+        if (!is_open(writer, card, KIND_HIP))
+            continue;
+        if (writer->view.share.tiles[card] != 0) {
+            environment_append_index(environment, index);
+            shared++;
+        }
+        index++;
+    }
+    if (shared == 0)
+        return;
+
+    /* AMD's runtimes filter again by these; HIP reads CUDA's variable where its own is unset. */
+    environment_unset(environment, "GPU_DEVICE_ORDINAL");
+    if (writer->view.present & BIT(KIND_CUDA)) {
+        environment_begin(environment, HIP_VARIABLE);
+        for (index = 0; index < shared; index++)
+            environment_append_index(environment, index);
+    } else {
+        environment_unset(environment, HIP_VARIABLE);
+        environment_unset(environment, CUDA_VARIABLE);
+    }
+}
+
+static void write_unit_numbers(struct writer *writer)
+{
+    const struct step *step = writer->binding->step;
+    const struct silicon *granted = writer->task->part != NULL ? writer->task->part : &step->grant;
+    const bool is_job = writer->task->scope == SCOPE_JOB;
+    bool any = false;
+
+    for (size_t index = 0; index < step->offer->unit_count; index++) {
+        const struct unit unit = step->offer->units[index];
+
+        if (!silicon_touches(granted, step->inventory, unit) || step->unmanaged[unit.card])
+            continue;
+        if (!any)
+            environment_begin(writer->environment,
+                              is_job ? JOB_UNITS_VARIABLE : STEP_UNITS_VARIABLE);
+        any = true;
+        environment_append_index(writer->environment, index);
+    }
+    if (is_job && !any)
+        environment_unset(writer->environment, JOB_UNITS_VARIABLE);
+    if (is_job || !any)
+        environment_unset(writer->environment, STEP_UNITS_VARIABLE);
+}
+
+int environment_build(struct environment *environment, const struct binding *binding,
+                      const struct task *task, sycldev_error *error)
+{
+    struct writer writer;
+
+    writer.environment = environment;
+    writer.binding = binding;
+    writer.inventory = binding->step->inventory;
+    writer.task = task;
+    start(environment);
+    if (view_build(&writer.view, binding, task, error) < 0)
+        return -1;
+
+    const char *selector = write_selector(&writer);
+    if (writer.view.managed & BIT(KIND_INTEL))
+        write_intel_variables(&writer);
+    if ((writer.view.managed & BIT(KIND_CUDA)) && write_cuda_variables(&writer, error) < 0)
+        return -1;
+    if (writer.view.managed & BIT(KIND_HIP))
+        write_hip_variables(&writer);
+    if (task->scope != SCOPE_COMMAND)
+        write_unit_numbers(&writer);
+    if (task->host != NULL)
+        receipt_write(environment, binding, task, selector);
+    return environment->overflowed ? error_set(error, "too many devices for one environment") : 0;
+}
+
+void environment_build_blind(struct environment *environment)
+{
+    start(environment);
+    set(environment, SELECTOR_VARIABLE, SELECTOR_OF_CPUS);
+    set(environment, MASK_VARIABLE, MASK_OF_NOTHING);
+    environment_unset(environment, STEP_UNITS_VARIABLE);
+    environment_unset(environment, JOB_RECEIPT_VARIABLE);
+    environment_unset(environment, STEP_RECEIPT_VARIABLE);
+}

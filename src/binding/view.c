@@ -1,0 +1,219 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "binding/view.h"
+
+#include <string.h>
+
+#define LEVEL_ZERO ((unsigned)BIT(SYCLDEV_BACKEND_LEVEL_ZERO))
+#define OPENCL ((unsigned)BIT(SYCLDEV_BACKEND_OPENCL))
+
+static enum kind card_kind(const struct card *card, unsigned backends)
+{
+    if (!card_is_schedulable(card))
+        return KIND_STAND_IN;
+    if (backends & BIT(SYCLDEV_BACKEND_CUDA))
+        return KIND_CUDA;
+    if (backends & BIT(SYCLDEV_BACKEND_HIP))
+        return KIND_HIP;
+    if ((backends & LEVEL_ZERO) ||
+        (card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU))
+        return KIND_INTEL;
+    return KIND_PLAIN;
+}
+
+static const char *card_place(const struct card *card)
+{
+    return card->pci[0] != '\0' ? card->pci : "an unknown address";
+}
+
+static int survey_cards(struct view *view, const struct binding *binding, const struct task *task,
+                        sycldev_error *error)
+{
+    const struct step *step = binding->step;
+    const struct sycldev_inventory *inventory = step->inventory;
+    bool any_usable = false;
+    bool any_shared = false;
+
+    for (size_t device = 0; device < inventory->device_count; device++)
+        view->backends[inventory->devices[device].card] |=
+            (uint8_t)BIT(inventory->devices[device].backend);
+
+    for (size_t index = 0; index < inventory->card_count; index++) {
+        const struct card *card = &inventory->cards[index];
+        const enum kind kind = card_kind(card, view->backends[index]);
+
+        view->kinds[index] = (uint8_t)kind;
+        view->present |= (unsigned)BIT(kind);
+        any_usable |= binding->usable.tiles[index] != 0;
+        any_shared |= task->share.tiles[index] != 0;
+        if (kind == KIND_STAND_IN || step->unmanaged[index])
+            continue;
+        view->managed |= (unsigned)BIT(kind);
+        if (task->share.tiles[index] == 0)
+            continue;
+        if (task->closed[index])
+            return error_set(error, "cannot open %s, the device file of the granted %s at %s",
+                             card->file, card->model, card_place(card));
+        view->share.tiles[index] = task->share.tiles[index];
+        view->shared |= (unsigned)BIT(kind);
+    }
+    if (any_usable && !any_shared)
+        return error_set(error, "none of the devices that this task is bound to meets \"%s\"",
+                         request_text(step->request));
+    return 0;
+}
+
+/* Whether the devices of a selector's term, such as "gpu" or "0.1,2", take in that type. */
+static bool devices_cover(struct span devices, sycldev_type type, bool by_index)
+{
+    struct span device;
+    struct span root;
+
+    while (span_next(&devices, ',', &device)) {
+        if (span_next(&device, '.', &root) && root.length > 0 &&
+            (ascii_is_digit(root.start[0]) ? by_index
+                                           : span_is(root, "*") || type_find(root) == (int)type))
+            return true;
+    }
+    return false;
+}
+
+static unsigned choose_backends(unsigned candidates, sycldev_type type, const char *selector)
+{
+    struct span rest = span_of(selector);
+    struct span term;
+    unsigned accepted = 0;
+    unsigned discarded = 0;
+
+    while (span_next(&rest, ';', &term)) {
+        const bool discard = term.length > 0 && term.start[0] == '!';
+        struct span name;
+
+        if (discard)
+            term = (struct span){term.start + 1, term.length - 1};
+        const int backend = span_next(&term, ':', &name) ? backend_find(name) : -1;
+        if (backend > SYCLDEV_BACKEND_ALL && devices_cover(term, type, !discard))
+            *(discard ? &discarded : &accepted) |= (unsigned)BIT(backend);
+    }
+    if (candidates & ~discarded)
+        candidates &= ~discarded;
+    if (candidates & accepted)
+        return candidates & accepted;
+    return (unsigned)BIT(best_backend(candidates));
+}
+
+static void choose_all_backends(struct view *view, const struct binding *binding)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+    unsigned common = EVERY_BACKEND;
+
+    /* "opencl:gpu" shows every Intel card in the mask, so they should agree on a backend. */
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (view->share.tiles[card] != 0 && view->kinds[card] == KIND_INTEL)
+            common &= binding->backends[card];
+    }
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const sycldev_type type = inventory->cards[card].type;
+
+        if (view->share.tiles[card] == 0)
+            continue;
+        view->chosen[card] = (uint8_t)choose_backends(
+            view->kinds[card] == KIND_INTEL && common != 0 ? common : binding->backends[card], type,
+            binding->step->user_selector);
+        if (view->chosen[card] & OPENCL)
+            view->opencl_types |= (unsigned)BIT(type);
+    }
+    if (binding->stand_in != SYCLDEV_TYPE_ALL)
+        view->opencl_types |= (unsigned)BIT(binding->stand_in);
+}
+
+/* The driver lists each family of GPUs apart, in an order that depends on its release. */
+static bool is_one_family(const struct sycldev_inventory *inventory, const struct silicon *silicon)
+{
+    const struct card *first = NULL;
+
+    for (size_t index = 0; index < inventory->card_count; index++) {
+        const struct card *card = &inventory->cards[index];
+
+        if (silicon->tiles[index] == 0)
+            continue;
+        if (first == NULL)
+            first = card;
+        const bool named = card->arch[0] != '\0' && strcmp(card->arch, "unknown") != 0;
+        if (strcmp(card->arch, first->arch) != 0 || (!named && card->device_id != first->device_id))
+            return false;
+    }
+    return true;
+}
+
+static void choose_mask(struct view *view, const struct binding *binding, const struct task *task)
+{
+    const struct step *step = binding->step;
+    const struct sycldev_inventory *inventory = step->inventory;
+    const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
+    bool several_tiles = false;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (view->kinds[card] == KIND_INTEL && !task->closed[card] && !step->unmanaged[card])
+            view->masked.tiles[card] = binding->usable.tiles[card];
+    }
+    const bool narrow = step->bind.mask || opencl || !is_one_family(inventory, &view->masked);
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (narrow)
+            view->masked.tiles[card] &= view->share.tiles[card];
+        several_tiles |= tile_count(view->masked.tiles[card]) > 1;
+    }
+    view->order_is_known = is_one_family(inventory, &view->masked);
+
+    /* Under COMPOSITE a selector reaches tiles only through the index of their card. */
+    view->hierarchy = binding->outlook.hierarchy;
+    if (view->hierarchy == HIERARCHY_COMPOSITE && binding->outlook.by_tile && several_tiles &&
+        (opencl || !view->order_is_known))
+        view->hierarchy = HIERARCHY_FLAT;
+}
+
+/* Terms without a trusted index show all that is there, which must then be the task's to see. */
+static int check_exposure(const struct view *view, const struct binding *binding,
+                          const struct task *task, sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+    unsigned chosen = 0;
+
+    for (size_t index = 0; index < inventory->card_count; index++)
+        chosen |= view->chosen[index];
+
+    for (size_t index = 0; index < inventory->card_count; index++) {
+        const struct card *card = &inventory->cards[index];
+        const bool reachable = view->kinds[index] == KIND_PLAIN
+                                   ? !task->closed[index] && !binding->step->unmanaged[index]
+                                   : view->masked.tiles[index] != 0;
+        unsigned shown = view->opencl_types & BIT(card->type) ? OPENCL : 0;
+
+        if (!view->order_is_known)
+            shown |= chosen & LEVEL_ZERO;
+        shown &= view->backends[index];
+        if (!reachable || shown == 0)
+            continue;
+        if (view->share.tiles[index] == 0)
+            return error_set(error,
+                             "cannot hide the %s at %s from this task: no variable parts such "
+                             "OpenCL devices, only ConstrainDevices does",
+                             card->model, card_place(card));
+        if (shown & ~(unsigned)binding->backends[index])
+            return error_set(error,
+                             "the task's devices need different backends, and the %s at %s would "
+                             "appear on one where it does not meet the request",
+                             card->model, card_place(card));
+    }
+    return 0;
+}
+
+int view_build(struct view *view, const struct binding *binding, const struct task *task,
+               sycldev_error *error)
+{
+    *view = (struct view){0};
+    if (survey_cards(view, binding, task, error) < 0)
+        return -1;
+    choose_all_backends(view, binding);
+    choose_mask(view, binding, task);
+    return check_exposure(view, binding, task, error);
+}
