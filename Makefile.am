@@ -40,6 +40,7 @@ include src/cli/Makefile.am
 include tests/unit/Makefile.am
 include src/discovery/Makefile.am
 include src/placement/Makefile.am
+include src/placement/features.am
 include src/binding/Makefile.am
 include src/cluster/Makefile.am
 include plugin/submit.am

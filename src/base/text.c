@@ -74,6 +74,16 @@ bool span_within(struct span span, const char *text)
     return true;
 }
 
+bool list_has(const char *list, struct span item)
+{
+    struct span rest = span_of(list);
+
+    for (struct span piece; span_next(&rest, ',', &piece);)
+        if (piece.length == item.length && starts_text(item, piece.start))
+            return true;
+    return false;
+}
+
 bool span_number(struct span span, uint64_t limit, uint64_t *number)
 {
     uint64_t value = 0;

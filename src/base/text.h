@@ -54,6 +54,8 @@ bool span_next(struct span *rest, char separator, struct span *piece);
 bool span_is(struct span span, const char *word);
 /* Whether text contains the span. */
 bool span_within(struct span span, const char *text);
+/* Whether a comma-separated list has the item. */
+bool list_has(const char *list, struct span item);
 /* Decimal digits and nothing else, at most limit. */
 bool span_number(struct span span, uint64_t limit, uint64_t *number);
 /* The index of the word that span is, or -1. */

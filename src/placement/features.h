@@ -34,13 +34,21 @@ char *gres_encode(const struct sycldev_inventory *inventory, const struct offer 
 bool feature_is_ours(struct span feature);
 bool feature_is_token(struct span feature);
 
+/*
+ * The feature that lists the cards' PCI addresses, "sycl_pci:3a+9a", or an empty span. It comes
+ * last, and serves only to name a card that is gone. addresses_next takes one address from it.
+ */
+struct span features_addresses(const char *features);
+bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX]);
+
 /* Reads the tokens among a node's comma-separated features. NULL or no token gives no cards. */
 int shape_decode(struct shape *shape, const char *features, sycldev_error *error);
 void shape_clear(struct shape *shape);
 
 /*
- * Whether a node's real devices are at least what its record promises: the same classes in the same
- * numbers, with no less memory and no older driver. If not, returns -1 and says what falls short.
+ * Whether a node's real devices are at least what its record promises: as many of each class,
+ * with no less memory, no fewer aspects and no older driver. If not, returns -1 and says what falls
+ * short.
  */
 int shape_verify(const struct shape *record, const struct sycldev_inventory *inventory,
                  const struct offer *offer, sycldev_error *error);
