@@ -1,0 +1,19 @@
+libcore_la_SOURCES += \
+	src/discovery/answer.c \
+	src/discovery/answer.h \
+	src/discovery/discovery.c \
+	src/discovery/discovery.h \
+	src/discovery/identity.c \
+	src/discovery/identity.h \
+	src/discovery/merge.c \
+	src/discovery/merge.h \
+	src/discovery/selector.c \
+	src/discovery/selector.h \
+	src/discovery/spawn.c \
+	src/discovery/spawn.h \
+	src/discovery/traits.c \
+	src/discovery/traits.h
+
+sycl_gres_SOURCES += src/cli/list.c
+
+include src/probe/Makefile.am

@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/json.h"
+#include "cli/cli.h"
+#include "cli/table.h"
+#include "discovery/discovery.h"
+#include "inventory/json.h"
+#include "request/miss.h"
+#include "request/offer.h"
+#include "request/selection.h"
+
+enum {
+    OPTION_VISIBLE = OPTION_OWN,
+    LABEL_WIDTH = 12,
+    LINE_WIDTH = 100,
+};
+
+struct listing {
+    const struct sycldev_inventory *inventory;
+    const struct sycldev_request *request;
+    const struct sycldev_selection *matches;
+    struct offer offer;
+};
+
+static const char *or_dash(const char *text)
+{
+    return text[0] ? text : "-";
+}
+
+/* A card of several units shows their range. */
+static void add_unit_cell(struct table *table, const struct offer *offer,
+                          const struct sycldev_device *device)
+{
+    size_t last = 0;
+    size_t count = 0;
+
+    for (size_t i = 0; i < offer->unit_count; i++) {
+        const struct unit *unit = &offer->units[i];
+
+        if (unit->card == device->card &&
+            (unit->tile == device->tile || unit->tile == WHOLE_CARD ||
+             device->tile == WHOLE_CARD)) {
+            last = i;
+            count++;
+        }
+    }
+    if (count > 1)
+        table_cell(table, "%zu-%zu", last + 1 - count, last);
+    else if (count == 1)
+        table_cell(table, "%zu", last);
+    else
+        table_cell(table, "%s", offer->excluded[device->card] ? "excluded" : "-");
+}
+
+static void add_number_cell(struct table *table, int number)
+{
+    if (number < 0)
+        table_cell(table, "-");
+    else
+        table_cell(table, "%d", number);
+}
+
+/* Unit numbers need the whole node. What an environment shows is told by UUID instead. */
+static void print_table(const struct listing *listing)
+{
+    const bool visible_only = listing->inventory->visible_only;
+    struct table *table = table_new(
+        visible_only ? "UUID\tTYPE\tBACKEND\tPCI\t>TILE\t>NUMA\t>MEMORY\t>CU\tFP64\tNAME"
+                     : "UNIT\tGRES\tTYPE\tBACKEND\tPCI\t>TILE\t>NUMA\t>MEMORY\t>CU\tFP64\tNAME");
+
+    for (size_t i = 0; i < listing->matches->count; i++) {
+        const struct sycldev_device *device = listing->matches->devices[i];
+        const struct card *card = device_card(device);
+        char memory[WORD_MAX];
+
+        if (visible_only) {
+            table_cell(table, "%s", or_dash(device->uuid));
+        } else {
+            add_unit_cell(table, &listing->offer, device);
+            table_cell(table, "%s", or_dash(card->model));
+        }
+        memory_describe(device->memory, memory, sizeof(memory));
+        table_cell(table, "%s", type_names[card->type]);
+        table_cell(table, "%s", backend_names[device->backend]);
+        table_cell(table, "%s", or_dash(card->pci));
+        add_number_cell(table, device->tile);
+        add_number_cell(table, card->numa_node);
+        table_cell(table, "%s", memory);
+        table_cell(table, "%" PRIu32, device->compute_units);
+        table_cell(table, "%s", device->aspects & ASPECT(FP64) ? "yes" : "no");
+        table_cell(table, "%s", device->name);
+    }
+    table_print(table);
+}
+
+static void print_field(const char *label, const char *value)
+{
+    if (value[0])
+        printf("  %-*s%s\n", LABEL_WIDTH, label, value);
+}
+
+static void print_aspects(uint64_t aspects)
+{
+    const char *label = "aspects";
+    char line[LINE_WIDTH - LABEL_WIDTH - 1] = "";
+    size_t length = 0;
+
+    for (size_t i = 0; i < ASPECT_COUNT; i++) {
+        if (!(aspects & BIT(i)))
+            continue;
+        if (length + 1 + span_of(aspect_names[i]).length >= sizeof(line)) {
+            print_field(label, line);
+            label = "";
+            line[0] = '\0';
+        }
+        text_append(line, sizeof(line), "%s%s", line[0] ? " " : "", aspect_names[i]);
+        length = span_of(line).length;
+    }
+    print_field(label, line);
+}
+
+static void print_details(const struct sycldev_device *device, enum hierarchy hierarchy)
+{
+    const struct card *card = device_card(device);
+    const struct sycldev_platform *platform = device_platform(device);
+    char subgroups[TEXT_MAX] = "";
+
+    for (uint64_t size = 1; size != 0; size <<= 1)
+        if (device->subgroups & size)
+            text_append(subgroups, sizeof(subgroups), "%s%" PRIu64, subgroups[0] ? " " : "", size);
+    printf("\n%s (%s%s%s", device->name, backend_names[device->backend], card->pci[0] ? ", " : "",
+           card->pci);
+    if (device->tile != WHOLE_CARD)
+        printf(", tile %d", device->tile);
+    printf(")\n  %-*s%s, version %s\n", LABEL_WIDTH, "platform", platform->name, platform->version);
+    print_field("vendor", device->vendor);
+    print_field("arch", card->arch);
+    print_field("version", device->version);
+    print_field("driver", device->driver_version);
+    print_field("uuid", device->uuid);
+    print_field("file", card->file);
+    print_field("near CPUs", card->cpus);
+    print_field("sub-groups", subgroups);
+    print_aspects(device_aspects(device, hierarchy));
+}
+
+static enum status print_json(const struct listing *listing)
+{
+    struct json_object *document = inventory_to_object(listing->inventory);
+    bool failed = false;
+    struct json_object *matches = json_put(document, "matches", json_object_new_array(), &failed);
+
+    for (size_t i = 0; i < listing->matches->count; i++)
+        json_put_number(matches, NULL, listing->matches->devices[i] - listing->inventory->devices,
+                        &failed);
+    if (failed) {
+        json_object_put(document);
+        document = NULL;
+    }
+    return cli_print_json(document);
+}
+
+static void warn(const struct sycldev_inventory *inventory)
+{
+    for (size_t i = 0; i < inventory->warning_count; i++)
+        cli_warn("%s", inventory->warnings[i].text);
+    for (size_t i = 0; i < inventory->unclaimed_count; i++) {
+        const struct unclaimed_card *card = &inventory->unclaimed[i];
+
+        cli_warn("no driver shows the %s GPU at %s (%04x:%04x)", vendor_word(card->vendor_id),
+                 card->pci, card->vendor_id, card->device_id);
+    }
+}
+
+static enum status explain_no_match(const struct listing *listing)
+{
+    const struct sycldev_inventory *inventory = listing->inventory;
+    const enum hierarchy hierarchy = request_hierarchy(listing->request, inventory->hierarchy);
+    struct miss miss = {0};
+    sycldev_error error;
+    size_t holding = 0;
+    size_t index = 0;
+
+    if (inventory->device_count == 0)
+        return cli_fail(STATUS_UNMET, "%s",
+                        inventory->visible_only ? "this environment shows no SYCL device"
+                                                : "no driver shows a SYCL device on this node");
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const struct sycldev_device *device = &inventory->devices[i];
+
+        if (!selection_considers(listing->request, device))
+            continue;
+        holding += request_holds(listing->request, device, hierarchy);
+        miss_consider(&miss, listing->request, device, hierarchy);
+    }
+    if (holding > 0 && request_index(listing->request, &index))
+        return cli_fail(STATUS_UNMET, "there is no match number %zu: the last is number %zu", index,
+                        holding - 1);
+    miss_report(&miss, listing->request, &error);
+    return cli_fail(STATUS_UNMET, "%s", error.text);
+}
+
+static enum status report(const struct listing *listing, bool json, bool verbose)
+{
+    const struct sycldev_selection *matches = listing->matches;
+    const enum hierarchy hierarchy =
+        request_hierarchy(listing->request, listing->inventory->hierarchy);
+
+    warn(listing->inventory);
+    if (json) {
+        const enum status status = print_json(listing);
+
+        if (status != STATUS_GOOD)
+            return status;
+    } else if (matches->count > 0) {
+        print_table(listing);
+        for (size_t i = 0; verbose && i < matches->count; i++)
+            print_details(matches->devices[i], hierarchy);
+    }
+    return matches->count > 0 ? STATUS_GOOD : explain_no_match(listing);
+}
+
+static enum status list(const struct invocation *invocation, const struct sycldev_request *request,
+                        bool visible_only, bool verbose)
+{
+    const struct settings *settings = &invocation->settings;
+    const struct discovery_options options = {
+        .visible_only = visible_only,
+        .hierarchy = settings->hierarchy,
+        .timeout = settings->probe_timeout,
+    };
+    sycldev_error error;
+    struct sycldev_inventory *inventory = discover(&options, &error);
+    struct sycldev_selection *matches =
+        inventory ? sycldev_inventory_select(inventory, request, &error) : NULL;
+    struct listing listing = {.inventory = inventory, .request = request, .matches = matches};
+    const bool ready =
+        matches && (visible_only || offer_build(&listing.offer, inventory, settings, &error) == 0);
+    const enum status status = ready ? report(&listing, invocation->json, verbose)
+                                     : cli_fail(STATUS_USAGE, "%s", error.text);
+
+    sycldev_selection_free(matches);
+    sycldev_inventory_free(inventory);
+    return status;
+}
+
+static enum status run(struct invocation *invocation)
+{
+    static const struct option options[] = {
+        {"verbose", no_argument, NULL, 'v'},
+        {"visible", no_argument, NULL, OPTION_VISIBLE},
+        JSON_OPTION,
+        COMMON_OPTIONS,
+    };
+    bool verbose = false;
+    bool visible_only = false;
+    sycldev_error error;
+
+    for (int option; (option = cli_next_option(invocation, "v", options)) != -1;) {
+        verbose |= option == 'v';
+        visible_only |= option == OPTION_VISIBLE;
+    }
+    if (invocation->argc - optind > 1)
+        return cli_fail(STATUS_USAGE, "list takes one request: join terms with ';' and quote them");
+
+    struct sycldev_request *request =
+        request_parse(invocation->argv[optind], REQUEST_FOR_NODE, &error);
+    if (!request)
+        return cli_fail(STATUS_USAGE, "%s", error.text);
+
+    const enum status status = list(invocation, request, visible_only, verbose);
+    sycldev_request_free(request);
+    return status;
+}
+
+const struct command list_command = {
+    .name = "list",
+    .synopsis = "[REQUEST] [-v] [--visible] [--json]",
+    .summary = "show this node's devices, best match first",
+    .help = "  -v, --verbose    add platforms, versions and aspects\n"
+            "      --visible    show what a SYCL program would see in this environment\n",
+    .run = run,
+};

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Decides which sightings are of one card, from whichever facts the drivers could give. */
+#ifndef DISCOVERY_IDENTITY_H
+#define DISCOVERY_IDENTITY_H
+
+#include "discovery/answer.h"
+
+/* A sighting, with its place on the node. */
+struct view {
+    const struct sighting *sighting;
+    const struct sycldev_platform *platform;
+    size_t card; /* the index of the card's first view */
+    int tile;    /* or WHOLE_CARD */
+    char pci[PCI_TEXT_MAX];
+    char card_uuid[UUID_TEXT_MAX];
+};
+
+/*
+ * Fills in all that follows platform, for views in their drivers' order. A root device can be a
+ * tile only in what an environment shows. Fails if a sub-device has no root device, or too many.
+ */
+int views_identify(struct view *views, size_t count, const struct answer *topology,
+                   bool visible_only, sycldev_error *error);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Turns the probes' answers into an inventory. A pure function. */
+#ifndef DISCOVERY_MERGE_H
+#define DISCOVERY_MERGE_H
+
+#include "discovery/answer.h"
+
+/* A failed probe's answer is empty. */
+struct survey {
+    const struct answer *level_zero, *opencl, *topology;
+    const char *selector; /* ONEAPI_DEVICE_SELECTOR or NULL; only a visible inventory heeds it */
+};
+
+/*
+ * Fills and finishes a new inventory whose visible_only and hierarchy are set. A visible inventory
+ * takes the hierarchy that its devices show, where they show one.
+ */
+int survey_merge(struct sycldev_inventory *inventory, const struct survey *survey,
+                 sycldev_error *error);
+
+#endif

@@ -1,0 +1,239 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "discovery/spawn.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    CHUNK = 16384,
+    CHATTER_KEPT = 160,
+};
+
+struct child {
+    struct probe_run *run;
+    pid_t pid;      /* 0 if it never started */
+    int answer_fd;  /* -1 once it has finished */
+    int chatter_fd; /* its standard error; -1 once that is closed */
+    char *text;
+    size_t length;
+    bool line_ended;
+    char last_line[CHATTER_KEPT];
+};
+
+static int64_t now_in_milliseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void close_once(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+/* The write end keeps clear of the numbers that it will take in the child. */
+static int open_pipe(int *read_end, int *write_end)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    *read_end = ends[0];
+    *write_end = fcntl(ends[1], F_DUPFD_CLOEXEC, ANSWER_FD + 1);
+
+    const int failure = *write_end < 0 ? errno : 0;
+    close(ends[1]);
+    return failure;
+}
+
+/* Returns an errno value, as the posix_spawn functions do. */
+static int spawn(struct child *child, int answer_end, int chatter_end, char *const *environment)
+{
+    char *const argv[] = {(char *)child->run->path, NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigset_t all;
+    int failure = ENOMEM;
+
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              POSIX_SPAWN_SETPGROUP);
+    posix_spawn_file_actions_init(&files);
+    if (posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0) == 0 &&
+        posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO) == 0 &&
+        posix_spawn_file_actions_adddup2(&files, chatter_end, STDERR_FILENO) == 0 &&
+        posix_spawn_file_actions_adddup2(&files, answer_end, ANSWER_FD) == 0)
+        failure = posix_spawn(&child->pid, argv[0], &files, &attributes, argv, environment);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
+static void give_up(struct child *child)
+{
+    child->run->failed = true;
+    close_once(&child->answer_fd);
+}
+
+static void start(struct child *child, char *const *environment)
+{
+    int answer_end = -1;
+    int chatter_end = -1;
+    int failure = open_pipe(&child->answer_fd, &answer_end);
+
+    if (!failure)
+        failure = open_pipe(&child->chatter_fd, &chatter_end);
+    if (!failure)
+        failure = spawn(child, answer_end, chatter_end, environment);
+    close_once(&answer_end);
+    close_once(&chatter_end);
+    if (failure) {
+        errno = failure;
+        error_write(&child->run->error, "cannot run %s: %m", child->run->path);
+        child->pid = 0;
+        give_up(child);
+    }
+}
+
+static void read_answer(struct child *child)
+{
+    char *text = realloc(child->text, child->length + CHUNK + 1);
+
+    if (!text) {
+        error_no_memory(&child->run->error);
+        give_up(child);
+        return;
+    }
+
+    const ssize_t got = read(child->answer_fd, text + child->length, CHUNK);
+    child->text = text;
+    child->length += got > 0 ? (size_t)got : 0;
+    text[child->length] = '\0';
+    if (child->length > ANSWER_MAX) {
+        error_write(&child->run->error, "the answer is longer than %d bytes", ANSWER_MAX);
+        give_up(child);
+    } else if (got > 0 ? text[child->length - 1] == '\n' : got == 0 || errno != EINTR) {
+        /* The line's end suffices: a fork in another thread may be holding the pipe open. */
+        close_once(&child->answer_fd);
+    }
+}
+
+/* Keeps the start of the last line that is not empty: a dying driver's reason is usually there. */
+static void read_chatter(struct child *child)
+{
+    char chunk[CHUNK];
+    const ssize_t got = read(child->chatter_fd, chunk, sizeof(chunk));
+    size_t length = strlen(child->last_line);
+
+    if (got == 0 || (got < 0 && errno != EINTR))
+        close_once(&child->chatter_fd);
+    for (ssize_t i = 0; i < got; i++) {
+        if (chunk[i] == '\n') {
+            child->line_ended = true;
+        } else if (chunk[i] >= ' ' && chunk[i] <= '~') {
+            length = child->line_ended ? 0 : length;
+            child->line_ended = false;
+            if (length + 1 < sizeof(child->last_line))
+                child->last_line[length++] = chunk[i];
+        }
+    }
+    child->last_line[length] = '\0';
+}
+
+/* Waits for output once. False when all have answered, or the time is up. */
+static bool listen_once(struct child *children, size_t count, int64_t deadline)
+{
+    struct pollfd fds[PROBES_MAX][2];
+    const int64_t left = deadline - now_in_milliseconds();
+    bool waiting = false;
+
+    for (size_t i = 0; i < count; i++) {
+        fds[i][0] = (struct pollfd){.fd = children[i].answer_fd, .events = POLLIN};
+        fds[i][1] = (struct pollfd){.fd = children[i].chatter_fd, .events = POLLIN};
+        waiting |= children[i].answer_fd >= 0;
+    }
+    if (!waiting || left <= 0)
+        return false;
+    if (poll(&fds[0][0], 2 * count, left < INT_MAX ? (int)left : INT_MAX) < 0)
+        return errno == EINTR;
+    for (size_t i = 0; i < count; i++) {
+        if (fds[i][0].revents)
+            read_answer(&children[i]);
+        if (fds[i][1].revents)
+            read_chatter(&children[i]);
+    }
+    return true;
+}
+
+/*
+ * Only a child that has not been reaped is signalled: a caller that ignores SIGCHLD or reaps
+ * everything may have freed its number. The wait is short, since the child enters no driver.
+ */
+static void reap(pid_t pid)
+{
+    siginfo_t info;
+
+    if (pid == 0 || waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return;
+    kill(-pid, SIGKILL);
+    while (waitpid(pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
+static void finish(struct child *child, unsigned timeout_seconds)
+{
+    struct probe_run *run = child->run;
+
+    if (child->answer_fd >= 0) {
+        error_write(&run->error, "no answer within %u s", timeout_seconds);
+        give_up(child);
+    } else if (!run->failed && child->length == 0) {
+        error_write(&run->error, "ended without an answer");
+        run->failed = true;
+    } else if (!run->failed) {
+        run->failed = answer_parse(&run->answer, child->text, &run->error) != 0;
+    }
+    if (run->failed && child->last_line[0])
+        text_append(run->error.text, sizeof(run->error.text), ", after printing \"%s\"",
+                    child->last_line);
+    reap(child->pid);
+    close_once(&child->chatter_fd);
+    free(child->text);
+}
+
+void probes_run(struct probe_run *runs, size_t count, char *const *environment,
+                unsigned timeout_seconds)
+{
+    const int64_t deadline = now_in_milliseconds() + 1000 * (int64_t)timeout_seconds;
+    struct child children[PROBES_MAX];
+
+    assert(count <= PROBES_MAX);
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = (struct probe_run){.path = runs[i].path};
+        children[i] = (struct child){.run = &runs[i], .answer_fd = -1, .chatter_fd = -1};
+        start(&children[i], environment);
+    }
+    while (listen_once(children, count, deadline))
+        continue;
+    for (size_t i = 0; i < count; i++)
+        finish(&children[i], timeout_seconds);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What DPC++ concludes about a device, beyond what its driver says. */
+#ifndef DISCOVERY_TRAITS_H
+#define DISCOVERY_TRAITS_H
+
+#include "discovery/answer.h"
+
+/* DPC++'s name for the architecture without its prefix: "pvc", "sm_90", "x86_64" or "unknown". */
+void sighting_architecture(const struct sighting *sighting, sycldev_backend backend,
+                           char name[WORD_MAX]);
+/* Every aspect but the two that the hierarchy decides. */
+uint64_t sighting_aspects(const struct sighting *sighting, sycldev_backend backend);
+
+#endif

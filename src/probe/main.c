@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A probe is two processes. The worker loads the driver, and has closed the channel by then, so no
+ * driver can write to it. The supervisor never enters a driver, so it can always be killed and
+ * reaped, and it can say how the worker died whatever its own parent does with SIGCHLD.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "probe/probe.h"
+
+struct mailbox {
+    bool filled;
+    char text[ANSWER_MAX];
+};
+
+static char *complaint(const char *reason)
+{
+    struct answer_writer writer;
+
+    answer_open(&writer);
+    answer_put_failure(&writer, reason);
+    return answer_close(&writer);
+}
+
+static _Noreturn void work(struct mailbox *mailbox)
+{
+    struct answer_writer writer;
+    sycldev_error error;
+
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close(ANSWER_FD);
+    answer_open(&writer);
+    char *text = probe_survey(&writer, &error) == 0 ? answer_close(&writer) : complaint(error.text);
+    if (text && strlen(text) >= sizeof(mailbox->text)) {
+        error_write(&error, "the answer is longer than %d bytes", ANSWER_MAX);
+        free(text);
+        text = complaint(error.text);
+    }
+    mailbox->filled = text && TEXT_COPY(mailbox->text, text);
+    /* Drivers' destructors take time, and some crash. */
+    _exit(EXIT_SUCCESS);
+}
+
+static const char *supervise(sycldev_error *error)
+{
+    struct mailbox *mailbox =
+        mmap(NULL, sizeof(*mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t worker = mailbox == MAP_FAILED ? -1 : fork();
+    int status = 0;
+
+    if (worker == 0)
+        work(mailbox);
+    if (worker < 0 || waitpid(worker, &status, 0) < 0)
+        error_write(error, "cannot run the driver: %s", strerror(errno));
+    else if (mailbox->filled)
+        return mailbox->text;
+    else if (WIFSIGNALED(status))
+        error_write(error, "crashed (%s)", strsignal(WTERMSIG(status)));
+    else
+        error_write(error, "exited with status %d and no answer", WEXITSTATUS(status));
+    return NULL;
+}
+
+/* A driver stuck in the kernel must not hold the caller's sockets. Older C libraries have no call
+ * for this. */
+static void close_inherited(void)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    uint64_t fd = 0;
+
+    if (!descriptors)
+        return;
+    for (const struct dirent *entry = readdir(descriptors); entry; entry = readdir(descriptors))
+        if (span_number(span_of(entry->d_name), INT_MAX, &fd) && fd > ANSWER_FD &&
+            (int)fd != dirfd(descriptors))
+            close((int)fd);
+    closedir(descriptors);
+}
+
+int main(void)
+{
+    sycldev_error error;
+
+    if (fcntl(ANSWER_FD, F_GETFD) < 0) {
+        fprintf(stderr, "%s: this is a helper of sycl-gres; to run it alone, add %d>&1\n",
+                program_invocation_short_name, ANSWER_FD);
+        return EXIT_FAILURE;
+    }
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close_inherited();
+
+    const char *answer = supervise(&error);
+    char *failure = answer ? NULL : complaint(error.text);
+    const char *text = answer ? answer : failure;
+    const bool sent = text && dprintf(ANSWER_FD, "%.*s\n", ANSWER_MAX - 1, text) > 0;
+
+    free(failure);
+    return sent && answer ? EXIT_SUCCESS : EXIT_FAILURE;
+}

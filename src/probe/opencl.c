@@ -1,0 +1,322 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Asks the OpenCL ICD loader what DPC++'s adapter asks it, and finds NVIDIA's and AMD's GPUs. */
+#include <stdlib.h>
+#include <string.h>
+
+#define CL_TARGET_OPENCL_VERSION 300
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+
+#include "probe/probe.h"
+
+/* Extension queries that the oldest headers that we build with lack. */
+enum {
+    QUERY_UUID = 0x106a,
+    QUERY_COMMAND_BUFFER_CAPABILITIES = 0x12a9,
+    QUERY_NVIDIA_BUS = 0x4008,
+    QUERY_NVIDIA_SLOT = 0x4009,
+    QUERY_NVIDIA_DOMAIN = 0x400a,
+    QUERY_AMD_TOPOLOGY = 0x4037,
+    QUERY_AMD_BOARD_NAME = 0x4038,
+    QUERY_AMD_WAVEFRONT_WIDTH = 0x4043,
+    QUERY_INTEL_SUBGROUP_SIZES = 0x4108,
+    QUERY_PCI_BUS_INFO = 0x410f,
+    QUERY_INTEL_HOST_USM = 0x4190,
+    QUERY_INTEL_DEVICE_USM = 0x4191,
+    QUERY_INTEL_SHARED_USM = 0x4192,
+    QUERY_INTEL_SYSTEM_USM = 0x4194,
+    QUERY_INTEL_IP_VERSION = 0x4250,
+    QUERY_INTEL_DEVICE_ID = 0x4251,
+    /* Deprecated by OpenCL 2.0, and still the only portable sign of an integrated GPU. */
+    QUERY_HOST_UNIFIED_MEMORY = 0x1035,
+};
+
+enum {
+    USM_ACCESS = 1 << 0,
+    USM_CONCURRENT_ATOMIC = 1 << 3,
+    COMMAND_BUFFER_SIMULTANEOUS_USE = 1 << 2,
+    AMD_TOPOLOGY_IS_PCI = 1,
+    SUBGROUP_SIZES_MAX = 32,
+};
+
+struct device {
+    cl_device_id id;
+    const char *extensions;
+};
+
+/* DPC++ looks for a substring too. */
+static bool has(struct device device, const char *extension)
+{
+    return strstr(device.extensions, extension) != NULL;
+}
+
+static bool query(struct device device, cl_device_info name, void *value, size_t size)
+{
+    return clGetDeviceInfo(device.id, name, size, value, NULL) == CL_SUCCESS;
+}
+
+/* Both give 0 where the driver has no answer. */
+static cl_uint query_uint(struct device device, cl_device_info name)
+{
+    cl_uint value = 0;
+
+    return query(device, name, &value, sizeof(value)) ? value : 0;
+}
+
+static cl_ulong query_ulong(struct device device, cl_device_info name)
+{
+    cl_ulong value = 0;
+
+    return query(device, name, &value, sizeof(value)) ? value : 0;
+}
+
+static char *query_text(cl_device_id id, cl_device_info name)
+{
+    size_t size = 0;
+    char *text =
+        clGetDeviceInfo(id, name, 0, NULL, &size) == CL_SUCCESS ? calloc(size + 1, 1) : NULL;
+
+    if (text && clGetDeviceInfo(id, name, size, text, NULL) != CL_SUCCESS) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
+
+/* Leaves the buffer alone where the driver has nothing to say. */
+static void copy_text(struct device device, cl_device_info name, char buffer[TEXT_MAX])
+{
+    char *text = query_text(device.id, name);
+
+    if (text && text[0])
+        span_copy(buffer, TEXT_MAX, span_of(text));
+    free(text);
+}
+
+static uint64_t usm_aspects(struct device device)
+{
+    const cl_ulong host = query_ulong(device, QUERY_INTEL_HOST_USM);
+    const cl_ulong shared = query_ulong(device, QUERY_INTEL_SHARED_USM);
+
+    return aspects_if(host & USM_ACCESS, ASPECT(USM_HOST_ALLOCATIONS)) |
+           aspects_if(host & USM_CONCURRENT_ATOMIC, ASPECT(USM_ATOMIC_HOST_ALLOCATIONS)) |
+           aspects_if(shared & USM_ACCESS, ASPECT(USM_SHARED_ALLOCATIONS)) |
+           aspects_if(shared & USM_CONCURRENT_ATOMIC, ASPECT(USM_ATOMIC_SHARED_ALLOCATIONS)) |
+           aspects_if(query_ulong(device, QUERY_INTEL_DEVICE_USM) & USM_ACCESS,
+                      ASPECT(USM_DEVICE_ALLOCATIONS)) |
+           aspects_if(query_ulong(device, QUERY_INTEL_SYSTEM_USM) & USM_ACCESS,
+                      ASPECT(USM_SYSTEM_ALLOCATIONS));
+}
+
+static uint64_t read_aspects(struct device device)
+{
+    return aspects_if(has(device, "cl_khr_fp16"), ASPECT(FP16)) |
+           aspects_if(has(device, "cl_khr_fp64"), ASPECT(FP64)) |
+           aspects_if(has(device, "cl_khr_int64_base_atomics") &&
+                          has(device, "cl_khr_int64_extended_atomics"),
+                      ASPECT(ATOMIC64)) |
+           aspects_if(has(device, "cl_intel_bfloat16_conversions"), ASPECT(BFLOAT16)) |
+           aspects_if(query_uint(device, CL_DEVICE_IMAGE_SUPPORT), ASPECT(EXT_INTEL_LEGACY_IMAGE)) |
+           aspects_if(query_uint(device, CL_DEVICE_COMPILER_AVAILABLE), ASPECT(ONLINE_COMPILER)) |
+           aspects_if(query_uint(device, CL_DEVICE_LINKER_AVAILABLE), ASPECT(ONLINE_LINKER)) |
+           aspects_if(query_ulong(device, CL_DEVICE_QUEUE_ON_HOST_PROPERTIES) &
+                          CL_QUEUE_PROFILING_ENABLE,
+                      ASPECT(QUEUE_PROFILING)) |
+           aspects_if(has(device, "cl_khr_command_buffer") &&
+                          query_ulong(device, QUERY_COMMAND_BUFFER_CAPABILITIES) &
+                              COMMAND_BUFFER_SIMULTANEOUS_USE,
+                      ASPECT(EXT_ONEAPI_LIMITED_GRAPH)) |
+           (has(device, "cl_intel_unified_shared_memory") ? usm_aspects(device) : 0);
+}
+
+static uint64_t read_subgroups(struct device device)
+{
+    size_t sizes[SUBGROUP_SIZES_MAX] = {0};
+    uint64_t subgroups = 0;
+
+    if (!has(device, "cl_intel_required_subgroup_size"))
+        return 1;
+    query(device, QUERY_INTEL_SUBGROUP_SIZES, sizes, sizeof(sizes));
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        subgroups |= probe_subgroup(sizes[i]);
+    return subgroups;
+}
+
+static void read_nvidia(struct device device, struct sighting *sighting)
+{
+    cl_uint bus = 0;
+
+    sighting->capability = 10 * query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                           query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    sighting->subgroups = probe_subgroup(query_uint(device, CL_DEVICE_WARP_SIZE_NV));
+    if (!sighting->pci[0] && query(device, QUERY_NVIDIA_BUS, &bus, sizeof(bus)))
+        probe_format_pci(sighting->pci, query_uint(device, QUERY_NVIDIA_DOMAIN), bus,
+                         query_uint(device, QUERY_NVIDIA_SLOT), 0);
+}
+
+static void read_amd(struct device device, struct sighting *sighting)
+{
+    struct {
+        cl_uint type;
+        uint8_t unused[17], bus, device, function;
+    } topology = {0};
+
+    /* AMD's device name is the architecture, which the hip backend gives as the version. */
+    TEXT_COPY(sighting->version, sighting->name);
+    copy_text(device, QUERY_AMD_BOARD_NAME, sighting->name);
+    sighting->subgroups = probe_subgroup(query_uint(device, QUERY_AMD_WAVEFRONT_WIDTH));
+    if (!sighting->pci[0] && query(device, QUERY_AMD_TOPOLOGY, &topology, sizeof(topology)) &&
+        topology.type == AMD_TOPOLOGY_IS_PCI)
+        text_append(sighting->pci, sizeof(sighting->pci), "%02x:%02x.%x", topology.bus,
+                    topology.device, topology.function);
+}
+
+static void read_device(struct device device, sycldev_backend backend, struct sighting *sighting)
+{
+    cl_uint address[4];
+    uint8_t uuid[UUID_BYTES];
+
+    sighting->integrated =
+        sighting->type == SYCLDEV_TYPE_GPU && query_uint(device, QUERY_HOST_UNIFIED_MEMORY);
+    sighting->vendor_id = query_uint(device, CL_DEVICE_VENDOR_ID);
+    sighting->compute_units = query_uint(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    sighting->memory = query_ulong(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    sighting->aspects = read_aspects(device);
+    sighting->subgroups = read_subgroups(device);
+    copy_text(device, CL_DEVICE_NAME, sighting->name);
+    copy_text(device, CL_DEVICE_VENDOR, sighting->vendor);
+    copy_text(device, CL_DEVICE_VERSION, sighting->version);
+    copy_text(device, CL_DRIVER_VERSION, sighting->driver_version);
+    if (has(device, "cl_intel_device_attribute_query")) {
+        sighting->ip_version = query_uint(device, QUERY_INTEL_IP_VERSION);
+        sighting->device_id = query_uint(device, QUERY_INTEL_DEVICE_ID);
+    }
+    if (has(device, "cl_khr_device_uuid") && query(device, QUERY_UUID, uuid, sizeof(uuid)))
+        probe_format_uuid(sighting->uuid, uuid);
+    if (has(device, "cl_khr_pci_bus_info") &&
+        query(device, QUERY_PCI_BUS_INFO, address, sizeof(address)))
+        probe_format_pci(sighting->pci, address[0], address[1], address[2], address[3]);
+    if (backend == SYCLDEV_BACKEND_CUDA)
+        read_nvidia(device, sighting);
+    if (backend == SYCLDEV_BACKEND_HIP)
+        read_amd(device, sighting);
+}
+
+/* Completes the sighting, which comes with its role, platform and type, and writes it down. */
+static int put_device(struct answer_writer *writer, cl_device_id id, sycldev_backend backend,
+                      struct sighting sighting, sycldev_error *error)
+{
+    char *extensions = query_text(id, CL_DEVICE_EXTENSIONS);
+
+    if (!extensions)
+        return error_set(error, "clGetDeviceInfo failed");
+    read_device((struct device){id, extensions}, backend, &sighting);
+    answer_put_sighting(writer, &sighting);
+    free(extensions);
+    return 0;
+}
+
+/* Intel's tiles are a GPU's NUMA domains. A CPU's domains are no tiles. */
+static cl_uint list_tiles(struct device device, cl_device_id tiles[TILES_MAX])
+{
+    static const cl_device_partition_property by_numa[] = {CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+                                                           CL_DEVICE_AFFINITY_DOMAIN_NUMA, 0};
+    cl_uint count = 0;
+
+    if (query_uint(device, CL_DEVICE_VENDOR_ID) != VENDOR_INTEL ||
+        query_uint(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) < 2 ||
+        clCreateSubDevices(device.id, by_numa, TILES_MAX, tiles, &count) != CL_SUCCESS)
+        return 0;
+    return count <= TILES_MAX ? count : 0;
+}
+
+static int put_root(struct answer_writer *writer, cl_device_id id, sycldev_backend backend,
+                    size_t platform, sycldev_error *error)
+{
+    const struct device device = {id, ""};
+    const cl_device_type type = query_ulong(device, CL_DEVICE_TYPE);
+    struct sighting sighting = {.role = SIGHTING_ROOT, .platform = platform};
+    cl_device_id tiles[TILES_MAX];
+
+    sighting.type = type & CL_DEVICE_TYPE_CPU   ? SYCLDEV_TYPE_CPU
+                    : type & CL_DEVICE_TYPE_GPU ? SYCLDEV_TYPE_GPU
+                                                : SYCLDEV_TYPE_ACCELERATOR;
+    if (backend != SYCLDEV_BACKEND_OPENCL && sighting.type != SYCLDEV_TYPE_GPU)
+        return 0;
+    if (put_device(writer, id, backend, sighting, error) != 0)
+        return -1;
+
+    const cl_uint tile_count = sighting.type == SYCLDEV_TYPE_GPU ? list_tiles(device, tiles) : 0;
+    sighting.role = SIGHTING_SUB_DEVICE;
+    for (cl_uint i = 0; i < tile_count; i++)
+        if (put_device(writer, tiles[i], backend, sighting, error) != 0)
+            return -1;
+    return 0;
+}
+
+static void copy_platform_text(cl_platform_id id, cl_platform_info name, char buffer[TEXT_MAX])
+{
+    char text[4 * TEXT_MAX] = "";
+
+    clGetPlatformInfo(id, name, sizeof(text) - 1, text, NULL);
+    span_copy(buffer, TEXT_MAX, span_of(text));
+}
+
+/* DPC++ hides NVIDIA's and AMD's platforms by these names, and has a backend for each instead. */
+static void read_platform(cl_platform_id id, struct sycldev_platform *platform)
+{
+    copy_platform_text(id, CL_PLATFORM_NAME, platform->name);
+    copy_platform_text(id, CL_PLATFORM_VENDOR, platform->vendor);
+    copy_platform_text(id, CL_PLATFORM_VERSION, platform->version);
+    platform->backend = SYCLDEV_BACKEND_OPENCL;
+    if (strstr(platform->name, "NVIDIA CUDA")) {
+        platform->backend = SYCLDEV_BACKEND_CUDA;
+        TEXT_COPY(platform->name, "NVIDIA CUDA BACKEND");
+    } else if (strstr(platform->name, "AMD Accelerated Parallel Processing")) {
+        platform->backend = SYCLDEV_BACKEND_HIP;
+        TEXT_COPY(platform->name, "AMD HIP BACKEND");
+    }
+}
+
+static int put_platform(struct answer_writer *writer, cl_platform_id id, sycldev_error *error)
+{
+    struct sycldev_platform platform = {0};
+    cl_device_id devices[CARDS_MAX];
+    cl_uint count = 0;
+    const cl_int result = clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, CARDS_MAX, devices, &count);
+
+    if (result == CL_DEVICE_NOT_FOUND)
+        return 0;
+    read_platform(id, &platform);
+    if (result != CL_SUCCESS)
+        return error_set(error, "%s: clGetDeviceIDs failed with error %d", platform.name, result);
+    if (count > CARDS_MAX)
+        return error_set(error, "%s has more than %d devices", platform.name, CARDS_MAX);
+
+    const size_t index = answer_put_platform(writer, &platform);
+    for (cl_uint i = 0; i < count; i++) {
+        if (put_root(writer, devices[i], platform.backend, index, error) != 0) {
+            error_prefix(error, "%s", platform.name);
+            return -1;
+        }
+    }
+    return 0;
+}
+
+int probe_survey(struct answer_writer *writer, sycldev_error *error)
+{
+    cl_platform_id platforms[PLATFORMS_MAX];
+    cl_uint count = 0;
+    const cl_int result = clGetPlatformIDs(PLATFORMS_MAX, platforms, &count);
+
+    if (result == CL_PLATFORM_NOT_FOUND_KHR)
+        return 0;
+    if (result != CL_SUCCESS)
+        return error_set(error, "clGetPlatformIDs failed with error %d", result);
+    if (count > PLATFORMS_MAX)
+        return error_set(error, "more than %d platforms", PLATFORMS_MAX);
+    for (cl_uint i = 0; i < count; i++)
+        if (put_platform(writer, platforms[i], error) != 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Finds the GPUs on the PCI bus through hwloc, with their device files and their nearest CPUs. */
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <hwloc.h>
+
+#include "base/file.h"
+#include "probe/probe.h"
+
+enum {
+    PCI_CLASS_DISPLAY = 0x03,
+    PCI_CLASS_ACCELERATOR = 0x12,
+    INFORMATION_MAX = 16384,
+};
+
+/* A server's management controller is a display too, and Intel's NPU an accelerator. */
+static bool is_gpu(const struct hwloc_pcidev_attr_s *pci)
+{
+    const unsigned base_class = pci->class_id >> 8;
+
+    if (pci->vendor_id == VENDOR_AMD)
+        return base_class == PCI_CLASS_DISPLAY || base_class == PCI_CLASS_ACCELERATOR;
+    return base_class == PCI_CLASS_DISPLAY &&
+           (pci->vendor_id == VENDOR_INTEL || pci->vendor_id == VENDOR_NVIDIA);
+}
+
+static void find_render_node(hwloc_obj_t device, struct card *slot)
+{
+    for (hwloc_obj_t child = device->io_first_child; child; child = child->next_sibling) {
+        if (child->name && strncmp(child->name, "renderD", strlen("renderD")) == 0) {
+            text_append(slot->file, sizeof(slot->file), "/dev/dri/%s", child->name);
+            return;
+        }
+    }
+}
+
+/* hwloc does not know NVIDIA's minor numbers. They are read under the root that hwloc reads. */
+static void find_nvidia_file(struct card *slot)
+{
+    static const char key[] = "Device Minor:";
+    const char *root = getenv("HWLOC_FSROOT");
+    char path[PATH_MAX] = "";
+
+    text_append(path, sizeof(path), "%s/proc/driver/nvidia/gpus/%s/information", root ? root : "",
+                slot->pci);
+
+    char *information = file_read(path, INFORMATION_MAX, NULL);
+    const char *line = information ? strstr(information, key) : NULL;
+    struct span rest = span_of(line ? line + strlen(key) : NULL);
+    struct span value;
+    uint64_t minor = 0;
+
+    if (span_next(&rest, '\n', &value) && span_number(value, UINT16_MAX, &minor))
+        text_append(slot->file, sizeof(slot->file), "/dev/nvidia%u", (unsigned)minor);
+    free(information);
+}
+
+static void find_locality(hwloc_topology_t topology, hwloc_obj_t device, struct card *slot)
+{
+    hwloc_obj_t near = hwloc_get_non_io_ancestor_obj(topology, device);
+    const int length = hwloc_bitmap_list_snprintf(slot->cpus, sizeof(slot->cpus), near->cpuset);
+    const bool near_everything =
+        hwloc_bitmap_isequal(near->cpuset, hwloc_get_root_obj(topology)->cpuset);
+
+    /* Half a list would be wrong, where none is only unknown. */
+    if (length < 0 || (size_t)length >= sizeof(slot->cpus))
+        slot->cpus[0] = '\0';
+    slot->numa_node = near_everything && hwloc_bitmap_weight(near->nodeset) > 1
+                          ? -1
+                          : hwloc_bitmap_first(near->nodeset);
+}
+
+static void put_slot(struct answer_writer *writer, hwloc_topology_t topology, hwloc_obj_t device)
+{
+    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+    struct card slot = {.vendor_id = pci->vendor_id, .device_id = pci->device_id};
+
+    probe_format_pci(slot.pci, pci->domain, pci->bus, pci->dev, pci->func);
+    if (slot.vendor_id == VENDOR_NVIDIA)
+        find_nvidia_file(&slot);
+    else
+        find_render_node(device, &slot);
+    find_locality(topology, device, &slot);
+    answer_put_slot(writer, &slot);
+}
+
+static int load(hwloc_topology_t *topology)
+{
+    /* These would start GPU drivers, or visit every CPU. Those that are absent are refused. */
+    static const char *const unwanted[] = {"cuda", "gl",   "levelzero", "nvml",
+                                           "opencl", "rsmi", "x86"};
+
+    if (setenv("HWLOC_PLUGINS_PATH", "", 1) != 0 || hwloc_topology_init(topology) != 0)
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      unwanted[i]);
+    hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    hwloc_topology_set_cache_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    /* hwloc does not count render nodes among the important devices. */
+    hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    hwloc_topology_set_type_filter(*topology, HWLOC_OBJ_OS_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+    return hwloc_topology_load(*topology);
+}
+
+int probe_survey(struct answer_writer *writer, sycldev_error *error)
+{
+    hwloc_topology_t topology;
+
+    if (load(&topology) != 0)
+        return error_set(error, "hwloc cannot read the topology: %s", strerror(errno));
+    for (hwloc_obj_t device = hwloc_get_next_pcidev(topology, NULL); device;
+         device = hwloc_get_next_pcidev(topology, device))
+        if (is_gpu(&device->attr->pcidev))
+            put_slot(writer, topology, device);
+    return 0;
+}
