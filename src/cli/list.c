@@ -39,9 +39,8 @@ static void add_unit_cell(struct table *table, const struct offer *offer,
     for (size_t i = 0; i < offer->unit_count; i++) {
         const struct unit *unit = &offer->units[i];
 
-        if (unit->card == device->card &&
-            (unit->tile == device->tile || unit->tile == WHOLE_CARD ||
-             device->tile == WHOLE_CARD)) {
+        if (unit->card == device->card && (unit->tile == device->tile || unit->tile == WHOLE_CARD ||
+                                           device->tile == WHOLE_CARD)) {
             last = i;
             count++;
         }

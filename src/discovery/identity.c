@@ -96,8 +96,9 @@ static bool has_room(const struct view *views, size_t index, size_t card, enum e
     for (size_t i = card; i < index; i++) {
         if (views[i].card != card)
             continue;
-        if (evidence == BY_ORDER ? views[i].platform->backend == view->platform->backend
-                                 : views[i].platform == view->platform && views[i].tile == view->tile)
+        if (evidence == BY_ORDER
+                ? views[i].platform->backend == view->platform->backend
+                : views[i].platform == view->platform && views[i].tile == view->tile)
             return false;
     }
     return true;

@@ -88,7 +88,7 @@ static bool is_superseded(const struct merge *merge, size_t index)
         const bool other_is_intels = other->sighting->ip_version != 0;
 
         if (merge->fates[i].kept && other->card == view->card &&
-            other->platform != view->platform &&
+            (other->platform != view->platform || other->tile == view->tile) &&
             other->platform->backend == view->platform->backend &&
             (other_is_intels == is_intels ? i < index : other_is_intels))
             return true;
@@ -241,7 +241,11 @@ static int merge_views(struct merge *merge, const struct survey *survey)
         merge->fates[i].kept &= !is_superseded(merge, i);
     if (add_views(merge) != 0 || (!visible_only && add_unclaimed(merge) != 0))
         return -1;
-    return inventory_finish(merge->inventory, merge->error);
+    if (inventory_finish(merge->inventory, merge->error) != 0)
+        return -1;
+    if (!visible_only)
+        inventory_set_hierarchy(merge->inventory, merge->inventory->hierarchy);
+    return 0;
 }
 
 int survey_merge(struct sycldev_inventory *inventory, const struct survey *survey,

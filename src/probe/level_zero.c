@@ -23,13 +23,13 @@ enum {
 };
 
 struct ip_version_properties {
-    ze_structure_type_t stype;
+    uint32_t stype;
     void *next;
     uint32_t ip_version;
 };
 
 struct mutable_command_properties {
-    ze_structure_type_t stype;
+    uint32_t stype;
     void *next;
     uint32_t list_flags;
     uint32_t command_flags;
@@ -228,8 +228,9 @@ static int put_sub_devices(struct answer_writer *writer, const struct driver *dr
         return -1;
     if (count > TILES_MAX)
         return error_set(error, "a card has more than %d tiles", TILES_MAX);
-    if (count > 0 &&
-        check(zeDeviceGetSubDevices(device, &count, tiles), "zeDeviceGetSubDevices", error))
+    if (count < 2)
+        return 0;
+    if (check(zeDeviceGetSubDevices(device, &count, tiles), "zeDeviceGetSubDevices", error))
         return -1;
     for (uint32_t i = 0; i < count; i++)
         if (put_device(writer, driver, tiles[i], SIGHTING_SUB_DEVICE, error) != 0)

@@ -227,7 +227,7 @@ static cl_uint list_tiles(struct device device, cl_device_id tiles[TILES_MAX])
         query_uint(device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES) < 2 ||
         clCreateSubDevices(device.id, by_numa, TILES_MAX, tiles, &count) != CL_SUCCESS)
         return 0;
-    return count <= TILES_MAX ? count : 0;
+    return count >= 2 && count <= TILES_MAX ? count : 0;
 }
 
 static int put_root(struct answer_writer *writer, cl_device_id id, sycldev_backend backend,

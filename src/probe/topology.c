@@ -90,7 +90,7 @@ static void put_slot(struct answer_writer *writer, hwloc_topology_t topology, hw
 static int load(hwloc_topology_t *topology)
 {
     /* These would start GPU drivers, or visit every CPU. Those that are absent are refused. */
-    static const char *const unwanted[] = {"cuda", "gl",   "levelzero", "nvml",
+    static const char *const unwanted[] = {"cuda",   "gl",   "levelzero", "nvml",
                                            "opencl", "rsmi", "x86"};
 
     if (setenv("HWLOC_PLUGINS_PATH", "", 1) != 0 || hwloc_topology_init(topology) != 0)
