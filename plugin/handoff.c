@@ -14,7 +14,12 @@ enum {
     BIND_TEXT_MAX = 32,
 };
 
-static const char *const scope_names[] = {"node", "task", "socket", "job"};
+static const char *const scope_names[] = {
+    [COUNT_PER_NODE] = "node",
+    [COUNT_PER_JOB] = "job",
+    [COUNT_PER_TASK] = "task",
+    [COUNT_PER_SOCKET] = "socket",
+};
 static const char *const grain_names[] = {"none", "card", "tile"};
 
 void order_format(const struct order *order, char text[ORDER_TEXT_MAX])
@@ -36,13 +41,13 @@ static bool read_field(struct order *order, struct span key, struct span value)
 {
     if (span_is(key, "count")) {
         uint64_t count = 0;
-        const bool valid = span_number(value, ORDER_COUNT_MAX, &count);
+        const bool valid = span_number(value, GRES_COUNT_MAX, &count);
         order->count = (unsigned)count;
         return valid;
     }
     if (span_is(key, "per")) {
         const int scope = span_find(value, scope_names, COUNT_OF(scope_names));
-        order->per = scope < 0 ? ORDER_PER_NODE : (enum order_scope)scope;
+        order->per = scope < 0 ? COUNT_PER_NODE : (enum count_scope)scope;
         return scope >= 0;
     }
     if (span_is(key, "bind")) {
@@ -96,29 +101,67 @@ static int set_request(struct order *order, const char *text, sycldev_error *err
     return 0;
 }
 
+static bool has_term(const char *request, struct span wanted)
+{
+    struct span rest = span_of(request);
+    struct span term;
+
+    while (span_next(&rest, ';', &term))
+        if (term.length == wanted.length && memcmp(term.start, wanted.start, term.length) == 0)
+            return true;
+    return false;
+}
+
 int order_narrow(struct order *order, const char *terms, sycldev_error *error)
 {
     struct order added = {0};
-    char both[2 * sizeof(order->request)] = "";
+    char both[2 * sizeof(order->request)];
+    struct span term;
 
     /* Alone first, so that an error gives a position in what the user typed. */
     if (set_request(&added, terms, error) != 0)
         return -1;
-    text_append(both, sizeof(both), "%s", order->request);
-    if (strcmp(added.request, order->request) != 0)
-        text_append(both, sizeof(both), "%s%s", both[0] != '\0' ? ";" : "", added.request);
+    if (order->request[0] == '\0') {
+        TEXT_COPY(order->request, added.request);
+        return 0;
+    }
+    TEXT_COPY(both, order->request);
+    for (struct span rest = span_of(added.request); span_next(&rest, ';', &term);)
+        if (term.length > 0 && !has_term(order->request, term))
+            text_append(both, sizeof(both), ";%.*s", SPAN_ARG(term));
     return set_request(order, both, error);
+}
+
+int order_apply_options(struct order *order, const char *request, const char *bind,
+                        sycldev_error *error)
+{
+    if (request != NULL && order_narrow(order, request, error) != 0)
+        return -1;
+    if (bind == NULL)
+        return 0;
+    order->has_bind = true;
+    return bind_option_parse(bind, &order->bind, error);
+}
+
+struct outlook order_outlook(const struct order *order, const struct settings *settings)
+{
+    const struct bind_option *bind = order->has_bind ? &order->bind : &settings->bind;
+
+    return (struct outlook){
+        .hierarchy = order->has_hierarchy ? order->hierarchy : settings->hierarchy,
+        .by_tile = settings->unit_is_tile || bind->grain == BIND_TILE,
+    };
 }
 
 unsigned order_least_units(const struct order *order, unsigned local_tasks)
 {
     if (order->count == 0)
         return order->request[0] != '\0' ? 1 : 0;
-    if (order->per == ORDER_PER_JOB)
+    if (order->per == COUNT_PER_JOB)
         return 1;
-    if (order->per == ORDER_PER_TASK) {
+    if (order->per == COUNT_PER_TASK) {
         const uint64_t units = (uint64_t)order->count * local_tasks;
-        return units < ORDER_COUNT_MAX ? (unsigned)units : ORDER_COUNT_MAX;
+        return units < GRES_COUNT_MAX ? (unsigned)units : GRES_COUNT_MAX;
     }
     return order->count;
 }
@@ -152,27 +195,37 @@ bool handoff_owns(const char *entry)
 /* Slurm's own copies of our options and of our SPANK variable, which it would apply again. */
 static bool is_slurms_copy(const char *entry)
 {
-    return starts_with(entry, "_SLURM_SPANK_OPTION_sycl_sycl") ||
-           starts_with(entry, "SLURM_SPANK__SLURM_SPANK_OPTION_sycl_sycl") ||
+    return starts_with(entry, HANDOFF_SPANK_REQUEST) ||
+           starts_with(entry, "SLURM_SPANK_" HANDOFF_SPANK_REQUEST) ||
            starts_with(entry, "SLURM_SPANK_" HANDOFF_SUBMIT "=");
 }
 
-void handoff_client_start(bool new_job)
+static void drop_variables(bool (*unwanted)(const char *entry))
 {
-    /* Backwards, since unsetenv moves the later entries down. */
     size_t index = 0;
 
     while (environ != NULL && environ[index] != NULL)
         index++;
+    /* Backwards, since unsetenv moves the later entries down. */
     while (index-- > 0) {
         const char *entry = environ[index];
         char name[NAME_MAX_LENGTH];
 
-        if (entry != NULL &&
-            (is_slurms_copy(entry) || (new_job ? handoff_owns(entry) : belongs_to_step(entry))) &&
+        if (entry != NULL && unwanted(entry) &&
             span_copy(name, sizeof(name), (struct span){entry, strcspn(entry, "=")}))
             unsetenv(name);
     }
+}
+
+void handoff_drop_copies(void)
+{
+    drop_variables(is_slurms_copy);
+}
+
+void handoff_client_start(bool new_job)
+{
+    handoff_drop_copies();
+    drop_variables(new_job ? handoff_owns : belongs_to_step);
 }
 
 static int set_variable(const char *name, const char *value, sycldev_error *error)
@@ -200,15 +253,8 @@ int handoff_note_bind(const char *text, sycldev_error *error)
 
 static int apply_options(struct order *order, char *const *environment, sycldev_error *error)
 {
-    const char *request = environment_find(environment, OPTION_REQUEST);
-    const char *bind = environment_find(environment, OPTION_BIND);
-
-    if (request != NULL && order_narrow(order, request, error) != 0)
-        return -1;
-    if (bind == NULL)
-        return 0;
-    order->has_bind = true;
-    return bind_option_parse(bind, &order->bind, error);
+    return order_apply_options(order, environment_find(environment, OPTION_REQUEST),
+                               environment_find(environment, OPTION_BIND), error);
 }
 
 int handoff_take_options(struct order *order, sycldev_error *error)
@@ -251,7 +297,7 @@ static int give(const char *name, const struct order *order, sycldev_error *erro
 
 int handoff_give_job(const struct order *order, sycldev_error *error)
 {
-    return give(HANDOFF_JOB, order, error);
+    return order_is_empty(order) ? unsetenv(HANDOFF_JOB) : give(HANDOFF_JOB, order, error);
 }
 
 int handoff_give_step(const struct order *order, unsigned component, sycldev_error *error)

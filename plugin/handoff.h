@@ -11,7 +11,8 @@
  * client's environment    SLURM_SYCL_OPTION_REQUEST  --sycl and --sycl-bind, as typed: spank ->
  *                         SLURM_SYCL_OPTION_BIND     cli_filter, which uses them up for each
  *                                                    component. Without it they reach the tasks.
- * job's SPANK variables   SYCL_ORDER                 cli_filter -> job_submit
+ * job's SPANK variables   SYCL_ORDER                 cli_filter -> job_submit, which otherwise
+ *                                                    reads Slurm's copies of the two options
  * job's environment       SLURM_SYCL_ORDER           cli_filter and job_submit -> the batch script
  *                                                    and the cli_filter of each step
  * step's environment      SLURM_SYCL_ORDER_<n>       cli_filter -> the tasks of srun's component
@@ -24,29 +25,24 @@
 #ifndef PLUGIN_HANDOFF_H
 #define PLUGIN_HANDOFF_H
 
-#include "request/request.h"
+#include "placement/plan.h"
+#include "request/gres_option.h"
 
 #define HANDOFF_SUBMIT "SYCL_ORDER"
+#define HANDOFF_SPANK_REQUEST "_SLURM_SPANK_OPTION_sycl_sycl"
+#define HANDOFF_SPANK_BIND HANDOFF_SPANK_REQUEST "_bind"
 #define HANDOFF_JOB "SLURM_SYCL_ORDER"
 #define HANDOFF_COMPONENT "SLURM_SYCL_COMPONENT"
+#define HIERARCHY_VARIABLE "ZE_FLAT_DEVICE_HIERARCHY"
 
 enum {
-    ORDER_COUNT_MAX = 1000000,
     ORDER_TEXT_MAX = REQUEST_LENGTH_MAX + 128, /* with the terminator */
-};
-
-/* What a count of units is for. */
-enum order_scope {
-    ORDER_PER_NODE,
-    ORDER_PER_TASK,
-    ORDER_PER_SOCKET,
-    ORDER_PER_JOB,
 };
 
 /* What a job or a step asks for. Plain data; {0} asks for nothing. */
 struct order {
     unsigned count; /* 0 if none was given */
-    enum order_scope per;
+    enum count_scope per;
     bool has_bind; /* otherwise the site's binding holds */
     struct bind_option bind;
     bool has_hierarchy; /* the submitter's, for a controller that cannot see the environment */
@@ -54,9 +50,14 @@ struct order {
     char request[REQUEST_LENGTH_MAX + 1]; /* may be empty; a user's text, so parse it */
 };
 
+static inline bool order_is_empty(const struct order *order)
+{
+    return order->count == 0 && !order->has_bind && order->request[0] == '\0';
+}
+
 void order_format(const struct order *order, char text[ORDER_TEXT_MAX]);
 int order_parse(struct order *order, const char *text, sycldev_error *error);
-/* Adds terms to the order's request, which it checks as a whole. NULL or "" adds none. */
+/* Adds to the order's request the terms that it lacks, and checks the whole. */
 int order_narrow(struct order *order, const char *terms, sycldev_error *error);
 
 /* For the SPANK plugin, which must be named "sycl". */
@@ -85,9 +86,16 @@ unsigned order_least_units(const struct order *order, unsigned local_tasks);
 const char *environment_find(char *const *environment, const char *name);
 /* Whether NAME=VALUE is one of the environment variables above. */
 bool handoff_owns(const char *entry);
+/* How the tasks will see a card, unless the request names a hierarchy. */
+struct outlook order_outlook(const struct order *order, const struct settings *settings);
+/* Applies the values of --sycl and --sycl-bind. Either may be NULL. */
+int order_apply_options(struct order *order, const char *request, const char *bind,
+                        sycldev_error *error);
+/* Drops Slurm's copies of our options, which sbatch would apply to its next component too. */
+void handoff_drop_copies(void);
 /* Moves the noted options from this process's environment to the order. */
 int handoff_take_options(struct order *order, sycldev_error *error);
-/* Set the variables in this process's environment. */
+/* Set the variables in this process's environment. An empty order unsets the job's. */
 int handoff_give_job(const struct order *order, sycldev_error *error);
 int handoff_give_step(const struct order *order, unsigned component, sycldev_error *error);
 

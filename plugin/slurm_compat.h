@@ -108,6 +108,18 @@ struct slurmd_start {
     char *node_name;
 };
 
+/* The start of job_record_t. The rest changes too often to rely on. */
+struct job_start {
+#if SLURM_AT_LEAST(25, 11)
+    slurm_step_id_t step_id;
+#endif
+    uint32_t magic;
+    char *account;
+    char *admin_comment;
+};
+
+#define JOB_START_MAGIC 0xf0b7392cU
+
 #ifndef SLURM_COMPAT_LAYOUTS_ONLY
 
 struct slurm_buffer; /* buf_t */
@@ -115,7 +127,7 @@ struct slurm_buffer; /* buf_t */
 extern slurm_conf_t slurm_conf;
 /* Weak symbols are those that only some of Slurm's programs have. */
 extern struct slurmd_start *slurmd_conf __asm__("conf") __attribute__((weak));
-extern char *default_part_name __attribute__((weak));
+extern int backup_inx __attribute__((weak)); /* 0 in the primary controller */
 
 /* What Slurm frees must come from these. They end the process when memory runs out. */
 void *slurm_xcalloc(size_t count, size_t size, bool clear, bool try, const char *file, int line,
@@ -152,6 +164,7 @@ bool gres_use_local_device_index(void);
 
 char *slurm_option_get(void *options, const char *name);
 int slurm_option_set(void *options, const char *name, const char *value, bool early);
+bool slurm_option_isset(void *options, const char *name);
 bool slurm_option_reset(void *options, const char *name);
 int spank_set_job_env(const char *name, const char *value, int overwrite) __attribute__((weak));
 
