@@ -60,9 +60,10 @@ static int read_line(struct search *search, const char *path, char *line)
         return 0;
     if (span_is(span_of(words[0]), "include"))
         return read_include(search, path, words[1]);
-    if (span_is(span_of(basename(words[1])), "spank_sycl.so"))
-        return settings_apply_words(search->settings, count - 2, words + 2, search->error);
-    return 0;
+    if (!span_is(span_of(basename(words[1])), "spank_sycl.so"))
+        return 0;
+    TEXT_COPY(search->settings->spank_plugin, words[1]);
+    return settings_apply_words(search->settings, count - 2, words + 2, search->error);
 }
 
 static int read_file(struct search *search, const char *path)

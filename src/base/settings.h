@@ -43,7 +43,8 @@ struct settings {
     enum hierarchy hierarchy;
     struct bind_option bind;
     bool always_typed;
-    unsigned probe_timeout; /* seconds */
+    unsigned probe_timeout;              /* seconds */
+    char spank_plugin[EXCLUDE_TEXT_MAX]; /* as plugstack.conf names it; empty if it does not */
     size_t exclude_count;
     struct exclude {
         char nodes[EXCLUDE_TEXT_MAX]; /* empty for every node */

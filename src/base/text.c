@@ -110,19 +110,19 @@ static size_t lesser(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Edits from a to b, where swapping two neighbours is one edit. */
+/* An edit costs 2, but swapping neighbours 1: "fp46" is nearer to fp64 than to fp16. */
 static size_t edit_distance(struct span a, struct span b)
 {
     unsigned char cost[TYPO_LENGTH_MAX + 1][TYPO_LENGTH_MAX + 1] = {{0}};
 
     for (size_t i = 0; i <= a.length; i++) {
         for (size_t j = 0; j <= b.length; j++) {
-            size_t best = i + j;
+            size_t best = 2 * (i + j);
             if (i && j) {
                 const char x = ascii_lower(a.start[i - 1]);
                 const char y = ascii_lower(b.start[j - 1]);
-                best = lesser(lesser(cost[i - 1][j], cost[i][j - 1]) + 1,
-                              cost[i - 1][j - 1] + (x == y ? 0U : 1U));
+                best = lesser(lesser(cost[i - 1][j], cost[i][j - 1]) + 2,
+                              cost[i - 1][j - 1] + (x == y ? 0U : 2U));
                 if (i > 1 && j > 1 && x == ascii_lower(b.start[j - 2]) &&
                     y == ascii_lower(a.start[i - 2]))
                     best = lesser(best, cost[i - 2][j - 2] + 1U);
@@ -136,7 +136,7 @@ static size_t edit_distance(struct span a, struct span b)
 const char *span_nearest(struct span span, const char *const *words, size_t count)
 {
     const char *nearest = NULL;
-    size_t least = span.length / 3 + 1;
+    size_t least = 2 * (span.length / 3) + 1;
 
     if (span.length > TYPO_LENGTH_MAX)
         return NULL;

@@ -3,6 +3,10 @@ sycl_gres_LDADD = libcore.la
 sycl_gres_SOURCES = \
 	src/cli/cli.c \
 	src/cli/cli.h \
+	src/cli/conf.c \
+	src/cli/conf.h \
 	src/cli/main.c \
+	src/cli/node_line.c \
+	src/cli/node_line.h \
 	src/cli/table.c \
 	src/cli/table.h

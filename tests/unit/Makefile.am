@@ -10,6 +10,11 @@ tests_unit_libsupport_la_SOURCES = \
 	tests/unit/main.c \
 	tests/unit/main.h
 
-unit_tests =
+unit_tests = \
+	tests/unit/test_features \
+	tests/unit/test_inventory \
+	tests/unit/test_request \
+	tests/unit/test_settings \
+	tests/unit/test_text
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)

@@ -8,6 +8,10 @@
 
 void add_tests(TCase *tests);
 
+/* Runs the test once for each row, with _i as the row's index. */
+#define ADD_TABLE_TEST(tests, test, table)                                                         \
+    tcase_add_loop_test(tests, test, 0, sizeof(table) / sizeof((table)[0]))
+
 #define ck_assert_contains(text, part)                                                             \
     ck_assert_msg(strstr(text, part) != NULL, "\"%s\" lacks \"%s\"", text, part)
 

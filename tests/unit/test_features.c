@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <stdlib.h>
+
+#include "fixture.h"
+#include "main.h"
+#include "placement/features.h"
+#include "placement/token.h"
+
+static sycldev_error error;
+static struct offer offer;
+
+static char *encode(const struct sycldev_inventory *inventory, const char *setting)
+{
+    struct settings settings;
+
+    settings_init(&settings);
+    ck_assert_int_eq(settings_apply(&settings, setting, &error), 0);
+    ck_assert_int_eq(offer_build(&offer, inventory, &settings, &error), 0);
+
+    char *features = features_encode(inventory, &offer, NULL, &error);
+    ck_assert_msg(features != NULL, "%s", error.text);
+    return features;
+}
+
+#define USM "sycl_usm_shared_allocations,"
+#define XE                                                                                         \
+    "sycl_fp16,sycl_atomic64," USM "sycl_ext_intel_matrix,sycl_level_zero,sycl_opencl,sycl_intel,"
+
+static const struct {
+    const char *node, *setting, *gres, *words, *addresses;
+} lines[] = {
+    {"max1550 max1550", "unit=card", "sycl:max1550:2", "sycl_gpu,sycl_fp64," XE "sycl_pvc,",
+     "sycl_pci:10+11"},
+    {"max1550 max1550", "unit=tile", "sycl:max1550:4", "sycl_gpu,sycl_fp64," XE "sycl_pvc,",
+     "sycl_pci:10+11"},
+    {"a770 b580 a770 cpu", "unit=card", "sycl:a770:2,sycl:b580:1", "sycl_gpu," XE "sycl_cpu,",
+     "sycl_pci:10+11+12"},
+    {"a770 b580", "exclude=a770", "sycl:b580:1", "sycl_gpu,sycl_fp64," XE "sycl_bmg_g21,",
+     "sycl_pci:11"},
+    {"h200 mi250x", "unit=card", "sycl:h200:1,sycl:mi250x:1",
+     "sycl_gpu,sycl_fp64,sycl_fp16,sycl_atomic64," USM, "sycl_pci:10+11"},
+    {"cpu fpga", "unit=card", "", "sycl_cpu,", ""},
+    {"cpu", "exclude=cpu", "", "", ""},
+};
+
+START_TEST(a_word_holds_only_if_every_unit_has_it)
+{
+    struct sycldev_inventory *inventory = fixture_inventory(lines[_i].node);
+    char *features = encode(inventory, lines[_i].setting);
+    char *gres = gres_encode(inventory, &offer, &error);
+    char *token = strstr(features, TOKEN_PREFIX "1:");
+
+    ck_assert_str_eq(gres, lines[_i].gres);
+    ck_assert(span_is(features_addresses(features), lines[_i].addresses));
+    if (token)
+        *token = '\0';
+    ck_assert_str_eq(features, lines[_i].words);
+    free(gres);
+    free(features);
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
+static const char *const models[] = {"max1550", "max1100", "a770", "b580", "uhd770",
+                                     "h200",    "mi250x",  "cpu",  "fpga"};
+
+START_TEST(a_token_carries_all_that_a_request_can_test)
+{
+    struct sycldev_inventory *real = fixture_inventory(models[_i]);
+    char *features = encode(real, "unit=card");
+    struct shape shape;
+
+    /* Slurm has been seen to keep 300 of these characters; slurmd -Z trips over an equals sign. */
+    struct span rest = span_of(features);
+    for (struct span feature; span_next(&rest, ',', &feature);)
+        ck_assert(feature.length <= 300 && span_is_word(feature, ".-_:+/@") &&
+                  feature_is_ours(feature));
+
+    ck_assert_msg(shape_decode(&shape, features, &error) == 0, "%s", error.text);
+    ck_assert_uint_eq(shape.inventory->device_count, real->device_count);
+    ck_assert_str_eq(shape.classes[0].gres_type, real->cards[0].model);
+    for (size_t i = 0; i < real->device_count; i++) {
+        const struct sycldev_device *a = &real->devices[i];
+        const struct sycldev_device *b = &shape.inventory->devices[i];
+        const struct card *x = device_card(a);
+        const struct card *y = device_card(b);
+        ck_assert(a->backend == b->backend && a->tile == b->tile && a->aspects == b->aspects);
+        ck_assert(a->subgroups == b->subgroups && a->compute_units == b->compute_units);
+        ck_assert(x->type == y->type && x->tiles == y->tiles && x->integrated == y->integrated &&
+                  x->emulator == y->emulator);
+        ck_assert_uint_le(b->memory, a->memory);
+        ck_assert_uint_gt(b->memory,
+                          a->memory - (x->integrated || !x->pci[0] ? a->memory / 25 : 1 << 20));
+        ck_assert_str_eq(a->name, b->name);
+        ck_assert_str_eq(a->driver_version, b->driver_version);
+        ck_assert_str_eq(device_platform(a)->name, device_platform(b)->name);
+        ck_assert_str_eq(vendor_word(x->vendor_id), vendor_word(y->vendor_id));
+        ck_assert_str_eq(x->arch, y->arch);
+    }
+    ck_assert_int_eq(shape_verify(&shape, real, &offer, &error), 0);
+    shape_clear(&shape);
+    free(features);
+    sycldev_inventory_free(real);
+}
+END_TEST
+
+START_TEST(a_class_promises_its_weakest_member_and_keeps_odd_text)
+{
+    static const char name[] = "H200, \"x\"=_@r #1\n\xff";
+    struct sycldev_inventory *real = fixture_inventory("h200 h200");
+    static struct site_types types = {{"Big+1", "Big+1"}};
+    struct shape shape;
+
+    TEXT_COPY(real->devices[0].name, name);
+    TEXT_COPY(real->devices[1].name, name);
+    TEXT_COPY(real->devices[1].driver_version, "580.9");
+    real->devices[0].memory = UINT64_C(143000) << 20;
+    free(encode(real, "unit=card"));
+
+    char *features = features_encode(real, &offer, &types, &error);
+    ck_assert(span_is_word(span_of(features), ".-_:+/@,"));
+    ck_assert_int_eq(shape_decode(&shape, features, &error), 0);
+    ck_assert(shape.inventory->card_count == 1 && shape.classes[0].cards == 2);
+    ck_assert_str_eq(shape.classes[0].gres_type, "Big+1");
+    ck_assert_str_eq(shape.inventory->devices[0].name, name);
+    ck_assert_str_eq(shape.inventory->devices[0].driver_version, "580.9");
+    ck_assert_uint_eq(shape.inventory->devices[0].memory, real->devices[0].memory);
+    shape_clear(&shape);
+    free(features);
+    sycldev_inventory_free(real);
+}
+END_TEST
+
+#define HEAD "sycl_v1:h200:x2:gpu:nvidia:sm_90:1t"
+#define VIEW "/cuda:580:100M:132cu:sg32:a72:CUDA:H200"
+
+static const struct {
+    const char *token, *message;
+} damages[] = {
+    {"sycl_v2:anything", "format 2, from a newer release"},
+    {"sycl_v1", "its model"},
+    {"sycl_v1:h200:x0", "its count"},
+    {"sycl_v1::x2:gpu:nvidia:sm_90:1t" VIEW, "its model"},
+    {HEAD, "its backends"},
+    {HEAD ":shiny" VIEW, "its flags"},
+    {HEAD ":as-a@2Cb" VIEW, "its flags"},
+    {HEAD "/cuda:580:100", "its memory"},
+    {HEAD "/cuda:580:99999999999999999M", "its memory"},
+    {HEAD "/cuda:580:100M:132cu:sg33:a72:CUDA:H200", "its sub-group sizes"},
+    {HEAD "/cuda:580:100M:132cu:sg32:axyz:CUDA:H200", "its aspects"},
+    {HEAD "/cuda:580:100-50M:132-66cu:sg32:a72:CUDA:H200", "has no tile 0"},
+    {HEAD VIEW "@0", "its name"},
+    {HEAD VIEW VIEW, "shown twice"},
+    {HEAD VIEW VIEW VIEW VIEW VIEW, "its backends"},
+};
+
+START_TEST(damaged_tokens_are_refused)
+{
+    struct shape shape;
+    ck_assert_int_eq(shape_decode(&shape, "rack1,sycl_vendor, " HEAD VIEW, &error), 0);
+    shape_clear(&shape);
+    ck_assert_int_eq(shape_decode(&shape, damages[_i].token, &error), -1);
+    ck_assert_contains(error.text, damages[_i].message);
+}
+END_TEST
+
+START_TEST(an_overlong_token_is_refused)
+{
+    char token[TOKEN_MAX + 1] = HEAD VIEW;
+    struct shape shape;
+
+    memset(token + strlen(token), 'x', TOKEN_MAX - strlen(token));
+    ck_assert_int_eq(shape_decode(&shape, token, &error), -1);
+    ck_assert_contains(error.text, "limit of 1023 characters");
+}
+END_TEST
+
+START_TEST(an_upgrade_meets_the_record_and_a_loss_does_not)
+{
+    struct sycldev_inventory *real = fixture_inventory("max1100 max1100");
+    struct sycldev_device *device = &real->devices[2];
+    const struct sycldev_device before = *device;
+    char *features = encode(real, "unit=card");
+    struct shape record;
+
+    ck_assert_int_eq(shape_decode(&record, features, &error), 0);
+    TEXT_COPY(device->driver_version, "1.15.1");
+    TEXT_COPY(device->name, "renamed");
+    device->aspects |= ASPECT(EXT_ONEAPI_GRAPH);
+    device->memory += 1 << 30;
+    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), 0);
+
+    TEXT_COPY(device->driver_version, "1.3.1");
+    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_str_eq(error.text, "max1100 at 0000:11:00.0 has level_zero driver 1.3.1, older than "
+                                 "the recorded 1.6.33578+42");
+    *device = before;
+    device->memory--;
+    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_contains(error.text, "49135 MiB on level_zero, less than the recorded 49136");
+    *device = before;
+    device->aspects &= ~ASPECT(FP64);
+    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_contains(error.text, "lacks the recorded fp64");
+    offer.excluded[1] = true;
+    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_str_eq(error.text, "found 1 of the recorded 2 max1100");
+    shape_clear(&record);
+    free(features);
+    sycldev_inventory_free(real);
+}
+END_TEST
+
+START_TEST(addresses_round_trip)
+{
+    static const char *const addresses[] = {"0000:00:02.0", "0000:3a:00.0", "0001:18:00.0",
+                                            "0001:18:00.1"};
+    struct sycldev_inventory *real = fixture_inventory("h200 h200 h200 h200");
+    char address[PCI_TEXT_MAX];
+
+    for (size_t i = 0; i < COUNT_OF(addresses); i++)
+        TEXT_COPY(real->cards[i].pci, addresses[i]);
+
+    char *features = encode(real, "unit=card");
+    struct span rest = features_addresses(features);
+    ck_assert_str_eq(rest.start, "sycl_pci:00:02.0+3a+0001:18+0001:18:00.1");
+    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
+        ck_assert(addresses_next(&rest, address));
+        ck_assert_str_eq(address, addresses[i]);
+    }
+    ck_assert(!addresses_next(&rest, address));
+    free(features);
+    sycldev_inventory_free(real);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    ADD_TABLE_TEST(tests, a_word_holds_only_if_every_unit_has_it, lines);
+    ADD_TABLE_TEST(tests, a_token_carries_all_that_a_request_can_test, models);
+    tcase_add_test(tests, a_class_promises_its_weakest_member_and_keeps_odd_text);
+    ADD_TABLE_TEST(tests, damaged_tokens_are_refused, damages);
+    tcase_add_test(tests, an_overlong_token_is_refused);
+    tcase_add_test(tests, an_upgrade_meets_the_record_and_a_loss_does_not);
+    tcase_add_test(tests, addresses_round_trip);
+}
