@@ -29,8 +29,10 @@
 typedef struct xlist *slurm_list;
 
 enum {
+    RECORD_HAS_MULTIPLE = 1 << 0,
     RECORD_HAS_FILE = 1 << 1,
     RECORD_HAS_TYPE = 1 << 2,
+    RECORD_COUNT_ONLY = 1 << 3,
     RECORD_EXPLICIT = 1 << 12,
     RECORD_GLOBAL_INDEX = 1 << 14, /* a task's usable bits are not renumbered under a cgroup */
     GRES_HOOK_VERBOSE = 1 << 0,
@@ -89,7 +91,9 @@ struct slurmd_start {
 #if SLURM_AT_LEAST(23, 11)
     char binary[PATH_MAX];
 #endif
-    void *origin[4];
+    void *buf;
+    char *hostname;
+    char *conf_server, *conf_cache;
     uint16_t counts_in_use[4];
     char *cpu_spec_list;
     uint16_t core_spec_cnt;
@@ -159,6 +163,7 @@ void slurm_unsetenvp(char **environment, const char *name);
 char *slurm_get_extra_conf_path(const char *name);
 char *slurm_conf_expand_slurmd_path(const char *path, const char *node, const char *host);
 
+void slurm_destroy_gres_device(void *file);
 uint32_t gres_build_id(const char *name);
 bool gres_use_local_device_index(void);
 

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/binding/allotment.c \
+	src/binding/allotment.h \
 	src/binding/binding.c \
 	src/binding/binding.h \
 	src/binding/cpus.c \

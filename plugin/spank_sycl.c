@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The SPANK plugin: adds --sycl and --sycl-bind, and routes each hook by its context. */
+#include "spank_sycl.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+SPANK_PLUGIN(sycl, 1)
+#pragma GCC visibility pop
+
+enum {
+    OPTION_REQUEST,
+    OPTION_BIND,
+};
+
+static int take_option(int option, const char *value, int remote)
+{
+    sycldev_error error;
+
+    if (remote)
+        return 0;
+    if ((option == OPTION_REQUEST ? handoff_note_request : handoff_note_bind)(value, &error) == 0)
+        return 0;
+    slurm_error("%s: %s", option == OPTION_REQUEST ? "--sycl" : "--sycl-bind", error.text);
+    return -1;
+}
+
+static struct spank_option options[] = {
+    {(char[]){"sycl"}, (char[]){"request"},
+     (char[]){"what each SYCL device must be, such as type=gpu;aspect=fp64"}, 1, OPTION_REQUEST,
+     take_option},
+    {(char[]){"sycl-bind"}, (char[]){"none|card|tile[,mask][,verbose]"},
+     (char[]){"how to divide the SYCL devices among the tasks"}, 1, OPTION_BIND, take_option},
+};
+
+PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
+{
+    const spank_context_t context = spank_context();
+    sycldev_error error;
+
+    if (context == S_CTX_SLURMD && grant_find_state(&error) == NULL)
+        slurm_error("sycl: %s", error.text);
+    if (context == S_CTX_SLURMD || context == S_CTX_JOB_SCRIPT)
+        return 0;
+
+    for (size_t index = 0; index < COUNT_OF(options); index++) {
+        if (spank_option_register(spank, &options[index]) != ESPANK_SUCCESS)
+            slurm_error("sycl: cannot add the option --%s", options[index].name);
+    }
+    if (context == S_CTX_REMOTE)
+        step_start(spank, count, words);
+    else
+        handoff_client_start(context == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL);
+    return 0;
+}
+
+PLUGIN_EXPORT int slurm_spank_task_post_fork(spank_t spank, int count, char **words)
+{
+    (void)count;
+    (void)words;
+    step_note_task(spank);
+    return 0;
+}
+
+/*
+ * This runs in the forked task. An error from any earlier hook would drain the node, and one from
+ * here would be ignored for an optional plugin, so the task ends itself.
+ */
+PLUGIN_EXPORT int slurm_spank_task_init(spank_t spank, int count, char **words)
+{
+    sycldev_error error;
+
+    (void)count;
+    (void)words;
+    if (step_start_task(spank, &error) == 0)
+        return 0;
+    slurm_spank_log("sycl: error: %s", error.text);
+    _exit(EXIT_FAILURE);
+}
+
+PLUGIN_EXPORT int slurm_spank_exit(spank_t spank, int count, char **words)
+{
+    (void)spank;
+    (void)count;
+    (void)words;
+    step_finish();
+    return 0;
+}

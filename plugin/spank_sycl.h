@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The parts of spank_sycl that run in slurmstepd. */
+#ifndef PLUGIN_SPANK_SYCL_H
+#define PLUGIN_SPANK_SYCL_H
+
+#include "handoff.h"
+#include "node_state.h"
+#include "slurm_compat.h"
+
+/* spank_sycl_step.c: the hooks, in the order in which they run. Only a task may fail. */
+
+void step_start(spank_t spank, int count, char **words);
+void step_note_task(spank_t spank);
+int step_start_task(spank_t spank, sycldev_error *error);
+void step_finish(void);
+
+/* spank_sycl_grant.c: what Slurm granted, under each kind of GRES. */
+
+/* The state of the gres_sycl that this process has loaded, or NULL. */
+struct node_state *grant_find_state(sycldev_error *error);
+
+struct grant {
+    struct bits bits;
+    bool is_confined; /* by ConstrainDevices */
+};
+
+/* Call before the tasks are forked. Fills in all of step but its request. */
+int grant_read(struct grant *grant, const struct node_state *state, char **environment,
+               const struct order *order, struct step *step, sycldev_error *error);
+/* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
+bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
+                     struct task_bits *task);
+/* Asks the controller whether a job holds units, for when gres_sycl is not there to say. */
+bool grant_ask_controller(uint32_t job_id);
+
+/* spank_sycl_roster.c: memory that slurmstepd shares with its tasks until they exec. */
+
+struct roster;
+
+struct roster *roster_new(size_t tasks, sycldev_error *error);
+void roster_free(struct roster *roster, size_t tasks);
+/* In slurmstepd, for each task once it is bound to its CPUs. The last one divides the grant. */
+void roster_enter(struct roster *roster, const struct binding *binding, size_t task, pid_t pid);
+/* In every task, or in none: says what Slurm's binding left to it. */
+void roster_declare(struct roster *roster, size_t task, const struct silicon *part);
+/* In a task. With a part, it waits for all tasks to declare, and divides it among those that have
+ * it. */
+int roster_share(struct roster *roster, const struct binding *binding, size_t task,
+                 const struct silicon *part, struct share *share, sycldev_error *error);
+
+#endif

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "spank_sycl.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+struct node_state *grant_find_state(sycldev_error *error)
+{
+    void *plugin = dlopen("gres_sycl.so", RTLD_LAZY | RTLD_NOLOAD);
+    void *(*get_state)(void *) = NULL;
+
+    if (plugin == NULL) {
+        error_write(error, "gres_sycl is not loaded: GresTypes must name sycl, and the plugin "
+                           "must be built for this very version of Slurm");
+        return NULL;
+    }
+    *(void **)&get_state = dlsym(plugin, GRES_BUILD_PROLOG_ENV);
+    struct node_state *state = get_state != NULL ? get_state(NULL) : NULL;
+    dlclose(plugin); /* Slurm still holds it */
+    if (state == NULL || strcmp(state->stamp, NODE_STAMP) != 0 || state->size != sizeof(*state)) {
+        error_write(error, "gres_sycl and spank_sycl come from different builds");
+        return NULL;
+    }
+    return state;
+}
+
+/* gres/gpu has just set or unset this variable, so it is not the user's. */
+static bool read_gpus(const struct node_state *state, char **environment, struct bits *bits)
+{
+    const char *name = state->scope == SCOPE_JOB ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS";
+
+    return bits_parse(bits, state->facts.allotment.count > 0 ? environment_find(environment, name)
+                                                             : NULL);
+}
+
+/* Slurm's own variables serve other vendors well, so such jobs stay as they are unless they ask. */
+static void leave_other_vendors(struct step *step)
+{
+    const struct sycldev_inventory *inventory = step->inventory;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (step->grant.tiles[card] != 0 && inventory->cards[card].vendor_id == VENDOR_INTEL)
+            return;
+    }
+    for (size_t card = 0; card < inventory->card_count; card++)
+        step->unmanaged[card] |= inventory->cards[card].vendor_id != VENDOR_INTEL;
+}
+
+static bool manages_intel(const struct node_state *state)
+{
+    const struct allotment *allotment = &state->facts.allotment;
+
+    for (size_t bit = 0; bit < allotment->count; bit++) {
+        const size_t card = allotment->units[bit].card;
+        if (card < CARDS_MAX && state->inventory->cards[card].vendor_id == VENDOR_INTEL)
+            return true;
+    }
+    return false;
+}
+
+int grant_read(struct grant *grant, const struct node_state *state, char **environment,
+               const struct order *order, struct step *step, sycldev_error *error)
+{
+    const struct node_facts *facts = &state->facts;
+    const bool asked = order->request[0] != '\0' || order->has_bind;
+
+    grant->bits = state->granted;
+    grant->is_confined = gres_use_local_device_index();
+    for (size_t bit = 0; facts->gres == GRES_NONE && bit < facts->allotment.count; bit++)
+        grant->bits.set[bit] = true;
+    if (facts->gres != GRES_GPU)
+        return node_describe_step(state, &grant->bits, step, error);
+
+    if (!read_gpus(state, environment, &grant->bits))
+        return error_set(error, "cannot read which GPUs Slurm granted");
+    /* A node without Intel's driver may still run jobs that bring their own, in a container. */
+    for (size_t bit = 0; !asked && !manages_intel(state) && bit < facts->allotment.count; bit++)
+        grant->bits.set[bit] &= facts->allotment.units[bit].card != CARD_LOST;
+    if (node_describe_step(state, &grant->bits, step, error) < 0)
+        return -1;
+    if (!asked)
+        leave_other_vendors(step);
+    return 0;
+}
+
+bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
+                     struct task_bits *task)
+{
+    *task = state->task;
+    if (state->facts.gres != GRES_GPU)
+        return state->task_is_bound;
+    if (!state->task_hook_ran || !read_gpus(state, environment, &task->bits) ||
+        bits_count(&task->bits) == 0)
+        return false;
+
+    /* Slurm stops renumbering under allow-task-sharing, and moves the bits to the front instead. */
+    task->by_cgroup = gres_use_local_device_index();
+    bool moved = grant->is_confined && !task->by_cgroup && !state->facts.bits_are_global;
+    for (size_t bit = 0; bit < UNITS_MAX; bit++)
+        moved |= task->bits.set[bit] && !grant->bits.set[bit];
+    if (moved && !task->by_cgroup)
+        bits_spread(&task->bits, &grant->bits);
+    return true;
+}
+
+bool grant_ask_controller(uint32_t job_id)
+{
+    job_info_msg_t *answer = NULL;
+    bool holds_units = false;
+
+    if (slurm_load_job(&answer, job_id, SHOW_ALL) != SLURM_SUCCESS)
+        return false;
+    for (uint32_t index = 0; index < answer->record_count; index++) {
+        const slurm_job_info_t *job = &answer->job_array[index];
+        const char *const lists[] = {job->tres_per_job, job->tres_per_node, job->tres_per_socket,
+                                     job->tres_per_task};
+
+        for (size_t list = 0; job->job_id == job_id && list < COUNT_OF(lists); list++)
+            holds_units |= lists[list] != NULL && strstr(lists[list], "sycl") != NULL;
+    }
+    slurm_free_job_info_msg(answer);
+    return holds_units;
+}

@@ -1,0 +1,230 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One step in slurmstepd: checks its request once, then gives each task its share. */
+#include "spank_sycl.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum course {
+    COURSE_LEAVE, /* nothing is known of the node, and Slurm's own variables serve the step */
+    COURSE_HIDE,  /* nothing is known of the node, and the step has no claim to its devices */
+    COURSE_FAIL,
+    COURSE_BIND,
+};
+
+/* Set before the fork, so that every task has a copy. */
+static struct {
+    enum course course;
+    sycldev_error error;
+    uint32_t tasks;
+    struct node_state *state;
+    struct sycldev_request *request;
+    struct grant grant;
+    struct step step;
+    struct binding binding;
+    struct roster *roster; /* NULL if there is nothing to divide */
+    char host[HOST_NAME_MAX + 1];
+} launch;
+
+static char **step_environment(spank_t spank)
+{
+    char **environment = NULL;
+
+    spank_get_item(spank, S_JOB_ENV, &environment);
+    return environment;
+}
+
+/* Word by word, so that one bad setting does not hide this one. */
+static enum gres_mode read_gres_mode(int count, char **words)
+{
+    struct settings settings;
+
+    settings_init(&settings);
+    if (settings_apply_words(&settings, (size_t)count, words, NULL) < 0) {
+        for (int index = 0; index < count; index++)
+            (void)settings_apply(&settings, words[index], NULL);
+    }
+    return settings.gres;
+}
+
+/* Without an inventory nothing can be promised, so only steps that want no device may run. */
+static enum course steer_blind(spank_t spank, const struct order *order, enum gres_mode mode)
+{
+    uint32_t job_id = 0;
+
+    if (order->request[0] != '\0' || order->count > 0 || order->has_bind)
+        return COURSE_FAIL;
+    if (mode != GRES_SYCL || !list_has(slurm_conf.gres_plugins, span_of("sycl")))
+        return COURSE_LEAVE;
+    if (launch.state != NULL)
+        return launch.state->has_units ? COURSE_FAIL : COURSE_HIDE;
+    spank_get_item(spank, S_JOB_ID, &job_id);
+    return grant_ask_controller(job_id) ? COURSE_FAIL : COURSE_HIDE;
+}
+
+static int prepare_binding(char **environment, const struct order *order, sycldev_error *error)
+{
+    struct step *step = &launch.step;
+
+    if (grant_read(&launch.grant, launch.state, environment, order, step, error) < 0)
+        return -1;
+    launch.request = request_parse(order->request, REQUEST_FOR_JOB, error);
+    if (launch.request == NULL)
+        return -1;
+    step->request = launch.request;
+    step->least_units = order_least_units(order, launch.tasks);
+    if (order->has_bind)
+        step->bind = order->bind;
+    if (binding_prepare(&launch.binding, step, error) < 0)
+        return -1;
+    if (step->bind.grain != BIND_NONE && launch.tasks > 1) {
+        launch.roster = roster_new(launch.tasks, error);
+        if (launch.roster == NULL)
+            return -1;
+    }
+    gethostname(launch.host, sizeof(launch.host) - 1);
+    return 0;
+}
+
+void step_start(spank_t spank, int count, char **words)
+{
+    char **environment = step_environment(spank);
+    uint32_t step_id = 0;
+    struct order order;
+
+    spank_get_item(spank, S_JOB_STEPID, &step_id);
+    if (step_id == SLURM_EXTERN_CONT)
+        return;
+    launch.course = COURSE_FAIL;
+    launch.tasks = 1;
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &launch.tasks);
+    if (handoff_read(&order, environment, &launch.error) < 0)
+        return;
+
+    launch.state = grant_find_state(&launch.error);
+    if (launch.state != NULL) {
+        launch.state->spank_is_loaded = true;
+        launch.error = launch.state->facts.fault;
+    }
+    if (launch.error.text[0] != '\0' || launch.state == NULL)
+        launch.course = steer_blind(spank, &order, read_gres_mode(count, words));
+    else if (prepare_binding(environment, &order, &launch.error) == 0)
+        launch.course = COURSE_BIND;
+}
+
+void step_note_task(spank_t spank)
+{
+    int task = -1;
+    pid_t pid = 0;
+
+    if (launch.roster != NULL && spank_get_item(spank, S_TASK_ID, &task) == ESPANK_SUCCESS &&
+        spank_get_item(spank, S_TASK_PID, &pid) == ESPANK_SUCCESS && task >= 0 &&
+        (uint32_t)task < launch.tasks)
+        roster_enter(launch.roster, &launch.binding, (size_t)task, pid);
+}
+
+/* Sets task->part if Slurm's own binding leaves it less than the grant. */
+static int find_part(spank_t spank, struct task *task, struct silicon *part, sycldev_error *error)
+{
+    struct task_bits bits;
+
+    if (!grant_read_task(&launch.grant, launch.state, step_environment(spank), &bits))
+        return 0;
+    if (node_find_part(launch.state, &launch.grant.bits, &bits, task->closed, part, error) < 0)
+        return -1;
+    if (memcmp(part, &launch.step.grant, sizeof(*part)) != 0)
+        task->part = part;
+    return 0;
+}
+
+static int find_share(spank_t spank, struct task *task, struct silicon *part, sycldev_error *error)
+{
+    struct share share;
+    int local_rank = 0;
+
+    spank_get_item(spank, S_TASK_ID, &local_rank);
+    node_find_closed(launch.state, task->closed);
+    const int result = find_part(spank, task, part, error);
+    /* Even a task that is about to fail declares, so that the others do not wait for it. */
+    if (launch.roster != NULL && launch.state->task_hook_ran)
+        roster_declare(launch.roster, (size_t)local_rank, task->part);
+    if (result < 0)
+        return -1;
+
+    if (launch.roster == NULL)
+        binding_divide(&launch.binding, task->part, NULL, 1, &share);
+    else if (roster_share(launch.roster, &launch.binding, (size_t)local_rank, task->part, &share,
+                          error) < 0)
+        return -1;
+    binding_share(&launch.binding, task->part, share, &task->share);
+    return 0;
+}
+
+static int apply_changes(spank_t spank, const struct environment *changes, sycldev_error *error)
+{
+    for (size_t index = 0; index < changes->count; index++) {
+        const struct variable *variable = &changes->variables[index];
+        const spank_err_t result = variable->value != NULL
+                                       ? spank_setenv(spank, variable->name, variable->value, true)
+                                       : spank_unsetenv(spank, variable->name);
+
+        if (result != ESPANK_SUCCESS)
+            return error_set(error, "cannot set %s: %s", variable->name, spank_strerror(result));
+    }
+    return 0;
+}
+
+static void print_share(spank_t spank, const struct silicon *share)
+{
+    char line[4096];
+    uint32_t rank = 0;
+    cpu_set_t cpus;
+
+    CPU_ZERO(&cpus);
+    sched_getaffinity(0, sizeof(cpus), &cpus);
+    spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
+    binding_describe(&launch.binding, share, rank, &cpus, line, sizeof(line));
+    slurm_spank_log("sycl-bind: %s: %s", launch.step.inventory->node, line);
+}
+
+static int bind_task(spank_t spank, sycldev_error *error)
+{
+    struct task task = {.scope = launch.state->scope, .host = launch.host};
+    struct environment changes;
+    struct silicon part;
+
+    if (find_share(spank, &task, &part, error) < 0 ||
+        environment_build(&changes, &launch.binding, &task, error) < 0 ||
+        apply_changes(spank, &changes, error) < 0)
+        return -1;
+    if (launch.step.bind.verbose || launch.state->task_is_verbose)
+        print_share(spank, &task.share);
+    return 0;
+}
+
+int step_start_task(spank_t spank, sycldev_error *error)
+{
+    struct environment changes;
+
+    *error = launch.error;
+    if (launch.course == COURSE_LEAVE)
+        return 0;
+    if (launch.course == COURSE_HIDE) {
+        environment_build_blind(&changes);
+        return apply_changes(spank, &changes, error);
+    }
+    if (launch.course == COURSE_BIND && bind_task(spank, error) == 0)
+        return 0;
+
+    const char *node = environment_find(step_environment(spank), "SLURMD_NODENAME");
+    if (node != NULL)
+        error_prefix(error, "%s", node);
+    return -1;
+}
+
+void step_finish(void)
+{
+    roster_free(launch.roster, launch.tasks);
+    sycldev_request_free(launch.request);
+    memset(&launch, 0, sizeof(launch));
+}
