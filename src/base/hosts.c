@@ -88,7 +88,7 @@ static bool ranges_hold(struct span ranges, struct span digits)
     return false;
 }
 
-static bool pattern_matches(struct span pattern, const char *name) /* NOLINT(misc-no-recursion) */
+static bool pattern_matches(struct span pattern, const char *name)
 {
     struct span prefix;
     struct span ranges;
@@ -128,7 +128,7 @@ struct walk {
     char name[NAME_SIZE];
 };
 
-static bool expand(struct walk *walk, struct span pattern) /* NOLINT(misc-no-recursion) */
+static bool expand(struct walk *walk, struct span pattern)
 {
     struct span prefix;
     struct span ranges;

@@ -23,7 +23,7 @@ struct search {
     unsigned files;
 };
 
-/* NOLINTBEGIN(misc-no-recursion): includes nest, to a bounded depth. */
+/* Includes nest, to a bounded depth. */
 static int read_file(struct search *search, const char *path);
 
 static int read_include(struct search *search, const char *path, const char *pattern)
@@ -87,7 +87,6 @@ static int read_file(struct search *search, const char *path)
     }
     return result;
 }
-/* NOLINTEND(misc-no-recursion) */
 
 int settings_read(struct settings *settings, const char *path, sycldev_error *error)
 {

@@ -99,7 +99,7 @@ static void join_lines(char *text)
     }
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): includes nest, to a bounded depth. */
+/* Includes nest, to a bounded depth. */
 static int visit_file(const char *path, unsigned depth, conf_visitor *visitor, void *context,
                       sycldev_error *error)
 {

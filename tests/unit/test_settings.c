@@ -52,8 +52,8 @@ END_TEST
 static const char *const spellings[] = {
     "required /usr/lib/slurm/spank_sycl.so gres=gpu unit=tile " REST "\n",
     "\xef\xbb\xbfrequired spank_sycl.so gres=gpu unit=tile " REST " \r\n\r\n",
-    "\n# required spank_sycl.so gres=none\noptional other.so gres=bad\n"
-    "\tOptional  spank_sycl.so\tGRES=GPU Unit = Tile " REST " # unit=card",
+    ("\n# required spank_sycl.so gres=none\noptional other.so gres=bad\n"
+    "\tOptional  spank_sycl.so\tGRES=GPU Unit = Tile " REST " # unit=card"),
     "required spank_sycl.so gres =gpu unit= tile " REST,
     "include mor*.conf\ninclude /no/such/*.conf\n",
 };
