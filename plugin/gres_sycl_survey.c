@@ -33,6 +33,23 @@ static time_t seconds_since_boot(void)
     return now.tv_sec;
 }
 
+/* A failed probe may have cost the cards their files, and a cgroup would then guard nothing. */
+static int check_confinement(struct node_state *state, sycldev_error *error)
+{
+    struct allotment *allotment = &state->facts.allotment;
+
+    if (state->facts.gres != GRES_SYCL || !state->inventory->incomplete || allotment->count == 0)
+        return 0;
+    for (size_t bit = 0; bit < allotment->count; bit++) {
+        if (state->facts.files[allotment->units[bit].card] != 0)
+            return 0;
+    }
+    if (!gres_use_local_device_index())
+        return 0;
+    allotment->count = 0;
+    return error_set(error, "the units cannot be confined, since their device files are unknown");
+}
+
 /* Makes inventory the node's. Returns -1 if there is none, or if it lacks a configured unit. */
 static int adopt(struct survey *survey, struct sycldev_inventory *inventory)
 {
@@ -54,7 +71,9 @@ static int adopt(struct survey *survey, struct sycldev_inventory *inventory)
 
         state->facts.files[card] = is_device ? status.st_rdev : 0;
     }
-    return records_match(state, survey->records, &survey->error);
+    if (records_match(state, survey->records, &survey->error) < 0)
+        return -1;
+    return check_confinement(state, &survey->error);
 }
 
 static int discover_patiently(struct survey *survey, bool is_start)

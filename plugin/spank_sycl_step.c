@@ -176,7 +176,7 @@ static int apply_changes(spank_t spank, const struct environment *changes, sycld
 
 static void print_share(spank_t spank, const struct silicon *share)
 {
-    char line[4096];
+    char line[DESCRIPTION_MAX];
     uint32_t rank = 0;
     cpu_set_t cpus;
 

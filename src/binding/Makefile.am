@@ -7,6 +7,8 @@ libcore_la_SOURCES += \
 	src/binding/cpus.h \
 	src/binding/environment.c \
 	src/binding/environment.h \
+	src/binding/launcher.c \
+	src/binding/launcher.h \
 	src/binding/receipt.c \
 	src/binding/receipt.h \
 	src/binding/shares.c \
@@ -14,5 +16,11 @@ libcore_la_SOURCES += \
 	src/binding/variables.c \
 	src/binding/view.c \
 	src/binding/view.h
+
+sycl_gres_SOURCES += \
+	src/cli/env.c \
+	src/cli/exec.c \
+	src/cli/exec_share.c \
+	src/cli/exec_share.h
 
 include plugin/node.am

@@ -2,25 +2,28 @@
 /* Checks a step's request against its grant. */
 #include "binding/binding.h"
 
-#include <string.h>
-
 #include "binding/cpus.h"
 #include "request/miss.h"
+
+enum hierarchy step_hierarchy(const struct step *step)
+{
+    enum hierarchy hierarchy = step->site_hierarchy;
+
+    /* Intel's driver passes over a value that it does not know, and so do we. */
+    if (step->user_hierarchy != NULL &&
+        hierarchy_parse(span_of(step->user_hierarchy), &hierarchy, NULL) < 0)
+        hierarchy = step->site_hierarchy;
+    return request_hierarchy(step->request, hierarchy);
+}
 
 static struct outlook step_outlook(const struct step *step)
 {
     const struct sycldev_inventory *inventory = step->inventory;
-    enum hierarchy hierarchy;
-
-    /* Intel's driver passes over a value that it does not know, and so do we. */
-    if (step->user_hierarchy == NULL ||
-        hierarchy_parse(span_of(step->user_hierarchy), &hierarchy, NULL) < 0)
-        hierarchy = step->site_hierarchy;
-
     struct outlook outlook = {
-        .hierarchy = request_hierarchy(step->request, hierarchy),
+        .hierarchy = step_hierarchy(step),
         .by_tile = step->unit_is_tile || step->bind.grain == BIND_TILE,
     };
+
     for (size_t card = 0; card < inventory->card_count; card++) {
         const uint16_t tiles = step->grant.tiles[card];
         outlook.by_tile |= tiles != 0 && tiles != card_tiles(&inventory->cards[card]);

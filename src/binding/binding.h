@@ -31,6 +31,9 @@ struct step {
     uint8_t barred[CARDS_MAX];  /* backends that must not show a card, whatever the request */
 };
 
+/* The request's hierarchy, else the user's, else the site's. */
+enum hierarchy step_hierarchy(const struct step *step);
+
 struct binding {
     const struct step *step;
     struct outlook outlook;
@@ -60,6 +63,10 @@ void binding_divide(const struct binding *binding, const struct silicon *part,
 /* The hardware of one of those shares, given the same part. */
 void binding_share(const struct binding *binding, const struct silicon *part, struct share share,
                    struct silicon *silicon);
+
+enum {
+    DESCRIPTION_MAX = 4096,
+};
 
 /* For "verbose": "rank 3: cores 8-11: max1550 0000:3a:00.0 tile 1", and any NUMA mismatch. */
 void binding_describe(const struct binding *binding, const struct silicon *share, unsigned rank,

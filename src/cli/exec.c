@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/exec_share.h"
+
+static enum status run(struct invocation *invocation)
+{
+    static const struct option options[] = {
+        {"bind", required_argument, NULL, OPTION_BIND},
+        COMMON_OPTIONS,
+    };
+    struct environment changes;
+    int dashes = 1;
+
+    while (dashes < invocation->argc && strcmp(invocation->argv[dashes], "--") != 0)
+        dashes++;
+    char **command = dashes + 1 < invocation->argc ? &invocation->argv[dashes + 1] : NULL;
+    invocation->argc = dashes;
+    if (command == NULL) {
+        /* This serves --help. The plus sign leaves the options of a stray command alone. */
+        while (cli_next_option(invocation, "+", options) != -1)
+            continue;
+        return cli_fail(STATUS_USAGE, "exec needs a command after \"--\"");
+    }
+
+    const enum status status = find_own_share(invocation, options, &changes);
+    if (status != STATUS_GOOD)
+        return status;
+    for (size_t index = 0; index < changes.count; index++) {
+        const struct variable *variable = &changes.variables[index];
+
+        if ((variable->value != NULL ? setenv(variable->name, variable->value, true)
+                                     : unsetenv(variable->name)) < 0)
+            return cli_fail(STATUS_UNMET, "cannot set %s: %s", variable->name, strerror(errno));
+    }
+    execvp(command[0], command);
+    return cli_fail(STATUS_USAGE, "cannot run %s: %s", command[0], strerror(errno));
+}
+
+const struct command exec_command = {
+    .name = "exec",
+    .synopsis = "[--bind=BINDING] [REQUEST] -- COMMAND...",
+    .summary = "run a command on its share of the matching devices",
+    .help = BIND_HELP,
+    .run = run,
+};

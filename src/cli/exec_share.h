@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What exec and env have in common: this process's share of the node, or of its job. */
+#ifndef CLI_EXEC_SHARE_H
+#define CLI_EXEC_SHARE_H
+
+#include "binding/environment.h"
+#include "cli/cli.h"
+
+#define BIND_HELP                                                                                  \
+    "  --bind=none|card|tile[,mask][,verbose]\n"                                                   \
+    "                   divide the devices among the node's ranks\n"
+
+enum {
+    OPTION_BIND = OPTION_OWN,
+};
+
+/* Reads the options and the request, and works out the changes. It prints what goes wrong. */
+enum status find_own_share(struct invocation *invocation, const struct option *options,
+                           struct environment *changes);
+
+#endif
