@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * All that the plugins need of Slurm beyond its installed headers. With --with-slurm-source,
- * slurm_compat_check.c holds every layout and signature here against Slurm's own.
+ * slurm_compat_check.c holds its layouts and imported functions against Slurm's own.
  */
 #ifndef PLUGIN_SLURM_COMPAT_H
 #define PLUGIN_SLURM_COMPAT_H

@@ -59,7 +59,7 @@ static enum status run(struct invocation *invocation)
 
 const struct command env_command = {
     .name = "env",
-    .synopsis = "[--bind=BINDING] [REQUEST]",
+    .synopsis = "[--bind=BINDING] [REQUEST] [--json]",
     .summary = "print the variables that exec would set, for a shell to eval",
     .help = BIND_HELP,
     .run = run,

@@ -6,9 +6,7 @@
 #include "binding/environment.h"
 #include "cli/cli.h"
 
-#define BIND_HELP                                                                                  \
-    "  --bind=none|card|tile[,mask][,verbose]\n"                                                   \
-    "                   divide the devices among the node's ranks\n"
+#define BIND_HELP "      --bind=BINDING   none, card or tile, then perhaps ,mask and ,verbose\n"
 
 enum {
     OPTION_BIND = OPTION_OWN,
