@@ -17,3 +17,12 @@ libcore_la_SOURCES += \
 sycl_gres_SOURCES += src/cli/list.c
 
 include src/probe/Makefile.am
+include src/library/Makefile.am
+
+unit_tests += \
+	tests/unit/test_answer \
+	tests/unit/test_library \
+	tests/unit/test_merge \
+	tests/unit/test_selector \
+	tests/unit/test_spawn \
+	tests/unit/test_traits

@@ -1,0 +1,297 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "discovery/merge.h"
+#include "main.h"
+
+enum {
+    ROOM = 32,
+    PVC = 0x030f0007,
+};
+
+enum driver {
+    ZE,
+    NEO,
+    MESA,
+    AMD,
+    POCL,
+    EMULATOR,
+};
+
+static struct sycldev_platform ze_platforms[] = {{.backend = SYCLDEV_BACKEND_LEVEL_ZERO}};
+static struct sycldev_platform cl_platforms[] = {
+    [NEO] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Intel(R) OpenCL Graphics"},
+    [MESA] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "rusticl"},
+    [AMD] = {.backend = SYCLDEV_BACKEND_HIP, .name = "AMD HIP BACKEND"},
+    [POCL] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Portable Computing Language"},
+    [EMULATOR] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Intel(R) FPGA Emulation Platform"},
+};
+static struct sighting ze_sightings[ROOM], cl_sightings[ROOM];
+static struct card slots[ROOM];
+static struct answer level_zero = {1, 0, 0, ze_platforms, ze_sightings, NULL};
+static struct answer opencl = {COUNT_OF(cl_platforms), 0, 0, cl_platforms, cl_sightings, NULL};
+static struct answer topology = {.slots = slots};
+static struct sycldev_inventory *inventory;
+
+/* The UUID is made of a board's number, 0 for no UUID, and a last byte. */
+static struct sighting *see(enum driver driver, enum sighting_role role, const char *pci,
+                            unsigned board, unsigned last_byte)
+{
+    struct answer *answer = driver == ZE ? &level_zero : &opencl;
+    struct sighting *sighting = &answer->sightings[answer->sighting_count++];
+
+    *sighting = (struct sighting){
+        .role = role,
+        .platform = driver,
+        .type = driver == POCL       ? SYCLDEV_TYPE_CPU
+                : driver == EMULATOR ? SYCLDEV_TYPE_ACCELERATOR
+                                     : SYCLDEV_TYPE_GPU,
+        .vendor_id = driver == AMD ? VENDOR_AMD : VENDOR_INTEL,
+        .ip_version = driver == ZE || driver == NEO ? PVC : 0,
+    };
+    TEXT_COPY(sighting->pci, pci);
+    if (board)
+        text_append(sighting->uuid, sizeof(sighting->uuid), "%08x-0000-0000-0000-0000000000%02x",
+                    board, last_byte);
+    return sighting;
+}
+
+static void see_two_tile_card(enum driver driver, const char *pci, unsigned board)
+{
+    see(driver, SIGHTING_ROOT, pci, board, 0);
+    see(driver, SIGHTING_SUB_DEVICE, pci, board, 1);
+    see(driver, SIGHTING_SUB_DEVICE, pci, board, 2);
+}
+
+static void put_on_bus(uint32_t vendor_id, const char *pci, int render, int numa_node)
+{
+    struct card *slot = &slots[topology.slot_count++];
+
+    *slot = (struct card){.vendor_id = vendor_id, .device_id = 0x1234, .numa_node = numa_node};
+    TEXT_COPY(slot->pci, pci);
+    text_append(slot->file, sizeof(slot->file), "/dev/dri/renderD%d", render);
+    text_append(slot->cpus, sizeof(slot->cpus), "%d", numa_node);
+}
+
+static int try_merge(bool visible_only, const char *selector, sycldev_error *error)
+{
+    const struct survey survey = {&level_zero, &opencl, &topology, selector};
+
+    sycldev_inventory_free(inventory);
+    inventory = inventory_new(NULL);
+    inventory->visible_only = visible_only;
+    return survey_merge(inventory, &survey, error);
+}
+
+/* Each card as "PCI[VIEWS]". A view is a backend's initial, a tile, and a star if it is listed. */
+static const char *merged(bool visible_only, const char *selector)
+{
+    static char text[1024];
+    sycldev_error error = {""};
+
+    ck_assert_msg(try_merge(visible_only, selector, &error) == 0, "%s", error.text);
+    text[0] = '\0';
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        size_t count = 0;
+        const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+
+        text_append(text, sizeof(text), "%s%s[", card ? " " : "", inventory->cards[card].pci);
+        for (size_t i = 0; i < count; i++)
+            text_append(text, sizeof(text), "%s%c%.*d%s", i ? " " : "",
+                        backend_names[views[i].backend][0], views[i].tile >= 0,
+                        views[i].tile >= 0 ? views[i].tile : 0, views[i].listed ? "*" : "");
+        text_append(text, sizeof(text), "]");
+    }
+    return text;
+}
+
+START_TEST(no_driver_gives_an_empty_inventory)
+{
+    ck_assert_str_eq(merged(false, NULL), "");
+    ck_assert_uint_eq(inventory->platform_count, 0);
+}
+END_TEST
+
+START_TEST(two_backends_and_two_tiles_are_one_card)
+{
+    see_two_tile_card(ZE, "0001:18:00.0", 2);
+    see_two_tile_card(ZE, "0000:18:00.0", 1);
+    see_two_tile_card(NEO, "0000:18:00.0", 1);
+    see_two_tile_card(NEO, "0001:18:00.0", 2);
+    put_on_bus(VENDOR_INTEL, "0000:18:00.0", 131, 1);
+    put_on_bus(VENDOR_INTEL, "0001:18:00.0", 128, 0);
+    ck_assert_str_eq(merged(false, "!*:*"), "0000:18:00.0[l l0* l1* o o0* o1*] "
+                                            "0001:18:00.0[l l0* l1* o o0* o1*]");
+    ck_assert_uint_eq(inventory->cards[0].tiles, 2);
+    ck_assert_str_eq(inventory->cards[0].file, "/dev/dri/renderD131");
+    ck_assert_str_eq(inventory->cards[0].cpus, "1");
+    ck_assert_int_eq(inventory->cards[0].numa_node, 1);
+    ck_assert_str_eq(inventory->cards[0].arch, "pvc");
+    ck_assert_str_eq(inventory_view(inventory, 1, 1, SYCLDEV_BACKEND_OPENCL)->uuid,
+                     "00000002-0000-0000-0000-000000000002");
+    ck_assert_uint_eq(inventory->platform_count, 2);
+    ck_assert_uint_eq(inventory->unclaimed_count, 0);
+}
+END_TEST
+
+/* OpenCL lists the cards the other way round, unless order is all that there is. */
+START_TEST(any_one_fact_pairs_the_backends)
+{
+    const bool with_pci = _i == 0;
+    const unsigned with_uuid = _i == 1;
+    const char *addresses[] = {with_pci ? "0000:03:00.0" : "", with_pci ? "0000:83:00.0" : ""};
+
+    for (unsigned i = 0; i < 2; i++) {
+        const unsigned other = _i == 2 ? i : 1 - i;
+
+        see(ZE, SIGHTING_ROOT, addresses[i], with_uuid * (i + 1), 0)->memory = i;
+        see(NEO, SIGHTING_ROOT, addresses[other], with_uuid * (other + 1), 0)->memory = other;
+    }
+    merged(false, NULL);
+    ck_assert_uint_eq(inventory->card_count, 2);
+    for (size_t i = 0; i < inventory->device_count; i++)
+        ck_assert_uint_eq(inventory->devices[i].memory, inventory->devices[i].card);
+}
+END_TEST
+
+START_TEST(one_backend_may_supply_the_address)
+{
+    see(ZE, SIGHTING_ROOT, "", 7, 0);
+    see(NEO, SIGHTING_ROOT, "0000:03:00.0", 7, 0);
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[l* o*]");
+}
+END_TEST
+
+START_TEST(facts_that_differ_keep_cards_apart)
+{
+    see(ZE, SIGHTING_ROOT, "0000:03:00.0", 1, 0);
+    see(NEO, SIGHTING_ROOT, "0000:83:00.0", 1, 0);
+    see(ZE, SIGHTING_ROOT, "", 2, 0);
+    see(NEO, SIGHTING_ROOT, "", 3, 0);
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[l*] 0000:83:00.0[o*] [l*] [o*]");
+}
+END_TEST
+
+START_TEST(a_second_opencl_driver_adds_no_card)
+{
+    see(MESA, SIGHTING_ROOT, "0000:03:00.0", 9, 2);
+    see(NEO, SIGHTING_ROOT, "0000:03:00.0", 1, 0);
+    ck_assert_str_eq(merged(_i, NULL), "0000:03:00.0[o*]");
+    ck_assert_str_eq(device_platform(&inventory->devices[0])->name, "Intel(R) OpenCL Graphics");
+    ck_assert_str_eq(inventory->cards[0].arch, "pvc");
+}
+END_TEST
+
+START_TEST(partitions_stay_apart_and_find_their_domains)
+{
+    for (int i = 0; i < 4; i++)
+        see(AMD, SIGHTING_ROOT, "02:00.0", 0, 0);
+    put_on_bus(VENDOR_AMD, "0000:02:00.0", 128, 0);
+    put_on_bus(VENDOR_AMD, "0001:02:00.0", 136, 1);
+    ck_assert_str_eq(merged(false, NULL),
+                     "0000:02:00.0[h*] 0000:02:00.0[h*] 0001:02:00.0[h*] 0001:02:00.0[h*]");
+    ck_assert_str_eq(inventory->cards[2].file, "/dev/dri/renderD136");
+    ck_assert_str_eq(inventory->cards[3].file, "");
+    ck_assert_int_eq(inventory->cards[3].numa_node, 1);
+    ck_assert_uint_eq(inventory->cards[3].device_id, 0x1234);
+
+    /* With some hidden, no address is better than a wrong one. */
+    ck_assert_str_eq(merged(true, NULL), "[h*] [h*] [h*] [h*]");
+    opencl.sighting_count = 3;
+    ck_assert_str_eq(merged(false, NULL), "[h*] [h*] [h*]");
+}
+END_TEST
+
+START_TEST(cpus_and_emulators_are_no_units)
+{
+    see(POCL, SIGHTING_ROOT, "", 0, 0);
+    see(POCL, SIGHTING_ROOT, "", 0, 0);
+    see(EMULATOR, SIGHTING_ROOT, "", 0, 0);
+    ck_assert_str_eq(merged(false, NULL), "[o*] [o*] [o*]");
+    for (size_t i = 0; i < 3; i++)
+        ck_assert(!card_is_schedulable(&inventory->cards[i]));
+}
+END_TEST
+
+START_TEST(a_card_without_a_driver_is_unclaimed)
+{
+    see(ZE, SIGHTING_ROOT, "0000:03:00.0", 1, 0);
+    put_on_bus(VENDOR_INTEL, "0000:03:00.0", 128, 0);
+    put_on_bus(VENDOR_INTEL, "0000:83:00.0", 129, 1);
+    merged(false, NULL);
+    ck_assert_uint_eq(inventory->unclaimed_count, 1);
+    ck_assert_str_eq(inventory->unclaimed[0].pci, "0000:83:00.0");
+    ck_assert_str_eq(inventory->unclaimed[0].file, "/dev/dri/renderD129");
+    merged(true, NULL);
+    ck_assert_uint_eq(inventory->unclaimed_count, 0);
+}
+END_TEST
+
+START_TEST(flat_tiles_find_their_cards)
+{
+    for (enum driver driver = ZE; driver <= NEO; driver++) {
+        see(driver, SIGHTING_ROOT, "", 1, 1);
+        see(driver, SIGHTING_ROOT, "", 2, 1);
+        see(driver, SIGHTING_ROOT, "", 2, 2);
+    }
+    ck_assert_str_eq(merged(true, NULL), "[l0* o0*] [l0* l1* o0* o1*]");
+    ck_assert_uint_eq(inventory->cards[0].tiles, 2);
+    ck_assert_str_eq(merged(true, "level_zero:2"), "[l1*]");
+    ck_assert_str_eq(inventory->cards[0].uuid, "00000002-0000-0000-0000-000000000000");
+    ck_assert_uint_eq(inventory->platform_count, 1);
+    ck_assert_str_eq(merged(true, "!*:*"), "");
+}
+END_TEST
+
+START_TEST(a_selector_reaches_into_composite_cards)
+{
+    see_two_tile_card(ZE, "0000:3a:00.0", 1);
+    see_two_tile_card(ZE, "0000:9a:00.0", 2);
+    ck_assert_str_eq(merged(true, "level_zero:1"), "0000:9a:00.0[l* l0 l1]");
+    ck_assert_int_eq(inventory->hierarchy, HIERARCHY_COMPOSITE);
+    ck_assert_str_eq(merged(true, "level_zero:1.1"), "0000:9a:00.0[l l1*]");
+}
+END_TEST
+
+START_TEST(a_combined_card_is_reachable_but_not_counted)
+{
+    see(ZE, SIGHTING_PARENT, "0000:3a:00.0", 1, 0);
+    see(ZE, SIGHTING_ROOT, "0000:3a:00.0", 1, 1);
+    see(ZE, SIGHTING_ROOT, "0000:3a:00.0", 1, 2);
+    ck_assert_str_eq(merged(true, "level_zero:1"), "0000:3a:00.0[l l1*]");
+    ck_assert_int_eq(inventory->hierarchy, HIERARCHY_COMBINED);
+}
+END_TEST
+
+START_TEST(a_sub_device_needs_a_root)
+{
+    sycldev_error error;
+
+    see(ZE, SIGHTING_SUB_DEVICE, "", 0, 0);
+    ck_assert_int_eq(try_merge(false, NULL, &error), -1);
+    ck_assert_contains(error.text, "sub-devices");
+}
+END_TEST
+
+static void forget_everything(void)
+{
+    level_zero.sighting_count = opencl.sighting_count = topology.slot_count = 0;
+    sycldev_inventory_free(inventory);
+    inventory = NULL;
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, NULL, forget_everything);
+    tcase_add_test(tests, no_driver_gives_an_empty_inventory);
+    tcase_add_test(tests, two_backends_and_two_tiles_are_one_card);
+    tcase_add_loop_test(tests, any_one_fact_pairs_the_backends, 0, 3);
+    tcase_add_test(tests, one_backend_may_supply_the_address);
+    tcase_add_test(tests, facts_that_differ_keep_cards_apart);
+    tcase_add_loop_test(tests, a_second_opencl_driver_adds_no_card, 0, 2);
+    tcase_add_test(tests, partitions_stay_apart_and_find_their_domains);
+    tcase_add_test(tests, cpus_and_emulators_are_no_units);
+    tcase_add_test(tests, a_card_without_a_driver_is_unclaimed);
+    tcase_add_test(tests, flat_tiles_find_their_cards);
+    tcase_add_test(tests, a_selector_reaches_into_composite_cards);
+    tcase_add_test(tests, a_combined_card_is_reachable_but_not_counted);
+    tcase_add_test(tests, a_sub_device_needs_a_root);
+}
