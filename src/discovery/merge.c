@@ -127,7 +127,7 @@ static int add_card(const struct merge *merge, size_t first)
     const struct sighting *lead = merge->views[first].sighting;
     struct card card = {
         .type = lead->type,
-        .vendor_id = lead->vendor_id,
+        .vendor_id = sighting_vendor(lead),
         .tiles = 1,
         .numa_node = -1,
         .integrated = lead->integrated,

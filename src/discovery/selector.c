@@ -52,17 +52,15 @@ static bool parse_number(struct span text, int *number)
 
 static bool parse_device(struct span text, struct filter *filter)
 {
-    static const char *const types[TYPE_COUNT] = {[SYCLDEV_TYPE_GPU] = "gpu",
-                                                  [SYCLDEV_TYPE_CPU] = "cpu",
-                                                  [SYCLDEV_TYPE_ACCELERATOR] = "fpga"};
+    static const char *const types[] = {"gpu", "cpu", "fpga"}; /* in the order of sycldev_type */
     struct span part;
     int slice = 0;
 
     if (!span_next(&text, '.', &part))
         return false;
 
-    const int type = span_find(part, types, TYPE_COUNT);
-    filter->type = type < 0 ? SYCLDEV_TYPE_ALL : (sycldev_type)type;
+    const int type = span_find(part, types, COUNT_OF(types));
+    filter->type = type < 0 ? SYCLDEV_TYPE_ALL : (sycldev_type)(SYCLDEV_TYPE_GPU + type);
     filter->index = ANY_NUMBER;
     filter->sub_device = SELECTOR_ROOT;
     if (type < 0 && !parse_number(part, &filter->index))

@@ -85,6 +85,12 @@ void sighting_architecture(const struct sighting *sighting, sycldev_backend back
                     sighting->type == SYCLDEV_TYPE_CPU ? "x86_64" : "unknown");
 }
 
+uint32_t sighting_vendor(const struct sighting *sighting)
+{
+    /* PoCL gives Intel's id for AMD's processors too. */
+    return strcmp(sighting->vendor, "AuthenticAMD") == 0 ? VENDOR_AMD : sighting->vendor_id;
+}
+
 /* What the adapters of Level Zero, CUDA and HIP grant without asking. */
 #define ALWAYS_WITH_ADAPTER                                                                        \
     (ASPECT(ONLINE_COMPILER) | ASPECT(ONLINE_LINKER) | ASPECT(QUEUE_PROFILING) |                   \

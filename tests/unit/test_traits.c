@@ -57,7 +57,18 @@ START_TEST(each_backend_has_its_own_rules)
 }
 END_TEST
 
+START_TEST(a_processor_names_its_own_vendor)
+{
+    const struct sighting amd = CPU(.vendor_id = VENDOR_INTEL, .vendor = "AuthenticAMD");
+    const struct sighting intel = CPU(.vendor_id = VENDOR_INTEL, .vendor = "GenuineIntel");
+
+    ck_assert_uint_eq(sighting_vendor(&amd), VENDOR_AMD);
+    ck_assert_uint_eq(sighting_vendor(&intel), VENDOR_INTEL);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_processor_names_its_own_vendor);
     tcase_add_loop_test(tests, each_backend_has_its_own_rules, 0, COUNT_OF(cases));
 }
