@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# Bash completion, as installed.
+
+load ../harness/bats
+
+# offered LINE: what the tab key offers at its end, one to a line.
+offered() {
+    # shellcheck source=etc/completion/sycl-gres
+    source "$PREFIX/share/bash-completion/completions/sycl-gres"
+    COMP_LINE=$1 COMP_POINT=${#1} _sycl_gres sycl-gres || true
+    printf '%s\n' "${COMPREPLY[@]}"
+}
+
+@test "subcommands, options and their values are completed" {
+    assert_equal "$(offered 'sycl-gres ex')" $'explain\nexec'
+    assert_equal "$(offered 'sycl-gres list --vi')" --visible
+    assert_equal "$(offered 'sycl-gres check --d')" --drain
+    assert_equal "$(offered 'sycl-gres exec --bind=t')" tile
+    assert_equal "$(offered 'sycl-gres list gpu+fp6')" gpu+fp64
+    assert_equal "$(offered 'sycl-gres exec gpu -- sycl-gre' | sort -u)" sycl-gres
+}
+
+@test "every request word and setting that is offered is one that sycl-gres knows" {
+    declare -A value=([arch]=pvc [aspect]=fp64 [backend]=opencl [name]=x [platform]=x [subgroup]=8
+        [type]=gpu [vendor]=intel [bind]=none [exclude]=cpu [gres]=sycl [hierarchy]=flat
+        [probe_timeout]=30 [typed]=auto [unit]=card)
+    words=$(offered 'sycl-gres list ')
+    assert_contains "$words" level_zero
+    for word in $words; do
+        if [[ $word == *= ]]; then
+            word+=${value[${word%=}]}
+        else
+            # Alone, an unknown word would pass for a GRES type.
+            word+=+gpu
+        fi
+        run on-node --node empty sycl-gres list "$word"
+        assert_equal "$word $status" "$word 1"
+    done
+    words=$(offered 'sycl-gres list --set ')
+    assert_contains "$words" unit=
+    for word in $words; do
+        run -0 on-node --node max sycl-gres list --set "$word${value[${word%=}]}"
+    done
+}
