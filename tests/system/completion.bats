@@ -25,9 +25,9 @@ offered() {
     declare -A value=([arch]=pvc [aspect]=fp64 [backend]=opencl [name]=x [platform]=x [subgroup]=8
         [type]=gpu [vendor]=intel [bind]=none [exclude]=cpu [gres]=sycl [hierarchy]=flat
         [probe_timeout]=30 [typed]=auto [unit]=card)
-    words=$(offered 'sycl-gres list ')
-    assert_contains "$words" level_zero
-    for word in $words; do
+    choices=$(offered 'sycl-gres list ')
+    assert_contains "$choices" level_zero
+    for word in $choices; do
         if [[ $word == *= ]]; then
             word+=${value[${word%=}]}
         else
@@ -37,9 +37,9 @@ offered() {
         run on-node --node empty sycl-gres list "$word"
         assert_equal "$word $status" "$word 1"
     done
-    words=$(offered 'sycl-gres list --set ')
-    assert_contains "$words" unit=
-    for word in $words; do
+    choices=$(offered 'sycl-gres list --set ')
+    assert_contains "$choices" unit=
+    for word in $choices; do
         run -0 on-node --node max sycl-gres list --set "$word${value[${word%=}]}"
     done
 }
