@@ -1,0 +1,104 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# Runs a command on a simulated node. tests/sim/README.md describes the options.
+set -eu
+
+readonly here=${BASH_SOURCE[0]%/*}
+
+fail() {
+    echo "on-node: $*" >&2
+    exit 64
+}
+
+# A task has SLURM_CONF and SLURMD_NODENAME even under --export=NONE.
+find_own_description() {
+    local name=${SLURMD_NODENAME:-} conf=${SLURM_CONF:-/etc/slurm/slurm.conf}
+    [[ $name ]] || fail "outside a Slurm task, name the node with --node"
+    for description in "${conf%/*}/nodes/$name.node" "$here/stock/$name.node" \
+        "$here/stock/${name%"${name##*[!0-9]}"}.node"; do
+        [[ -f $description ]] && return
+    done
+    fail "no description of the node $name"
+}
+
+# Replaced in one step, since other processes of the node may be reading it.
+write_topology() {
+    local xml=$description.xml new old=
+    new=$("$here/sim-topology" "$description")
+    [[ ! -f $xml ]] || old=$(<"$xml")
+    if [[ $new != "$old" ]]; then
+        echo "$new" >"$xml.$$"
+        mv -f "$xml.$$" "$xml"
+    fi
+    export HWLOC_XMLFILE=$xml HWLOC_THISSYSTEM=1
+}
+
+use_simulator() {
+    local word
+    while read -r word _; do
+        [[ $word != real ]] || vendors=with-real
+    done <"$description"
+    write_topology
+    export SYCL_SIM_NODE=$description ZE_ENABLE_ALT_DRIVERS=$here/.libs/level_zero.so
+    export OCL_ICD_VENDORS=$here/vendors/$vendors/
+}
+
+use_real_drivers() {
+    unset SYCL_SIM_NODE ZE_ENABLE_ALT_DRIVERS HWLOC_XMLFILE HWLOC_THISSYSTEM
+    export OCL_ICD_VENDORS=$here/vendors/real/
+}
+
+# Intel's driver can make up cards of one model, which have no PCI address and no render node.
+use_intel_driver() {
+    local model=${1%%:*} cards=2 tiles=0
+    [[ $1 != *:* ]] || cards=${1#*:}
+    case $model in
+    pvc) tiles=2 && export HardwareInfoOverride=8x8x8 ;;
+    dg2) export HardwareInfoOverride=8x4x16 ForceDeviceId=0x56a0 ;;
+    bmg) export HardwareInfoOverride=5x4x8 ForceDeviceId=0xe20b ;;
+    *) fail "--intel takes pvc, dg2 or bmg, not $model" ;;
+    esac
+    use_real_drivers
+    export OCL_ICD_VENDORS=$here/vendors/intel/
+    export NEOReadDebugKeys=1 SetCommandStreamReceiver=5 UseAubStream=0 NEO_CACHE_PERSISTENT=0 \
+        UseExternalAllocatorForSshAndDsh=0 UseBindlessMode=0 ProductFamilyOverride=$model \
+        CreateMultipleRootDevices=$cards CreateMultipleSubDevices=$tiles
+}
+
+# Loaders get these paths in processes that may have changed folder.
+[[ $here == /* ]] || exec "$PWD/${BASH_SOURCE[0]}" "$@"
+
+node='' intel='' vendors=simulated
+while (($#)); do
+    case $1 in
+    --node) node=${2:?--node needs a value} && shift ;;
+    --intel) intel=${2:?--intel needs a value} && shift ;;
+    --real) vendors=with-real ;;
+    --) shift && break ;;
+    *) break ;;
+    esac
+    shift
+done
+(($#)) || fail "usage: on-node [--real] [--node NODE | --intel MODEL[:CARDS]] COMMAND..."
+
+if [[ $intel ]]; then
+    use_intel_driver "$intel"
+    exec "$@"
+fi
+
+case $node in
+'') find_own_description ;;
+/*) description=$node ;;
+*/* | *.node) description=$PWD/$node ;;
+*) description=$here/stock/$node.node ;;
+esac
+[[ -f $description ]] || fail "no description of the node $node"
+
+if [[ $1 == --render-nodes ]]; then
+    exec "$here/sim-topology" --render-nodes "$description"
+elif [[ $(<"$description") == "$(<"$here/stock/host.node")" ]]; then
+    use_real_drivers
+else
+    use_simulator
+fi
+exec "$@"
