@@ -9,7 +9,8 @@
 
 #define SIM_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define SIM_MIB(count) ((uint64_t)(count) << 20)
-#define SIM_IP(architecture, release, revision) ((architecture) << 22 | (release) << 14 | (revision))
+#define SIM_IP(architecture, release, revision)                                                    \
+    ((architecture) << 22 | (release) << 14 | (revision))
 
 /* The real driver that a model belongs to. */
 enum sim_stack {
@@ -42,8 +43,8 @@ enum sim_trait {
 struct sim_model {
     const char *word; /* its name in a description */
     const char *name;
-    const char *board;          /* AMD's second name for a device */
-    const char *driver;         /* the Level Zero version, or NULL without that backend */
+    const char *board;  /* AMD's second name for a device */
+    const char *driver; /* the Level Zero version, or NULL without that backend */
     const char *opencl_driver;
     uint64_t memory; /* bytes for each tile */
     enum sim_stack stack;

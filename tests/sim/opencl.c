@@ -161,8 +161,8 @@ static cl_int answer_intel(const struct reply *reply, const struct sim_device *d
                            cl_device_info query)
 {
     const struct sim_model *model = device->card->model;
-    const cl_ulong plain = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
-                           CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
+    const cl_ulong plain =
+        CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL;
     const cl_ulong concurrent = plain | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
                                 CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
 

@@ -11,7 +11,9 @@
 
 #include "node.h"
 
-enum { CPUS_MAX = 4096 };
+enum {
+    CPUS_MAX = 4096
+};
 
 struct machine {
     struct sim_node node;

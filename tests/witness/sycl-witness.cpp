@@ -211,8 +211,7 @@ int run(const std::string &mode)
     if (mode == "--json") {
         print_json();
     } else if (mode.empty()) {
-        for (const sycl::device &device : sycl::device::get_devices())
-        {
+        for (const sycl::device &device : sycl::device::get_devices()) {
             const Identity identity(device);
 
             witness_print(&identity.line);

@@ -4,7 +4,9 @@
 
 #include "witness.h"
 
-enum { HANDLES_MAX = 512 };
+enum {
+    HANDLES_MAX = 512
+};
 
 static void check(ze_result_t result, const char *call)
 {
