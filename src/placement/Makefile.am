@@ -1,2 +1,21 @@
 libcore_la_SOURCES += \
-	src/placement/plan.h
+	src/placement/constraint.c \
+	src/placement/constraint.h \
+	src/placement/gres_list.c \
+	src/placement/gres_list.h \
+	src/placement/kind.c \
+	src/placement/kind.h \
+	src/placement/name_table.c \
+	src/placement/name_table.h \
+	src/placement/node_set.h \
+	src/placement/plan.c \
+	src/placement/plan.h \
+	src/placement/reach.c \
+	src/placement/reach.h \
+	src/placement/refusal.c \
+	src/placement/room.c \
+	src/placement/room.h \
+	src/placement/search.c \
+	src/placement/search.h \
+	src/placement/snapshot.c \
+	src/placement/snapshot.h

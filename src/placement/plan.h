@@ -20,6 +20,8 @@ struct demand {
     struct outlook outlook; /* the request's own hierarchy overrides this one */
     unsigned count;         /* units; at least 1 is taken */
     enum count_scope scope;
+    const char *type;       /* a GRES type that the user gave Slurm: the plan must be that type */
+    bool one_type;          /* never a list of types */
     const char *partitions; /* "a,b"; else the reservation's, else the default partition */
     const char *reservation;
     const char *node_list; /* --nodelist */
@@ -27,6 +29,7 @@ struct demand {
     const char *features;  /* --constraint */
     unsigned min_nodes, max_nodes;
     unsigned tasks;
+    unsigned total_cpus;
     unsigned cpus;   /* on each node */
     uint64_t memory; /* MiB on each node */
     unsigned copies; /* tasks of an array that may run at once */
@@ -48,13 +51,21 @@ struct gres_parts {
     } part[PLAN_PARTS_MAX];
 };
 
+/* When a job could start, best first. */
+enum prospect {
+    STARTS_NOW,
+    WAITS_FOR_JOBS,
+    WAITS_FOR_NODES, /* that are down or drained */
+    LACKS_CPUS,      /* Slurm will refuse it, and say why */
+};
+
 struct plan {
     struct gres_parts gres;
     char *excluded;        /* all that the job must exclude, the user's own included; or NULL */
     size_t excluded_count; /* how many of those nodes the plan added */
     size_t nodes;          /* that can serve it */
     size_t units;          /* that it can use on them */
-    bool starts_now;
+    enum prospect prospect;
 };
 
 enum plan_status {
@@ -73,6 +84,9 @@ enum plan_status plan_keep(struct plan *plan, const struct snapshot *snapshot,
                            sycldev_error *error);
 /* Counts the job against the snapshot's free units, or else its queue, for later plans to see. */
 void plan_claim(const struct plan *plan, struct snapshot *snapshot, const struct demand *demand);
+/* plan_make, and if it succeeds plan_claim, for little more than the cost of one. */
+enum plan_status plan_issue(struct plan *plan, struct snapshot *snapshot,
+                            const struct demand *demand, sycldev_error *error);
 void plan_clear(struct plan *plan);
 
 /* "sycl:max1550:1,sycl:b580:1" for the name "sycl", or "" without parts. */
