@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "counts.h"
+
+#include <string.h>
+
+#include "cluster/tres.h"
+
+const char *site_gres_name(const struct settings *settings)
+{
+    return settings->gres == GRES_GPU ? "gpu" : "sycl";
+}
+
+/* Sets the part's type if the request is one of Slurm's own types and nothing else. */
+static void find_plain_type(struct gres_part *part, const char *text)
+{
+    struct sycldev_request *request = request_parse(text, REQUEST_FOR_JOB, NULL);
+    const char *type = request != NULL ? request_gres_type(request) : NULL;
+
+    if (type != NULL && span_is(span_trim(span_of(text)), type))
+        TEXT_COPY(part->type, type);
+    sycldev_request_free(request);
+}
+
+static int take_entries(struct gres_parts *gres, struct order *order, char *list,
+                        const struct settings *settings, sycldev_error *error)
+{
+    struct gres_entry entry;
+    bool all_typed = true;
+    int found = 0;
+
+    while ((found = gres_option_take(&entry, list, error)) > 0) {
+        struct gres_part part = {.count = entry.count};
+
+        if (settings->gres == GRES_SYCL)
+            find_plain_type(&part, entry.request);
+        all_typed = all_typed && part.type[0] != '\0';
+        if (gres->count == PLAN_PARTS_MAX || (gres->count > 0 && !all_typed))
+            return error_set(error, "a list of GRES holds one request, or else up to %d types",
+                             PLAN_PARTS_MAX);
+        gres->part[gres->count++] = part;
+    }
+    if (found == 0 && gres->count == 1 && gres->part[0].count > 0)
+        return order_narrow(order, entry.request, error);
+    return found;
+}
+
+int counts_take(struct counts *counts, struct order *order, enum count_scope scope, char *list,
+                const struct settings *settings, sycldev_error *error)
+{
+    struct gres_parts found = {0};
+    struct gres_parts gpus = {0};
+
+    if (take_entries(&found, order, list, settings, error) != 0)
+        return -1;
+    if (settings->gres == GRES_GPU && !tres_read(&gpus, list, "gpu"))
+        return error_set(error, "cannot read the count of GPUs in \"%s\"", list);
+    if (found.count > 0 && gpus.count > 0)
+        return error_set(error, "GRES sycl stands for GRES gpu here: give only one of them");
+    if (found.count > 0) {
+        counts->in[scope] = found;
+        counts->spelled_sycl = true;
+    } else if (gpus.count > 0) {
+        counts->in[scope] = gpus;
+    }
+    return 0;
+}
+
+void counts_lead(const struct counts *counts, struct order *order)
+{
+    static const enum count_scope ranking[] = {COUNT_PER_NODE, COUNT_PER_JOB, COUNT_PER_SOCKET,
+                                               COUNT_PER_TASK};
+
+    for (size_t rank = 0; rank < COUNT_OF(ranking); rank++) {
+        const struct gres_parts *gres = &counts->in[ranking[rank]];
+        uint64_t total = 0;
+
+        for (size_t part = 0; part < gres->count; part++)
+            total += gres->part[part].count;
+        if (total > 0) {
+            order->count = total < GRES_COUNT_MAX ? (unsigned)total : GRES_COUNT_MAX;
+            order->per = ranking[rank];
+            return;
+        }
+    }
+}
+
+size_t counts_given(const struct counts *counts)
+{
+    size_t given = 0;
+
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        given += counts->in[scope].count > 0;
+    return given;
+}
+
+const char *counts_type(const struct counts *counts)
+{
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        for (size_t part = 0; part < counts->in[scope].count; part++)
+            if (counts->in[scope].part[part].type[0] != '\0')
+                return counts->in[scope].part[part].type;
+    return NULL;
+}
+
+void counts_assign(struct counts *counts, enum count_scope scope, const struct gres_parts *gres)
+{
+    for (size_t other = 0; other < SCOPE_COUNT; other++) {
+        if (gres->count == 0)
+            counts->in[other].count = 0;
+        else if (counts->in[other].count > 0)
+            TEXT_COPY(counts->in[other].part[0].type, gres->part[0].type);
+    }
+    counts->in[scope] = *gres;
+}
+
+bool counts_need_plan(const struct counts *counts, const struct order *order,
+                      const struct settings *settings)
+{
+    if (order->request[0] != '\0')
+        return true;
+    return order->count > 0 &&
+           (settings->gres == GRES_NONE || (settings->always_typed && counts_type(counts) == NULL));
+}
