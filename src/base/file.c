@@ -6,9 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int read_text(FILE *stream, char *text, size_t limit, sycldev_error *error)
+enum {
+    FIRST_READ = 4096
+};
+
+static int read_text(FILE *stream, char **result, size_t limit, sycldev_error *error)
 {
-    const size_t length = fread(text, 1, limit + 1, stream);
+    char *text = NULL;
+    size_t length = 0;
+
+    for (size_t room = 0; length == room && length <= limit;) {
+        room = 2 * room + FIRST_READ;
+        text = realloc(*result, room + 1);
+        if (!text)
+            return error_no_memory(error);
+        *result = text;
+        length += fread(text + length, 1, room - length, stream);
+    }
     if (ferror(stream))
         return error_set(error, "%s", strerror(errno));
     if (length > limit)
@@ -32,8 +46,8 @@ char *file_read(const char *path, size_t limit, sycldev_error *error)
         return NULL;
     }
 
-    char *text = malloc(limit + 1);
-    const int result = text ? read_text(stream, text, limit, error) : error_no_memory(error);
+    char *text = NULL;
+    const int result = read_text(stream, &text, limit, error);
     (void)fclose(stream);
     if (result == 0)
         return text;

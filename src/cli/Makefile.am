@@ -10,3 +10,7 @@ sycl_gres_SOURCES = \
 	src/cli/node_line.h \
 	src/cli/table.c \
 	src/cli/table.h
+
+dist_man_MANS += \
+	doc/man/sycl-gres.1 \
+	doc/man/sycl-request.7

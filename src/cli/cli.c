@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "cli/cli.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,8 +57,8 @@ enum status cli_print_json(struct json_object *document)
 
 static void print_help(const struct command *command, const struct option *options)
 {
-    printf("Usage: sycl-gres %s %s\n%s\n\n%s", command->name, command->synopsis, command->summary,
-           command->help ? command->help : "");
+    printf("Usage: sycl-gres %s %s\n%c%s.\n\n%s", command->name, command->synopsis,
+           toupper(command->summary[0]), command->summary + 1, command->help ? command->help : "");
     for (; options->name; options++)
         if (options->val == OPTION_JSON)
             puts("      --json           print JSON");

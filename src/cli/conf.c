@@ -241,7 +241,7 @@ static enum status run(struct invocation *invocation)
 const struct command conf_command = {
     .name = "conf",
     .synopsis = "[FILE...] [--diff]",
-    .summary = "Print the Gres and Features for slurm.conf",
+    .summary = "print the Gres and Features for slurm.conf",
     .help = "  FILE                 saved output of 'list --json', in place of this node\n"
             "      --diff           compare with the controller's records\n",
     .run = run,

@@ -15,6 +15,11 @@ unit_tests = \
 	tests/unit/test_inventory \
 	tests/unit/test_request \
 	tests/unit/test_settings \
+	tests/unit/test_stored \
 	tests/unit/test_text
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
+
+EXTRA_DIST += \
+	tests/fuzz \
+	tests/stored

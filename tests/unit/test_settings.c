@@ -48,12 +48,11 @@ END_TEST
 #define REST                                                                                       \
     "hierarchy=combined bind=tile,mask typed=always exclude=n[1-2]@name=UHD probe_timeout=5"
 
-/* The first is how sites have stored them since 1.0. */
 static const char *const spellings[] = {
     "required /usr/lib/slurm/spank_sycl.so gres=gpu unit=tile " REST "\n",
     "\xef\xbb\xbfrequired spank_sycl.so gres=gpu unit=tile " REST " \r\n\r\n",
     ("\n# required spank_sycl.so gres=none\noptional other.so gres=bad\n"
-    "\tOptional  spank_sycl.so\tGRES=GPU Unit = Tile " REST " # unit=card"),
+     "\tOptional  spank_sycl.so\tGRES=GPU Unit = Tile " REST " # unit=card"),
     "required spank_sycl.so gres =gpu unit= tile " REST,
     "include mor*.conf\ninclude /no/such/*.conf\n",
 };

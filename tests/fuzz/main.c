@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "fuzz.h"
+
+#include "placement/features.h"
+#include "request/miss.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+void fuzz_require(bool condition)
+{
+    if (!condition)
+        abort();
+}
+
+void fuzz_require_message(const sycldev_error *error)
+{
+    fuzz_require(error->text[0] && !strpbrk(error->text, "\n\r\033"));
+}
+
+void fuzz_match(const struct sycldev_request *request, const struct sycldev_inventory *inventory)
+{
+    const struct outlook outlook = {request_hierarchy(request, HIERARCHY_FLAT), false};
+    struct miss miss = {0};
+    sycldev_error error = {""};
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const unsigned backends = request_card_backends(request, inventory, card, outlook);
+        fuzz_require((backends & ~request_backends(request)) == 0);
+        miss_consider_card(&miss, request, inventory, card, outlook);
+    }
+    (void)miss_report(&miss, request, &error);
+    fuzz_require_message(&error);
+    sycldev_selection_free(sycldev_inventory_select(inventory, request, NULL));
+}
+
+void fuzz_use_inventory(const struct sycldev_inventory *inventory)
+{
+    static struct settings settings;
+    struct sycldev_request *request = sycldev_request_parse("gpu;driver>=2;mem>1G;name=x", NULL);
+    struct offer offer;
+    struct shape shape;
+
+    fuzz_match(request, inventory);
+    sycldev_request_free(request);
+
+    char *json = sycldev_inventory_to_json(inventory, NULL);
+    struct sycldev_inventory *copy = sycldev_inventory_from_json(json, NULL);
+    char *again = sycldev_inventory_to_json(copy, NULL);
+    fuzz_require(again && strcmp(json, again) == 0);
+    sycldev_inventory_free(copy);
+    free(again);
+    free(json);
+
+    char *features = offer_build(&offer, inventory, &settings, NULL) == 0
+                         ? features_encode(inventory, &offer, NULL, NULL)
+                         : NULL;
+    if (!features)
+        return;
+    fuzz_require(!features[0] || span_is_word(span_of(features), ".-_:+/@,"));
+    fuzz_require(shape_decode(&shape, features, NULL) == 0);
+    shape_clear(&shape);
+    free(features);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = strndup(size ? (const char *)data : "", size);
+    fuzz_text(text);
+    free(text);
+    return 0;
+}

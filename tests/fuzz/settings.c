@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "fuzz.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/hosts.h"
+#include "base/slurm_conf.h"
+#include "request/offer.h"
+
+static int read_conf_line(struct span line, void *context, sycldev_error *error)
+{
+    struct span nodes;
+
+    (void)context;
+    (void)error;
+    if (conf_value(line, "NodeName", &nodes))
+        (void)hosts_contain(nodes, "n12");
+    return 0;
+}
+
+void fuzz_text(char *text)
+{
+    static struct settings settings;
+    sycldev_error error = {""};
+    char path[32] = "";
+
+    /* An include would have the fuzzer read files that are not its own. */
+    if (span_within(span_of("include"), text))
+        return;
+
+    const int file = memfd_create("settings", 0);
+    fuzz_require(write(file, text, strlen(text)) >= 0);
+    text_append(path, sizeof(path), "/proc/self/fd/%d", file);
+
+    settings_init(&settings);
+    if (settings_read(&settings, path, &error) < 0 || excludes_check(&settings, &error) < 0)
+        fuzz_require_message(&error);
+    for (size_t i = 0; i < settings.exclude_count; i++)
+        (void)hosts_contain(span_of(settings.excludes[i].nodes), "r1n012");
+    (void)conf_visit(path, read_conf_line, NULL, NULL);
+    close(file);
+}

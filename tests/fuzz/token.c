@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "fuzz.h"
+
+#include "placement/features.h"
+
+void fuzz_text(char *text)
+{
+    struct span addresses = features_addresses(text);
+    char address[PCI_TEXT_MAX];
+    sycldev_error error = {""};
+    struct shape shape;
+
+    while (addresses_next(&addresses, address))
+        fuzz_require(span_is_word(span_of(address), ":."));
+    if (shape_decode(&shape, text, &error) < 0) {
+        fuzz_require_message(&error);
+        return;
+    }
+    fuzz_use_inventory(shape.inventory);
+    shape_clear(&shape);
+}

@@ -1,0 +1,18 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# A short, seeded run of each fuzz target.
+
+load ../harness/bats
+
+fuzz() {
+    require_command clang
+    run "$SOURCE_DIR/tests/fuzz/run" "$1" -seed=1 "-runs=$2"
+    assert_equal "$status" 0
+    assert_contains "$output" "stat::number_of_executed_units: $2"
+}
+
+@test "fuzzing requests finds nothing" { fuzz request 30000; }
+@test "fuzzing --gres strings finds nothing" { fuzz gres 30000; }
+@test "fuzzing tokens finds nothing" { fuzz token 5000; }
+@test "fuzzing settings finds nothing" { fuzz settings 2000; }
+@test "fuzzing inventory files finds nothing" { fuzz inventory 2000; }
