@@ -23,4 +23,8 @@ sycl_gres_SOURCES += \
 	src/cli/exec_share.c \
 	src/cli/exec_share.h
 
+unit_tests += \
+	tests/unit/test_binding \
+	tests/unit/test_shares
+
 include plugin/node.am

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <stdlib.h>
+
+#include "binding/binding.h"
+#include "binding/cpus.h"
+#include "binding/launcher.h"
+#include "fixture.h"
+#include "main.h"
+
+/* Two-tile cards and tasks are given by their CPUs; each task's share as "first+count". */
+static const struct division {
+    enum bind_grain grain;
+    const char *cards, *tasks, *expected;
+} divisions[] = {
+    {BIND_NONE, "0 1", "0 1", "0+2 0+2"},
+    {BIND_CARD, "0 1", "0 1", "0+1 1+1"},
+    {BIND_CARD, "1 0", "0 1", "1+1 0+1"},
+    {BIND_TILE, "0 1", "0 1 0 1", "0+1 2+1 1+1 3+1"},
+    {BIND_TILE, "0 1", "0-1 0-1 0-1 0-1", "0+1 1+1 2+1 3+1"},
+    /* The larger block, or the further seat, goes where it is wanted. */
+    {BIND_TILE, "0 1", "0 1 1", "0+2 2+1 3+1"},
+    {BIND_TILE, "0 1", "0 0 1", "0+1 1+1 2+2"},
+    {BIND_CARD, "0 1", "0 1 1", "0+1 1+1 1+1"},
+    {BIND_CARD, "0 1", "0 0 1", "0+1 0+1 1+1"},
+    {BIND_CARD, "0 1", "0-1 0-1 0-1 0-1 0-1", "0+1 0+1 0+1 1+1 1+1"},
+    /* Balance comes before nearness. */
+    {BIND_CARD, "0 1", "1 1", "1+1 0+1"},
+    /* A task with one choice goes before a task with two. */
+    {BIND_CARD, "0-3 4-7", "3-4 0,9", "1+1 0+1"},
+    {BIND_CARD, "? ?", "1 0", "0+1 1+1"},
+};
+
+static struct sycldev_inventory *inventory;
+static struct sycldev_request *everything;
+static struct offer offer;
+static struct step step;
+static struct binding binding;
+
+static void prepare(enum bind_grain grain, const char *cards)
+{
+    struct span rest = span_of(cards);
+    struct span list;
+
+    inventory = fixture_inventory("max1550 max1550");
+    everything = fixture_request("");
+    step = (struct step){inventory, &offer, {{3, 3}}, everything, .bind.grain = grain};
+    for (size_t card = 0; span_next(&rest, ' ', &list); card++)
+        span_copy(inventory->cards[card].cpus, CPUS_TEXT_MAX, list);
+    ck_assert_int_eq(binding_prepare(&binding, &step, NULL), 0);
+}
+
+static void clean_up(void)
+{
+    sycldev_inventory_free(inventory);
+    sycldev_request_free(everything);
+    inventory = NULL;
+    everything = NULL;
+}
+
+START_TEST(tasks_get_even_blocks_beside_their_cores)
+{
+    struct span rest = span_of(divisions[_i].tasks);
+    struct share shares[8];
+    cpu_set_t cpus[8];
+    char text[64] = "";
+    size_t tasks = 0;
+
+    prepare(divisions[_i].grain, divisions[_i].cards);
+    for (struct span list; span_next(&rest, ' ', &list); tasks++) {
+        span_copy(text, sizeof(text), list);
+        cpus_parse(text, &cpus[tasks]);
+    }
+    binding_divide(&binding, NULL, cpus, tasks, shares);
+    text[0] = '\0';
+    for (size_t task = 0; task < tasks; task++)
+        text_append(text, sizeof(text), " %u+%u", shares[task].first, shares[task].count);
+    ck_assert_str_eq(text + 1, divisions[_i].expected);
+}
+END_TEST
+
+START_TEST(a_part_is_divided_by_itself)
+{
+    const struct silicon part = {{0, 3}};
+    struct share shares[2];
+    struct silicon share;
+
+    prepare(BIND_TILE, "0 1");
+    binding_divide(&binding, &part, NULL, 2, shares);
+    binding_share(&binding, &part, shares[1], &share);
+    ck_assert(share.tiles[0] == 0 && share.tiles[1] == 2);
+}
+END_TEST
+
+START_TEST(a_description_names_a_mismatch)
+{
+    char text[DESCRIPTION_MAX];
+    cpu_set_t cpus;
+
+    prepare(BIND_TILE, "0-3 4-7");
+    cpus_parse("0-2,9", &cpus);
+    binding_describe(&binding, &(struct silicon){{3, 2}}, 5, &cpus, text, sizeof(text));
+    ck_assert_str_eq(text, "rank 5: cores 0-2,9: max1550 0000:10:00.0 tiles 0+1, max1550 "
+                           "0000:11:00.0 tile 1 (NUMA mismatch: it is beside cores 4-7)");
+}
+END_TEST
+
+static const struct {
+    const char *variables[4];
+    const char *expected;
+} launches[] = {
+    {{NULL}, "0/1"},
+    {{"SLURM_LOCALID=2", "SLURM_GTIDS=4,5,6"}, "2/3 slurm"},
+    {{"SLURM_LOCALID=0", "SLURM_GTIDS=0", "OMPI_COMM_WORLD_LOCAL_RANK=1",
+      "OMPI_COMM_WORLD_LOCAL_SIZE=4"},
+     "1/4"},
+    {{"MPI_LOCALRANKID=3", "MPI_LOCALNRANKS=6"}, "3/6"},
+    {{"PALS_LOCAL_RANKID=11", "PALS_LOCAL_SIZE=12"}, "11/12"},
+    {{"MPI_LOCALRANKID=0", "MPI_LOCALNRANKS=1", "LOCAL_RANK=5", "LOCAL_WORLD_SIZE=8"}, "5/8"},
+    {{"MPI_LOCALRANKID=1", "MPI_LOCALNRANKS=2", "LOCAL_RANK=1"}, "1/2"},
+    {{"PALS_LOCAL_RANKID=1"}, "PALS_LOCAL_RANKID is set, but PALS_LOCAL_SIZE is not"},
+    {{"LOCAL_RANK=2", "LOCAL_WORLD_SIZE=2"},
+     "LOCAL_RANK is 2, but LOCAL_WORLD_SIZE counts only 2 processes"},
+    {{"LOCAL_RANK=-1\n2", "LOCAL_WORLD_SIZE=2"},
+     "LOCAL_RANK is \"-1 2\", not a number up to 65536"},
+};
+
+START_TEST(the_innermost_launcher_gives_the_rank)
+{
+    struct local_rank place;
+    sycldev_error result = {""};
+
+    clearenv();
+    for (size_t index = 0; index < 4 && launches[_i].variables[index] != NULL; index++)
+        putenv((char *)launches[_i].variables[index]);
+    if (launcher_read(&place, getenv, &result) == 0)
+        error_write(&result, "%zu/%zu%s", place.rank, place.size, place.from_slurm ? " slurm" : "");
+    ck_assert_str_eq(result.text, launches[_i].expected);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, NULL, clean_up);
+    tcase_add_loop_test(tests, tasks_get_even_blocks_beside_their_cores, 0, COUNT_OF(divisions));
+    tcase_add_test(tests, a_part_is_divided_by_itself);
+    tcase_add_test(tests, a_description_names_a_mismatch);
+    tcase_add_loop_test(tests, the_innermost_launcher_gives_the_rank, 0, COUNT_OF(launches));
+}
