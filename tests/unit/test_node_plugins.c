@@ -84,10 +84,11 @@ START_TEST(spank_divides_the_grant)
     load_two_cards("bind=card");
     const char *cards = LAUNCH(SELECTOR, .granted = 3, .tasks = 2);
     ck_assert(strstr(cards, "level_zero:0,1") && strstr(cards, "level_zero:2,3"));
-    ck_assert_str_eq(LAUNCH(SELECTOR, {ORDER("count=1 bind=tile")}, .granted = 2, .tasks = 2),
-                     "level_zero:0 level_zero:1");
-    ck_assert_str_eq(LAUNCH(SELECTOR, {ORDER("count=2 bind=tile")}, .granted = 3, .tasks = 4,
-                            .usable = {1, 2, 2, 1}),
+    ck_assert_str_eq(
+        LAUNCH(SELECTOR, .variables = {ORDER("count=1 bind=tile")}, .granted = 2, .tasks = 2),
+        "level_zero:0 level_zero:1");
+    ck_assert_str_eq(LAUNCH(SELECTOR, .variables = {ORDER("count=2 bind=tile")}, .granted = 3,
+                            .tasks = 4, .usable = {1, 2, 2, 1}),
                      "level_zero:0 level_zero:2 level_zero:3 level_zero:1");
 }
 END_TEST
@@ -106,9 +107,10 @@ END_TEST
 START_TEST(a_user_cannot_forge_a_grant)
 {
     load_two_cards("");
-    ck_assert_str_eq(LAUNCH(MASK, {"SLURM_STEP_SYCL=0,1", "SLURM_STEP_GPUS=0,1", MASK "=0"}),
-                     "9999");
-    ck_assert_str_eq(LAUNCH("SLURM_STEP_SYCL", {"SLURM_STEP_SYCL=0,1"}), "-");
+    ck_assert_str_eq(
+        LAUNCH(MASK, .variables = {"SLURM_STEP_SYCL=0,1", "SLURM_STEP_GPUS=0,1", MASK "=0"}),
+        "9999");
+    ck_assert_str_eq(LAUNCH("SLURM_STEP_SYCL", .variables = {"SLURM_STEP_SYCL=0,1"}), "-");
 }
 END_TEST
 
@@ -122,7 +124,8 @@ START_TEST(a_bad_order_fails_the_task_in_one_line)
     };
 
     load_two_cards("");
-    const char *line = LAUNCH(MASK, {orders[_i][0], "SLURMD_NODENAME=n1"}, .granted = 1);
+    const char *line =
+        LAUNCH(MASK, .variables = {orders[_i][0], "SLURMD_NODENAME=n1"}, .granted = 1);
     ck_assert_contains(line, "FAILED sycl: error: n1: ");
     ck_assert_contains(line, orders[_i][1]);
     ck_assert_ptr_null(strchr(line, '\n'));
@@ -133,14 +136,15 @@ START_TEST(without_an_inventory_nothing_fails_open)
 {
     load_two_cards(_i == 0 ? "unit=slice" : "");
     host.damage = _i == 1;
-    const char *line = LAUNCH(MASK, {ORDER("count=1")}, .granted = 1, .without_gres = _i == 2);
+    const char *line =
+        LAUNCH(MASK, .variables = {ORDER("count=1")}, .granted = 1, .without_gres = _i == 2);
     ck_assert_contains(line, "FAILED");
     ck_assert_contains(line, ((const char *[]){"slice", "restart", "GresTypes"})[_i]);
     if (_i == 2)
         return;
     slurm_conf.gres_plugins = (char[]){"gpu,sycl"};
     ck_assert_contains(LAUNCH(MASK, .granted = 1), "FAILED");
-    ck_assert_str_eq(LAUNCH(MASK, {MASK "=0"}), "9999");
+    ck_assert_str_eq(LAUNCH(MASK, .variables = {MASK "=0"}), "9999");
     ck_assert_str_eq(LAUNCH(MASK, .granted = 1, .without_spank = true), "9999");
 }
 END_TEST
@@ -160,10 +164,10 @@ START_TEST(under_gres_gpu_units_are_matched_by_file)
     host_configure("gpu", "pvc", 2, "/dev/zero,/dev/null");
     host_load_node("gres=gpu");
     ck_assert_str_eq(reported(), "");
-    ck_assert_str_eq(LAUNCH(MASK, {"SLURM_STEP_GPUS=0"}), "2,3");
-    ck_assert_str_eq(LAUNCH(MASK, {"SLURM_JOB_GPUS=0"}), "9999");
-    ck_assert_str_eq(LAUNCH(SELECTOR, {"SLURM_STEP_GPUS=0,1"}, .tasks = 2, .task_hook = true,
-                            .task_gpus = {"0", "1"}),
+    ck_assert_str_eq(LAUNCH(MASK, .variables = {"SLURM_STEP_GPUS=0"}), "2,3");
+    ck_assert_str_eq(LAUNCH(MASK, .variables = {"SLURM_JOB_GPUS=0"}), "9999");
+    ck_assert_str_eq(LAUNCH(SELECTOR, .variables = {"SLURM_STEP_GPUS=0,1"}, .tasks = 2,
+                            .task_hook = true, .task_gpus = {"0", "1"}),
                      "level_zero:2,3 level_zero:0,1");
     ck_assert_int_eq(slurm_list_count(guarded_files()), 0);
 }
@@ -180,7 +184,7 @@ START_TEST(a_node_without_a_record_is_left_alone)
 {
     host_load_node("");
     ck_assert_str_eq(reported(), "");
-    ck_assert_str_eq(LAUNCH(MASK, {MASK "=1"}), "1");
+    ck_assert_str_eq(LAUNCH(MASK, .variables = {MASK "=1"}), "1");
 }
 END_TEST
 
@@ -211,7 +215,7 @@ START_TEST(a_failed_probe_keeps_the_last_inventory_for_running_jobs)
     load_two_cards("probe_timeout=1");
 
     ck_assert_contains(host.log, "level_zero");
-    ck_assert_contains(LAUNCH(MASK, {ORDER("count=1")}, .granted = 1),
+    ck_assert_contains(LAUNCH(MASK, .variables = {ORDER("count=1")}, .granted = 1),
                        _i == 1 ? "0,1" : "configured with sycl:max1550:2 but has");
     ck_assert_int_eq(slurm_list_count(guarded_files()), _i == 1 ? 2 : 0);
 }
