@@ -159,7 +159,7 @@ static int build_environment(struct environment *changes, const struct sycldev_r
     if (node_describe_step(&state, &state.granted, &step, error) < 0)
         return -1;
     step.request = everything;
-    step.bind = (struct bind_option){BIND_NONE};
+    step.bind = (struct bind_option){.grain = BIND_NONE};
     if (state.task_is_bound) {
         node_find_closed(&state, task.closed);
         if (node_find_part(&state, &state.granted, &state.task, task.closed, &part, error) < 0)

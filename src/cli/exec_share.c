@@ -178,7 +178,7 @@ enum status find_own_share(struct invocation *invocation, const struct option *o
                            struct environment *changes)
 {
     struct claim claim = {.settings = &invocation->settings};
-    struct bind_option bind = {BIND_NONE};
+    struct bind_option bind = {.grain = BIND_NONE};
     bool has_bind = false;
 
     while (cli_next_option(invocation, "", options) == OPTION_BIND) {

@@ -139,17 +139,17 @@ spank_err_t spank_get_item(spank_t spank, spank_item_t item, ...)
     return ESPANK_SUCCESS;
 }
 
-spank_err_t spank_setenv(spank_t spank, const char *name, const char *value, int overwrite)
+spank_err_t spank_setenv(spank_t spank, const char *var, const char *val, int overwrite)
 {
     (void)spank;
-    return overwrite && slurm_env_array_overwrite(&environment, name, value) ? ESPANK_SUCCESS
-                                                                             : ESPANK_ERROR;
+    return overwrite && slurm_env_array_overwrite(&environment, var, val) ? ESPANK_SUCCESS
+                                                                          : ESPANK_ERROR;
 }
 
-spank_err_t spank_unsetenv(spank_t spank, const char *name)
+spank_err_t spank_unsetenv(spank_t spank, const char *var)
 {
     (void)spank;
-    slurm_unsetenvp(environment, name);
+    slurm_unsetenvp(environment, var);
     return ESPANK_SUCCESS;
 }
 
