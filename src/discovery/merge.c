@@ -195,7 +195,7 @@ static int add_views(const struct merge *merge)
 
         if (!merge->fates[i].kept)
             continue;
-        if (view->platform != last_added)
+        if (!last_added || view->platform != last_added)
             platform = inventory_add_platform(merge->inventory, view->platform, merge->error);
         last_added = view->platform;
         if (*card < 0)
