@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Compares what sycl-gres says with what the real DPC++ runtime says. Each function takes the words
+# of a command that runs a program on the node, such as "on-node --node max env MASK=0".
+
+setup_agreement() {
+    require_dpcpp
+    # Without this, DPC++ hides every OpenCL driver but Intel's.
+    export SYCL_CONFIG_FILE_NAME=/dev/null
+    # What DPC++ 2025.3 has no aspect for cannot be compared.
+    SHARED_ASPECTS=$(sed -n 's/^ *SYCLDEV_ASPECT_\([A-Z0-9_]*\),$/\L\1/p' "$SOURCE_DIR/include/sycldev.h" |
+        grep -vx 'bfloat16\|ext_oneapi_ipc_memory' | jq -Rnc '[inputs]')
+    # A SYCL program's environment has the runtime's Level Zero loader, which may be the newer one.
+    mkdir -p "$BATS_FILE_TMPDIR/loader"
+    ln -sf "$DPCPP_PREFIX/lib/libze_loader.so.1" "$BATS_FILE_TMPDIR/loader"
+    export SHARED_ASPECTS
+}
+
+# ask_us FILTER: reads sycl-gres's JSON and prints lines that can be compared with ask_runtime's.
+# shellcheck disable=SC2016
+ask_us() {
+    jq -c --argjson shared "$SHARED_ASPECTS" '
+        . as $node | def facts: $node.platforms[.platform] as $platform |
+            [.backend, .type, .name, .uuid, .vendor, .version, .driver_version, $platform.name,
+             $platform.vendor, $platform.version, .memory, .compute_units, .subgroup_sizes,
+             $node.cards[.card].arch, (.aspects - (.aspects - $shared) | sort)];
+        def devices: $node.devices[$node.matches[]] | facts;
+        def composites: $node.devices[] | select(.aspects | index("is_composite")) | facts;
+        '"$1"
+}
+
+# shellcheck disable=SC2016
+ask_runtime() {
+    jq -c --argjson shared "$SHARED_ASPECTS" '
+        def facts:
+            [.backend, .type, .name, .uuid, .vendor, .version, .driver_version, .platform,
+             .platform_vendor, .platform_version, .memory, .compute_units, (.subgroups | sort),
+             (.architecture | sub("^intel_[cg]pu_"; "")), (.aspects - (.aspects - $shared) | sort)];
+        def score: {gpu: 500, cpu: 300, accelerator: 75}[.type] + ({level_zero: 50}[.backend] // 0);
+        def devices: .devices | sort_by(-score)[] | facts;
+        def composites: .composites[] | facts;
+        '"$1"
+}
+
+list_visible() {
+    LD_LIBRARY_PATH=$BATS_FILE_TMPDIR/loader "$@" sycl-gres list --visible --json 2>/dev/null ||
+        (($? == 1))
+}
+
+assert_same_lines() {
+    diff -u --label sycl-gres --label DPC++ <(echo "$1") <(echo "$2") >&2
+}
+
+# The same devices in the same order, the same composite devices, and the same default device.
+assert_visible_agrees() {
+    local ours theirs rest='([composites] | sort)'
+    ours=$(list_visible "$@")
+    theirs=$("$@" sycl-witness --json)
+    assert_same_lines "$(ask_us "devices, $rest, [devices][0]" <<<"$ours")" \
+        "$(ask_runtime "devices, $rest, (.default | if . then facts else . end)" <<<"$theirs")"
+}
+
+# assert_node_agrees HIERARCHY COUNT COMMAND...: one whole-node discovery foretells that hierarchy,
+# which has COUNT devices.
+assert_node_agrees() {
+    local ours theirs all='[devices], [composites] | sort[]'
+    ours=$("${@:3}" sycl-gres list --json --set "hierarchy=$1")
+    theirs=$("${@:3}" env "ZE_FLAT_DEVICE_HIERARCHY=${1^^}" sycl-witness --json)
+    assert_equal "$(jq '.devices | length' <<<"$theirs")" "$2"
+    assert_same_lines "$(ask_us "$all" <<<"$ours")" "$(ask_runtime "$all" <<<"$theirs")"
+}
+
+# The same against Intel's own tool, which prints no memory.
+assert_sycl_ls_agrees() {
+    local ours theirs
+    ours=$(list_visible "$@" | ask_us '[devices | [.[1, 2, 5, 6, 12, 13, 14]]] | sort[]')
+    # shellcheck disable=SC2016
+    theirs=$("$@" "$DPCPP_PREFIX/bin/sycl-ls" --verbose | jq -Rsc --argjson shared "$SHARED_ASPECTS" '
+        def field($label): capture("\n +\($label) *: (?<value>[^\n]*)").value;
+        [splits("Device \\[#[0-9]+\\]:")][1:] | map(
+            [field("Type"), field("Name"), field("Version"), field("Driver"),
+             (field("info::device::sub_group_sizes") | split(" ") | map(tonumber) | sort),
+             (field("Architecture") | sub("^intel_[cg]pu_"; "")),
+             (field("Aspects") | split(" ") | . - (. - $shared) | sort)]
+            | .[0] |= sub("^(acc|fpga)$"; "accelerator")) | sort[]')
+    [[ -n $theirs ]]
+    assert_same_lines "$ours" "$theirs"
+}

@@ -1,0 +1,111 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# The inventory says what the real DPC++ runtime says.
+
+load ../harness/bats
+load agreement
+
+setup_file() {
+    setup_agreement
+}
+
+# describe MODEL...: writes a node with one card of each, and names it in $node.
+describe() {
+    local bus=0 model
+    node=$BATS_TEST_TMPDIR/cards.node
+    for model; do
+        printf '%s pci=0000:%02x:00.0 render=%d numa=0\n' "$model" $((++bus)) $((127 + bus))
+    done >"$node"
+}
+
+# Battlemage is left out: one such card moves all the others to DPC++'s second adapter.
+first_adapter=(max1550 max1550_aurora max1100 flex170 a770 uhd770 irisxe)
+
+@test "every Intel model agrees on both backends under each hierarchy" {
+    describe "${first_adapter[@]}"
+    echo fpga >>"$node"
+    assert_node_agrees flat 19 on-node --node "$node"
+    assert_node_agrees composite 15 on-node --node "$node"
+    assert_node_agrees combined 19 on-node --node "$node"
+}
+
+@test "every Intel model agrees beside Battlemage" {
+    describe "${first_adapter[@]}" b580 b60
+    assert_node_agrees flat 22 on-node --node "$node"
+    assert_node_agrees composite 18 on-node --node "$node"
+    assert_node_agrees combined 22 on-node --node "$node"
+}
+
+@test "sycl-ls --verbose agrees for every Intel model under each hierarchy" {
+    describe "${first_adapter[@]}" b580 b60
+    echo fpga >>"$node"
+    for hierarchy in FLAT COMPOSITE COMBINED; do
+        assert_sycl_ls_agrees on-node --node "$node" env ZE_FLAT_DEVICE_HIERARCHY=$hierarchy
+    done
+}
+
+@test "Intel's CPU driver and PoCL agree" {
+    run -0 on-node --node host sycl-gres list -v
+    assert_contains "$output" 'Intel(R) OpenCL,'
+    assert_contains "$output" 'Portable Computing Language'
+    assert_visible_agrees on-node --node host
+    assert_sycl_ls_agrees on-node --node host
+}
+
+@test "the architecture agrees for known and unknown revisions of each family" {
+    local family families=(8.0 9.{0..7} 11.{0..2} 12.{0..4} 12.10 12.{55..57} 12.{60,61,70,71,74}
+        20.{1..4} 30.{0..4})
+    while ((${#families[@]} > 0)); do
+        local cards=()
+        for family in "${families[@]:0:3}"; do
+            cards+=("a770 backends=opencl ip=$family."{0..9})
+        done
+        families=("${families[@]:3}")
+        describe "${cards[@]}"
+        assert_node_agrees flat ${#cards[@]} on-node --node "$node"
+    done
+}
+
+@test "visible devices follow the mask and the hierarchy" {
+    for case in FLAT: FLAT:1 FLAT:1,2,3 FLAT:9999 COMPOSITE: COMPOSITE:1 COMPOSITE:0.1,1 \
+        COMBINED: COMBINED:2,3 COMBINED:1 COMBINED:1,2,3; do
+        echo "$case"
+        assert_visible_agrees on-node --node max env "ZE_FLAT_DEVICE_HIERARCHY=${case%:*}" \
+            "ZE_AFFINITY_MASK=${case#*:}"
+    done
+}
+
+@test "visible devices follow the selector, inside the mask" {
+    for selector in '!*:*' level_zero:1 level_zero:3,1 level_zero:1x level_zero:-1 level_zero:9 \
+        '*:0' '*:gpu' '!opencl:gpu' 'LEVEL_ZERO:*;opencl:2;' 'cuda:*' 'level_zero:*.*'; do
+        echo "$selector"
+        assert_visible_agrees on-node --node max4 env ZE_AFFINITY_MASK=2,3,4,5 \
+            "ONEAPI_DEVICE_SELECTOR=$selector"
+    done
+}
+
+@test "a selector reaches the tiles of composite cards" {
+    for selector in level_zero:1.0 'level_zero:*.*' level_zero:0,0.1 'opencl:*.1'; do
+        echo "$selector"
+        assert_visible_agrees on-node --node max env ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE \
+            "ONEAPI_DEVICE_SELECTOR=$selector"
+    done
+}
+
+@test "the default device is the runtime's, where its order is not that of the bus" {
+    for node in families desktop mixed; do
+        assert_visible_agrees on-node --node $node
+        assert_visible_agrees on-node --node $node env ZE_ENABLE_PCI_ID_DEVICE_ORDER=1
+    done
+    assert_visible_agrees on-node --node families env 'ONEAPI_DEVICE_SELECTOR=level_zero:1,2'
+}
+
+@test "a selector that makes the runtime throw is an error" {
+    for selector in '' none level_zero: level_zero:gpu:1 vulkan:0 opencl:acc level_zero:gpu.0 \
+        '!opencl:*;level_zero:*'; do
+        echo "$selector"
+        run -1 on-node --node max env "ONEAPI_DEVICE_SELECTOR=$selector" sycl-witness
+        run -2 on-node --node max env "ONEAPI_DEVICE_SELECTOR=$selector" sycl-gres list --visible
+        assert_contains "$output" ONEAPI_DEVICE_SELECTOR
+    done
+}

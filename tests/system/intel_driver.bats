@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# Intel's real GPU driver, making up cards that have no PCI address and no render node.
+# "make check-intel-driver" runs this file in a Debian forky root, whose driver can do that.
+
+load ../harness/bats
+load agreement
+
+setup_file() {
+    local version
+    version=$(dpkg-query --show --showformat='${Version}' libze-intel-gpu1 2>/dev/null) || true
+    if ! dpkg --compare-versions "${version:-0}" ge 26; then
+        [[ -z ${NEED_INTEL_DRIVER:-} ]] || return 1
+        skip "make check-intel-driver runs these"
+    fi
+    setup_agreement
+}
+
+units() {
+    on-node --intel "$1" sycl-gres conf "${@:2}" | grep -o '^Gres=[^ ]*'
+}
+
+@test "each card is one unit, across two backends and its tiles" {
+    assert_equal "$(units pvc:3)" Gres=sycl:max1550:3
+    assert_equal "$(units pvc:3 --set unit=tile)" Gres=sycl:max1550:6
+    assert_equal "$(units dg2:2)" Gres=sycl:a770:2
+    assert_equal "$(units bmg:4)" Gres=sycl:b580:4
+}
+
+@test "the backends' views of a card are paired by UUID" {
+    run -0 --separate-stderr on-node --intel pvc:3 sycl-gres list --json
+    assert_equal "$(jq -c '[.cards[] | [.pci, .file, .tiles]] | unique' <<<"$output")" '[["","",2]]'
+    assert_equal "$(jq -c '.devices | group_by([.card, .tile]) |
+        map([map(.backend), (map(.uuid) | unique | length)]) | [length, unique]' <<<"$output")" \
+        '[9,[[["level_zero","opencl"],1]]]'
+}
+
+@test "a mask and a hierarchy in the environment do not change the units" {
+    assert_equal "$(ZE_AFFINITY_MASK=1 NEO_L0_ZE_AFFINITY_MASK=0 ZE_FLAT_DEVICE_HIERARCHY=FLAT units pvc:3)" \
+        Gres=sycl:max1550:3
+}
+
+@test "emulated fp64 is visible but is never offered" {
+    export NEO_FP64_EMULATION=1
+    run -0 on-node --intel dg2 sycl-gres list --visible level_zero+fp64
+    run -1 on-node --intel dg2 sycl-gres list fp64
+}
+
+@test "pvc, dg2 and bmg agree with DPC++ under each hierarchy" {
+    for hierarchy in flat composite combined; do
+        assert_node_agrees $hierarchy "$([[ $hierarchy == composite ]] && echo 4 || echo 8)" on-node --intel pvc
+        assert_node_agrees $hierarchy 4 on-node --intel dg2
+        assert_node_agrees $hierarchy 4 on-node --intel bmg
+    done
+}
+
+@test "sycl-ls --verbose agrees" {
+    for model in pvc dg2 bmg; do
+        assert_sycl_ls_agrees on-node --intel $model
+    done
+}
+
+@test "visible devices agree under masks and selectors" {
+    for case in FLAT,,'*:*' FLAT,2:3,level_zero:1 FLAT,1:2:3,'*:*' COMPOSITE,1,'*:*' \
+        COMPOSITE,,level_zero:1.1 COMBINED,,'*:*' COMBINED,2:3,'*:*' COMBINED,1:2:3,'*:*' \
+        COMBINED,,level_zero:1; do
+        echo "$case"
+        IFS=, read -r hierarchy mask selector <<<"$case"
+        assert_visible_agrees on-node --intel pvc env "ZE_FLAT_DEVICE_HIERARCHY=$hierarchy" \
+            "ZE_AFFINITY_MASK=${mask//:/,}" "ONEAPI_DEVICE_SELECTOR=$selector"
+    done
+}
