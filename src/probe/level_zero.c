@@ -244,6 +244,7 @@ static int put_driver(struct answer_writer *writer, struct driver *driver, bool 
     struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_LEVEL_ZERO};
     ze_device_handle_t last_parent = NULL;
     ze_api_version_t api = 0;
+    bool has_components = false;
 
     if (check(zeDriverGetApiVersion(driver->handle, &api), "zeDriverGetApiVersion", error) ||
         read_version(driver, error) != 0)
@@ -256,10 +257,16 @@ static int put_driver(struct answer_writer *writer, struct driver *driver, bool 
     driver->platform = answer_put_platform(writer, &platform);
     driver->aspects = extension_aspects(driver->handle);
 
+    for (uint32_t i = 0; i < driver->device_count; i++)
+        has_components |= parent_of(driver->devices[i]) != NULL;
     for (uint32_t i = 0; i < driver->device_count; i++) {
         ze_device_handle_t device = driver->devices[i];
         ze_device_handle_t parent = parent_of(device);
 
+        /* Beside components, DPC++ takes any other device for a composite one, and leaves it out.
+         */
+        if (has_components && !parent)
+            continue;
         if (parent && parent != last_parent &&
             put_device(writer, driver, parent, SIGHTING_PARENT, error) != 0)
             return -1;

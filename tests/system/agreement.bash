@@ -9,9 +9,6 @@ setup_agreement() {
     # What DPC++ 2025.3 has no aspect for cannot be compared.
     SHARED_ASPECTS=$(sed -n 's/^ *SYCLDEV_ASPECT_\([A-Z0-9_]*\),$/\L\1/p' "$SOURCE_DIR/include/sycldev.h" |
         grep -vx 'bfloat16\|ext_oneapi_ipc_memory' | jq -Rnc '[inputs]')
-    # A SYCL program's environment has the runtime's Level Zero loader, which may be the newer one.
-    mkdir -p "$BATS_FILE_TMPDIR/loader"
-    ln -sf "$DPCPP_PREFIX/lib/libze_loader.so.1" "$BATS_FILE_TMPDIR/loader"
     export SHARED_ASPECTS
 }
 
@@ -28,21 +25,27 @@ ask_us() {
         '"$1"
 }
 
+shorten_aspects() {
+    sed 's/ext_oneapi_is_compo/is_compo/g'
+}
+
 # shellcheck disable=SC2016
 ask_runtime() {
-    jq -c --argjson shared "$SHARED_ASPECTS" '
+    shorten_aspects | jq -c --argjson shared "$SHARED_ASPECTS" '
         def facts:
             [.backend, .type, .name, .uuid, .vendor, .version, .driver_version, .platform,
              .platform_vendor, .platform_version, .memory, .compute_units, (.subgroups | sort),
              (.architecture | sub("^intel_[cg]pu_"; "")), (.aspects - (.aspects - $shared) | sort)];
         def score: {gpu: 500, cpu: 300, accelerator: 75}[.type] + ({level_zero: 50}[.backend] // 0);
         def devices: .devices | sort_by(-score)[] | facts;
-        def composites: .composites[] | facts;
+        def composites: .composites[] | select(.aspects | index("is_composite")) | facts;
         '"$1"
 }
 
+# With the runtime's own loaders, as in a SYCL program's environment. Intel's CPU driver needs the
+# library path too.
 list_visible() {
-    LD_LIBRARY_PATH=$BATS_FILE_TMPDIR/loader "$@" sycl-gres list --visible --json 2>/dev/null ||
+    "$@" env "LD_LIBRARY_PATH=$DPCPP_PREFIX/lib" sycl-gres list --visible --json 2>/dev/null ||
         (($? == 1))
 }
 
@@ -74,8 +77,9 @@ assert_sycl_ls_agrees() {
     local ours theirs
     ours=$(list_visible "$@" | ask_us '[devices | [.[1, 2, 5, 6, 12, 13, 14]]] | sort[]')
     # shellcheck disable=SC2016
-    theirs=$("$@" "$DPCPP_PREFIX/bin/sycl-ls" --verbose | jq -Rsc --argjson shared "$SHARED_ASPECTS" '
-        def field($label): capture("\n +\($label) *: (?<value>[^\n]*)").value;
+    theirs=$("$@" "$DPCPP_PREFIX/bin/sycl-ls" --verbose 2>/dev/null | shorten_aspects |
+        jq -Rsc --argjson shared "$SHARED_ASPECTS" '
+        def field($key): capture("\n +\($key) *: (?<value>[^\n]*)").value;
         [splits("Device \\[#[0-9]+\\]:")][1:] | map(
             [field("Type"), field("Name"), field("Version"), field("Driver"),
              (field("info::device::sub_group_sizes") | split(" ") | map(tonumber) | sort),

@@ -18,26 +18,34 @@ describe() {
     done >"$node"
 }
 
-# Battlemage is left out: one such card moves all the others to DPC++'s second adapter.
-first_adapter=(max1550 max1550_aurora max1100 flex170 a770 uhd770 irisxe)
+# Battlemage is left out: one such card moves all the others to DPC++'s second adapter. So is the
+# Max 1100, which DPC++ loses beside a Max 1550 under the combined hierarchy.
+first_adapter=(max1550 max1550_aurora flex170 a770 uhd770 irisxe)
 
 @test "every Intel model agrees on both backends under each hierarchy" {
     describe "${first_adapter[@]}"
     echo fpga >>"$node"
-    assert_node_agrees flat 19 on-node --node "$node"
-    assert_node_agrees composite 15 on-node --node "$node"
-    assert_node_agrees combined 19 on-node --node "$node"
+    assert_node_agrees flat 17 on-node --node "$node"
+    assert_node_agrees composite 13 on-node --node "$node"
+    assert_node_agrees combined 17 on-node --node "$node"
 }
 
 @test "every Intel model agrees beside Battlemage" {
     describe "${first_adapter[@]}" b580 b60
-    assert_node_agrees flat 22 on-node --node "$node"
-    assert_node_agrees composite 18 on-node --node "$node"
-    assert_node_agrees combined 22 on-node --node "$node"
+    assert_node_agrees flat 20 on-node --node "$node"
+    assert_node_agrees composite 16 on-node --node "$node"
+    assert_node_agrees combined 20 on-node --node "$node"
+}
+
+@test "the Max 1100 agrees under each hierarchy" {
+    describe max1100
+    for hierarchy in flat composite combined; do
+        assert_node_agrees $hierarchy 2 on-node --node "$node"
+    done
 }
 
 @test "sycl-ls --verbose agrees for every Intel model under each hierarchy" {
-    describe "${first_adapter[@]}" b580 b60
+    describe "${first_adapter[@]}" max1100 b580 b60
     echo fpga >>"$node"
     for hierarchy in FLAT COMPOSITE COMBINED; do
         assert_sycl_ls_agrees on-node --node "$node" env ZE_FLAT_DEVICE_HIERARCHY=$hierarchy
@@ -45,8 +53,8 @@ first_adapter=(max1550 max1550_aurora max1100 flex170 a770 uhd770 irisxe)
 }
 
 @test "Intel's CPU driver and PoCL agree" {
-    run -0 on-node --node host sycl-gres list -v
-    assert_contains "$output" 'Intel(R) OpenCL,'
+    run -0 list_visible on-node --node host
+    assert_contains "$output" '"Intel(R) OpenCL"'
     assert_contains "$output" 'Portable Computing Language'
     assert_visible_agrees on-node --node host
     assert_sycl_ls_agrees on-node --node host

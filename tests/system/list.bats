@@ -27,7 +27,7 @@ columns() {
 UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NAME
 1     a770    gpu   level_zero  0000:03:00.0     -     1  15.1GiB  512  no    Intel(R) Arc(TM) A770 Graphics
 0     uhd770  gpu   level_zero  0000:00:02.0     -     0  49.9GiB   32  no    Intel(R) UHD Graphics 770
-1     a770    gpu   opencl      0000:03:00.0     -     1  15.1GiB  512  no    Intel(R) Arc(TM) A770 Graphics
+1     a770    gpu   opencl      0000:03:00.0     -     1  14.3GiB  512  no    Intel(R) Arc(TM) A770 Graphics
 0     uhd770  gpu   opencl      0000:00:02.0     -     0  49.9GiB   32  no    Intel(R) UHD Graphics 770"
 }
 
@@ -88,7 +88,7 @@ UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NA
     assert_equal "$(list_on max --json)" "$whole"
     run -0 list_on max --visible
     assert_equal "$(columns 1 4 5 <<<"$output")" \
-        "$(jq -r '.devices[5].uuid' <<<"$(jq '.devices |= map(select(.backend == "level_zero"))' <<<"$whole")") 0000:9a:00.0 1"
+        "$(jq -r '.devices[.matches[3]].uuid' <<<"$whole") 0000:9a:00.0 1"
     assert_equal "$(CUDA_VISIBLE_DEVICES='' list_on h200 | columns 1)" 0,1
     assert_equal "$(ROCR_VISIBLE_DEVICES=1 list_on tioga | columns 1)" 0,1,2,3,4,5,6,7
 }
@@ -119,7 +119,8 @@ UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NA
 }
 
 @test "AMD GPUs are hip devices, and partitions stay apart" {
-    assert_equal "$(list_on tioga 'hip+fp64;arch=gfx90a;subgroup=64' | columns 2 7)" \
+    echo 'cpus 8' | cat "$SOURCE_DIR/tests/sim/nodes/tioga.node" - >"$BATS_TEST_TMPDIR/n.node"
+    assert_equal "$(list_on "$BATS_TEST_TMPDIR/n.node" 'hip+fp64;arch=gfx90a;subgroup=64' | columns 2 7)" \
         'mi250x 3,mi250x 3,mi250x 1,mi250x 1,mi250x 0,mi250x 0,mi250x 2,mi250x 2'
     assert_equal "$(list_on mi300a --json | jq -c '.cards | group_by(.pci) | map([.[0].pci[:4], length])')" \
         '[["0000",6],["0001",6],["0002",6],["0003",6]]'
@@ -147,6 +148,7 @@ pci_device() {
     pci_device 0000:04:00.0 0x8086 0x020000
     pci_device 0000:19:00.0 0x10de 0x030200
     mkdir -p "$HWLOC_FSROOT/sys/$render"
+    echo 226:131 >"$HWLOC_FSROOT/sys/$render/dev"
     ln -s "../../$render" "$HWLOC_FSROOT/sys/class/drm/"
     printf 'Model: \t\t NVIDIA H200\nDevice Minor: \t 5\nGPU Excluded:\t No\n' >"$nvidia/information"
     run --separate-stderr sycl-gres list --json
