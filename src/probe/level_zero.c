@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Asks the Level Zero loader what DPC++'s adapter asks it. */
 #include <dlfcn.h>
+#include <stdbool.h> /* which the loader's header forgets */
 #include <string.h>
 
 #include <level_zero/ze_api.h>
