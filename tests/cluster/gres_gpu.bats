@@ -1,0 +1,84 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# A site that keeps GRES gpu and its gres.conf, with and without device cgroups.
+# shellcheck disable=SC2016
+
+load ../harness/bats
+load shares
+
+# describe_site GRESTYPES: the files are listed against PCI order, and one card is not scheduled.
+describe_site() {
+    cluster_settings gres=gpu
+    cluster_conf "GresTypes=$1"
+    cluster_gres_conf 'NodeName=gapped Name=gpu Type=pvc File=/dev/dri/renderD[212-213]' \
+        'NodeName=mixed Name=gpu Type=old File=/dev/dri/renderD204' \
+        'NodeName=mixed Name=gpu Type=new File=/dev/dri/renderD205'
+    cluster_node gapped gapped Gres=gpu:pvc:2
+    cluster_node mixed mixed Gres=gpu:old:1,gpu:new:1
+    cluster_cgroups
+}
+
+setup_file() {
+    require_root
+    require_dpcpp
+    cluster_init
+    describe_site sycl,gpu
+    cluster_start
+    export CONFINED=$CLUSTER
+
+    cluster_init
+    describe_site gpu,sycl
+    cluster_conf TaskPlugin=task/none
+    cluster_gres_conf 'NodeName=h200 Name=gpu Type=h200 File=/dev/full' \
+        'NodeName=h200 Name=gpu Type=h200 File=/dev/zero'
+    cluster_node h200 h200 Gres=gpu:h200:2
+    cluster_start
+    export UNCONFINED=$CLUSTER
+}
+
+teardown_file() {
+    for folder in "${CONFINED:-}" "${UNCONFINED:-}"; do
+        cluster_use "$folder"
+        cluster_stop
+    done
+}
+
+@test "existing jobs get both tiles of each granted card, and no other" {
+    for folder in "$CONFINED" "$UNCONFINED"; do
+        cluster_use "$folder"
+        assert_equal "$(sycl_sees -w gapped --gpus=2)" 6c.0+6c.1+9a.0+9a.1
+        assert_equal "$(SLURM_STEP_GPUS=0 SLURM_JOB_GPUS=0 sycl_sees -w gapped)" ''
+        run -0 batch -w gapped --gres=gpu:pvc:1 'echo "$SLURM_JOB_GPUS"; sycl-witness'
+        [[ ${lines[0]}=$(tail -n +2 <<<"$output" | by_rank) =~ ^(0=9a.0\+9a.1|1=6c.0\+6c.1)$ ]]
+    done
+}
+
+@test "--gpus-per-task and --gpu-bind choose each task's cards, and --sycl-bind divides those" {
+    for folder in "$CONFINED" "$UNCONFINED"; do
+        cluster_use "$folder"
+        assert_equal "$(sycl_sees -w gapped -n2 --gpus-per-task=1)" '9a.0+9a.1 6c.0+6c.1'
+        assert_equal "$(sycl_sees -w gapped -n4 --gpus=2 --gpu-bind=map_gpu:1,0,0,1 --sycl-bind=tile)" \
+            '6c.0 9a.0 9a.1 6c.1'
+    done
+}
+
+@test "allow-task-sharing gives each task its own card" {
+    require_slurm 23.11
+    cluster_use "$CONFINED"
+    sharing=(-w gapped -n2 --gpus-per-task=1 --gres-flags=allow-task-sharing)
+    assert_equal "$(can_open "${sharing[@]}")" '212+213+215 212+213+215'
+    assert_equal "$(sycl_sees "${sharing[@]}")" '9a.0+9a.1 6c.0+6c.1'
+}
+
+@test "--sycl chooses among the site's types" {
+    cluster_use "$UNCONFINED"
+    assert_equal "$(sycl_sees -w mixed --gpus=1 --sycl=aspect=fp64)" 83
+    assert_equal "$(sycl_sees -w mixed --gpus=1 --sycl=aspect=fp64 --exclusive)" 83
+}
+
+@test "NVIDIA jobs without a request keep Slurm's variables and the user's" {
+    cluster_use "$UNCONFINED"
+    ONEAPI_DEVICE_SELECTOR=cuda:1 run -0 srun -w h200 --gpus=2 sh -c \
+        'echo "$CUDA_VISIBLE_DEVICES $ONEAPI_DEVICE_SELECTOR ${ZE_FLAT_DEVICE_HIERARCHY-unset}"'
+    assert_equal "$output" '0,1 cuda:1 unset'
+}

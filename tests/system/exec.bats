@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# sycl-gres exec and env outside Slurm, and what the node's plugins export.
+# shellcheck disable=SC2016
+
+load ../harness/bats
+load ../cluster/shares
+
+setup() {
+    export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
+    touch "$SLURM_CONF"
+    unset SLURM_JOB_ID
+}
+
+# exec_sees NODE ARGUMENT...
+exec_sees() {
+    on-node --node "$1" sycl-gres exec "${@:2}" -- sycl-witness | by_rank
+}
+
+@test "exec shows the matching devices, each once" {
+    require_dpcpp
+    assert_equal "$(exec_sees max)" 3a.0+3a.1+9a.0+9a.1
+    assert_equal "$(exec_sees mixed fp64)" 83
+    assert_equal "$(exec_sees max 'pci=9a:00.0;hierarchy=composite')" 9a
+    assert_equal "$(exec_sees desktop --set exclude=name=UHD)" 03
+}
+
+@test "a filter string counts as in list, and is never copied into the selector" {
+    require_dpcpp
+    assert_equal "$(exec_sees max level_zero:gpu:1)" 3a.1
+    assert_equal "$(exec_sees desktop gpu:0)" 03
+    run -0 on-node --node max sycl-gres exec opencl:gpu:2 -- sycl-witness
+    assert_contains "$output" '0 opencl gpu 0000:9a:00.0 0 '
+    assert_equal "${#lines[@]}" 1
+    run -1 on-node --node max sycl-gres exec level_zero:gpu:4 -- true
+    assert_contains "$output" 'no device 4 among the 4'
+}
+
+@test "exec follows the launcher's local rank" {
+    require_dpcpp
+    assert_equal "$(PALS_LOCAL_RANKID=2 PALS_LOCAL_SIZE=4 exec_sees max --bind=tile)" 9a.0
+    assert_equal "$(LOCAL_RANK=1 LOCAL_WORLD_SIZE=2 exec_sees max --set bind=card)" 9a.0+9a.1
+    LOCAL_RANK=1 LOCAL_WORLD_SIZE=4 run -0 on-node --node max sycl-gres exec --bind=tile,verbose -- true
+    assert_contains "$output" 'max1550 0000:3a:00.0 tile 1'
+}
+
+@test "exec passes on its command's arguments and status" {
+    run -7 on-node --node max sycl-gres exec -- sh -c 'echo "$1 $2"; exit 7' sh --help --
+    assert_equal "$output" '--help --'
+}
+
+@test "env prints what exec sets, for a shell or as JSON" {
+    export ZE_AFFINITY_MASK="'; touch $BATS_TEST_TMPDIR/injected; '"
+    export ONEAPI_DEVICE_SELECTOR=$ZE_AFFINITY_MASK ZE_FLAT_DEVICE_HIERARCHY=$ZE_AFFINITY_MASK
+    eval "$(on-node --node max sycl-gres env)"
+    assert_equal "$ONEAPI_DEVICE_SELECTOR ${ZE_AFFINITY_MASK-unset} $ZE_FLAT_DEVICE_HIERARCHY" \
+        'level_zero:0,1,2,3 unset FLAT'
+    [[ ! -e $BATS_TEST_TMPDIR/injected ]]
+    assert_equal "$(on-node --node max sycl-gres env --json | jq -c '[.ONEAPI_DEVICE_SELECTOR, .ZE_AFFINITY_MASK]')" \
+        '["level_zero:0,1,2,3",null]'
+}
+
+@test "an unmet request exits 1 and bad input 2, and neither runs the command" {
+    run -1 on-node --node arc sycl-gres exec fp64 -- echo ran
+    assert_contains "$output" 'lacks fp64'
+    assert_lacks "$output" ran
+    run -2 on-node --node arc sycl-gres exec aspect=fp46 -- true
+    run -2 on-node --node arc sycl-gres exec --bind=socket -- true
+    run -2 on-node --node arc sycl-gres exec ls -l
+    assert_contains "$output" 'needs a command after'
+    run -2 on-node --node arc sycl-gres exec -- /no/such/program
+    MPI_LOCALRANKID=x MPI_LOCALNRANKS=2 run -2 on-node --node arc sycl-gres env --bind=card
+    assert_contains "$output" MPI_LOCALRANKID
+}
+
+@test "in a job whose grant is not known, exec refuses unless jobs own their nodes" {
+    SLURM_JOB_ID=7 run -1 on-node --node max sycl-gres exec -- true
+    SLURM_JOB_ID=7 run -0 on-node --node max sycl-gres exec --set gres=none -- true
+    SLURM_STEP_SYCL_RECEIPT=2/new run -1 on-node --node max sycl-gres env
+    assert_contains "$output" 'newer release'
+}
+
+@test "the node's plugins export only what Slurm asks for, and link no loader" {
+    exports() {
+        nm -D --defined-only "$PLUGIN_DIR/$1_sycl.so" | awk '{ print $3 }'
+    }
+    assert_equal "$(exports gres | grep -v '^gres_p_' | paste -sd ' ')" \
+        'fini init plugin_name plugin_type plugin_version'
+    assert_equal "$(exports spank | grep -v '^slurm_spank_' | paste -sd ' ')" \
+        'plugin_name plugin_type plugin_version spank_plugin_version'
+    run -0 ldd "$PLUGIN_DIR"/{gres,spank}_sycl.so
+    run ! grep -E 'libze|libOpenCL|libhwloc' <<<"$output"
+}
