@@ -67,8 +67,8 @@ teardown() {
     cluster_reconfigure
 
     wait_for node_is max drain
-    assert_contains "$(daemon_log max)" 'unknown unit "slice"'
+    assert_contains "$(daemon_log max)" 'setting "unit=slice": unknown value'
     run -1 srun --jobid "$job" --gres=sycl:1 true
-    assert_contains "$output" 'unknown unit "slice"'
+    assert_contains "$output" 'setting "unit=slice": unknown value'
     job_is "$job" running
 }

@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# The time of a whole `srun -n8 true`, from submission to exit, on private one-node clusters:
+#
+#   stock    none of our plugins; --gres=gpu:4, with four files in gres.conf
+#   again    the same on a cluster of its own, which shows the noise
+#   wrapper  stock, with each task behind a Bash script that picks its tile
+#   ours     all four plugins on four simulated Max 1550; --gres=sycl:gpu+fp64:4 --sycl-bind=tile
+#
+# Each of ROUNDS rounds (200) runs all four in a random order, each on an idle cluster. The figures
+# are medians of wall time.
+set -eu -o pipefail
+
+# shellcheck source=tests/harness/bench.bash
+source "$(dirname "$0")/../tests/harness/bench.bash"
+
+declare -A clusters
+
+start_stock() {
+    cluster_init
+    cluster_without all
+    cluster_conf TaskProlog= GresTypes=gpu
+    cluster_gres_conf 'Name=gpu File=/dev/'{null,zero,full,random}
+    cluster_node n1 max4 Gres=gpu:4 Features=
+    cluster_start
+}
+
+start_stock
+clusters[stock]=$CLUSTER clusters[wrapper]=$CLUSTER
+start_stock
+clusters[again]=$CLUSTER
+cluster_init
+cluster_conf TaskProlog=
+cluster_node n1 max4
+cluster_start
+clusters[ours]=$CLUSTER
+
+cat >"$TMPDIR/wrapper" <<'END'
+#!/bin/bash
+export ZE_FLAT_DEVICE_HIERARCHY=FLAT ZE_ENABLE_PCI_ID_DEVICE_ORDER=1
+unset ZE_AFFINITY_MASK
+export ONEAPI_DEVICE_SELECTOR=level_zero:$((SLURM_LOCALID % 8))
+exec "$@"
+END
+chmod +x "$TMPDIR/wrapper"
+
+# launch KIND COMMAND...
+launch() {
+    case $1 in
+    ours) srun -n8 --gres=sycl:gpu+fp64:4 --sycl-bind=tile "${@:2}" ;;
+    wrapper) srun -n8 --gres=gpu:4 "$TMPDIR/wrapper" "${@:2}" ;;
+    *) srun -n8 --gres=gpu:4 "${@:2}" ;;
+    esac
+}
+
+for kind in ours wrapper; do
+    cluster_use "${clusters[$kind]}"
+    [[ $(launch $kind printenv ONEAPI_DEVICE_SELECTOR | sort -u | wc -l) == 8 ]] ||
+        die "$kind does not give eight tasks eight tiles"
+done
+
+for ((round = 0; round < ${ROUNDS:-200}; round++)); do
+    for kind in $(shuf -e "${!clusters[@]}"); do
+        cluster_use "${clusters[$kind]}"
+        wait_for queue_is_empty
+        start=${EPOCHREALTIME/[.,]/}
+        launch "$kind" /bin/true
+        echo $((${EPOCHREALTIME/[.,]/} - start)) >>"$TMPDIR/$kind.times"
+    done
+done
+
+median() {
+    sort -n "$TMPDIR/$1.times" | awk '{ time[NR] = $1 } END { print time[int((NR + 1) / 2)] }'
+}
+
+echo "srun -n8 on Slurm $(slurm_version), median of $round (target for ours: at most 1.03)"
+for kind in stock again wrapper ours; do
+    awk -v kind=$kind -v time="$(median $kind)" -v stock="$(median stock)" \
+        'BEGIN { printf "  %-8s %7.2f ms  %.3f times stock\n", kind, time / 1000, time / stock }'
+done
