@@ -151,6 +151,7 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
     const struct sycldev_inventory *inventory = step->inventory;
     const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
     bool several_tiles = false;
+    bool lone_tile = false;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (view->kinds[card] == KIND_INTEL && !task->closed[card] && !step->unmanaged[card])
@@ -161,6 +162,7 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
         if (narrow)
             view->masked.tiles[card] &= view->share.tiles[card];
         several_tiles |= tile_count(view->masked.tiles[card]) > 1;
+        lone_tile |= tile_count(view->masked.tiles[card]) == 1;
     }
     view->order_is_known = is_one_family(inventory, &view->masked);
 
@@ -169,6 +171,32 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
     if (view->hierarchy == HIERARCHY_COMPOSITE && binding->outlook.by_tile && several_tiles &&
         (opencl || !view->order_is_known))
         view->hierarchy = HIERARCHY_FLAT;
+    /* Under COMBINED, DPC++ drops a lone tile from a platform in which others have their card. */
+    if (view->hierarchy == HIERARCHY_COMBINED && several_tiles && lone_tile)
+        view->hierarchy = HIERARCHY_FLAT;
+}
+
+/* Without its siblings or without COMBINED a tile is no component, which a request may ask for. */
+static int check_components(const struct view *view, const struct binding *binding,
+                            sycldev_error *error)
+{
+    const struct step *step = binding->step;
+    const struct outlook flat = {.hierarchy = HIERARCHY_FLAT};
+
+    if (binding->outlook.hierarchy != HIERARCHY_COMBINED)
+        return 0;
+    for (size_t card = 0; card < step->inventory->card_count; card++) {
+        const bool is_component =
+            view->hierarchy == HIERARCHY_COMBINED && tile_count(view->masked.tiles[card]) > 1;
+
+        if (view->chosen[card] != 0 && !is_component &&
+            (view->chosen[card] &
+             ~request_card_backends(step->request, step->inventory, card, flat)))
+            return error_set(error,
+                             "a tile that is masked apart from its card does not meet \"%s\"",
+                             request_text(step->request));
+    }
+    return 0;
 }
 
 /* Terms without a trusted index show all that is there, which must then be the task's to see. */
@@ -215,5 +243,7 @@ int view_build(struct view *view, const struct binding *binding, const struct ta
         return -1;
     choose_all_backends(view, binding);
     choose_mask(view, binding, task);
+    if (check_components(view, binding, error) < 0)
+        return -1;
     return check_exposure(view, binding, task, error);
 }

@@ -40,6 +40,14 @@ static const struct example {
     {"a770 max1550", "13", "level_zero:0,1,2 FLAT -", "hierarchy=composite", .bind = "tile"},
     {"max1550", "3", "opencl:gpu FLAT -", "backend=opencl;hierarchy=composite", .bind = "tile"},
 
+    /* DPC++ cannot show components beside devices that are none. */
+    {"max1550 max1550", "23", "level_zero:0,1,2 FLAT 1,2,3", .hierarchy = "COMBINED"},
+    {"max1100 max1550", "13", "level_zero:0,1,2 FLAT -", .hierarchy = "COMBINED"},
+    {"max1550", "3", "level_zero:0 COMBINED -", "is_component", "tile", .hierarchy = "COMBINED",
+     .tasks = 2},
+    {"max1550", "3", "masked apart", "is_component", "tile,mask", .hierarchy = "COMBINED",
+     .tasks = 2},
+
     /* The user's backends stay, and the rest of the user's selector goes. */
     {"a770 a770", "01", "opencl:gpu FLAT 1", .selector = "OpenCL:7"},
     {"a770 a770", "01", "opencl:gpu;level_zero:0 FLAT 1", .selector = "level_zero:*; opencl:gpu"},

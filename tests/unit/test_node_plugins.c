@@ -7,6 +7,7 @@
 
 #define SELECTOR "ONEAPI_DEVICE_SELECTOR"
 #define MASK "ZE_AFFINITY_MASK"
+#define CUDA "CUDA_VISIBLE_DEVICES"
 #define ORDER(text) "SLURM_SYCL_ORDER_0=" text
 #define LAUNCH(variable, ...) host_launch(&(struct launch){__VA_ARGS__}, variable)
 
@@ -173,6 +174,19 @@ START_TEST(under_gres_gpu_units_are_matched_by_file)
 }
 END_TEST
 
+START_TEST(under_gres_gpu_other_vendors_are_left_alone_unless_asked)
+{
+    host.models = "h200 a770";
+    host_configure("gpu", NULL, 2, "/dev/null,/dev/zero");
+    host_load_node("gres=gpu bind=card");
+    ck_assert_str_eq(LAUNCH(SELECTOR, .variables = {"SLURM_STEP_GPUS=0"}), "-");
+    ck_assert_str_eq(LAUNCH(CUDA, .variables = {"SLURM_STEP_GPUS=0", CUDA "=0"}), "0");
+    ck_assert_str_eq(LAUNCH(MASK, .variables = {"SLURM_STEP_GPUS=0", MASK "=0"}), "9999");
+    ck_assert_contains(
+        LAUNCH(CUDA, .variables = {"SLURM_STEP_GPUS=0", ORDER("count=1 request=gpu")}), "GPU-");
+}
+END_TEST
+
 START_TEST(under_gres_none_a_job_owns_the_node)
 {
     host_load_node("gres=none");
@@ -234,6 +248,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, without_an_inventory_nothing_fails_open, 0, 3);
     tcase_add_test(tests, a_device_is_not_offered_as_both_gpu_and_sycl);
     tcase_add_test(tests, under_gres_gpu_units_are_matched_by_file);
+    tcase_add_test(tests, under_gres_gpu_other_vendors_are_left_alone_unless_asked);
     tcase_add_test(tests, under_gres_none_a_job_owns_the_node);
     tcase_add_test(tests, a_node_without_a_record_is_left_alone);
     tcase_add_loop_test(tests, slurmd_waits_for_late_drivers_but_not_at_a_reconfigure, 0, 2);
