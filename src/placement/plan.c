@@ -254,18 +254,15 @@ static int list_exclusions(struct plan *plan, const struct search *search, sycld
     return own[0] && !plan->excluded ? error_no_memory(error) : 0;
 }
 
-static enum plan_status write_plan(struct plan *plan, struct contest *contest, sycldev_error *error)
+static int write_plan(struct plan *plan, const struct contest *contest, sycldev_error *error)
 {
-    struct search *search = &contest->search;
+    const struct search *search = &contest->search;
     const struct trial *winner = &contest->winner;
-    struct outcome outcome;
 
-    if (!search_try(search, winner, &outcome))
-        outcome.prospect = WAITS_FOR_NODES;
-    plan->excluded_count = outcome.exclusions;
-    plan->nodes = outcome.nodes;
-    plan->units = outcome.units;
-    plan->prospect = outcome.prospect;
+    plan->excluded_count = contest->outcome.exclusions;
+    plan->nodes = contest->outcome.nodes;
+    plan->units = contest->outcome.units;
+    plan->prospect = contest->outcome.prospect;
     if (needs_gres(search)) {
         plan->gres.count = winner->part_count ? winner->part_count : 1;
         plan->gres.part[0].count = search->count;
@@ -274,7 +271,7 @@ static enum plan_status write_plan(struct plan *plan, struct contest *contest, s
         TEXT_COPY(plan->gres.part[i].type, winner->parts[i].type);
         plan->gres.part[i].count = winner->parts[i].count;
     }
-    return list_exclusions(plan, search, error) < 0 ? PLAN_RETRY : PLAN_MADE;
+    return list_exclusions(plan, search, error);
 }
 
 static struct trial trial_of(const struct gres_parts *gres)
@@ -297,34 +294,58 @@ static bool suits(const struct search *search, const struct gres_parts *gres)
     return count == (needs_gres(search) ? search->count : 0);
 }
 
+static enum plan_status choose(struct contest *contest, sycldev_error *error)
+{
+    const char *type = contest->search.demand->type;
+    struct trial typed = {0};
+    const struct trial *given = type && type[0] ? &typed : NULL;
+
+    if (given)
+        add_part(&typed, type, pool_hash(span_of(type)), contest->search.count);
+    hold(contest, given);
+    return contest->has_winner || trust_hidden_nodes(contest, given)
+               ? PLAN_MADE
+               : search_refuse(&contest->search, error);
+}
+
+/* Leaves the GRES as the winner even if it cannot serve, for the sake of its exclusions. */
+static enum plan_status keep(struct contest *contest, const struct gres_parts *gres,
+                             sycldev_error *error)
+{
+    struct search *search = &contest->search;
+    const struct trial given = trial_of(gres);
+
+    if (search->snapshot->policy.gres != GRES_NONE)
+        search_size(search, gres->count == 0);
+    contest->winner = given;
+    if (!suits(search, gres)) {
+        error_write(error, "the job's GRES is not the count that it asked for");
+        return PLAN_REFUSED;
+    }
+    hold(contest, &given);
+    return contest->has_winner || trust_hidden_nodes(contest, &given)
+               ? PLAN_MADE
+               : search_refuse(search, error);
+}
+
 /* Fills in *plan unless it is NULL, and claims the job's room in taken unless that is. */
 static enum plan_status run(struct plan *plan, const struct snapshot *snapshot,
                             struct snapshot *taken, const struct demand *demand,
                             const struct gres_parts *gres, sycldev_error *error)
 {
     struct contest contest = {0};
-    struct trial fixed = gres ? trial_of(gres) : (struct trial){0};
-    const bool is_typed = demand->type && demand->type[0];
-    const struct trial *given = gres || is_typed ? &fixed : NULL;
     enum plan_status status = search_begin(&contest.search, snapshot, demand, error);
 
     if (plan)
         *plan = (struct plan){0};
-    if (status == PLAN_MADE && is_typed && !gres)
-        add_part(&fixed, demand->type, pool_hash(span_of(demand->type)), contest.search.count);
-    if (status == PLAN_MADE && gres && !suits(&contest.search, gres)) {
-        error_write(error, "the job's GRES is not the count that it asked for");
-        status = PLAN_REFUSED;
+    if (status == PLAN_MADE)
+        status = gres ? keep(&contest, gres, error) : choose(&contest, error);
+    if (status == PLAN_MADE || (status == PLAN_REFUSED && gres)) {
+        if (!search_try(&contest.search, &contest.winner, &contest.outcome))
+            contest.outcome.prospect = WAITS_FOR_NODES;
+        if (plan && write_plan(plan, &contest, error) < 0)
+            status = PLAN_RETRY;
     }
-    if (status == PLAN_MADE) {
-        hold(&contest, given);
-        if (!contest.has_winner && !trust_hidden_nodes(&contest, given))
-            status = search_refuse(&contest.search, error);
-    }
-    if (status == PLAN_MADE && plan)
-        status = write_plan(plan, &contest, error);
-    else if (status == PLAN_MADE)
-        search_try(&contest.search, &contest.winner, &contest.outcome);
     if (status == PLAN_MADE && taken && contest.has_winner)
         search_claim(&contest.search, &contest.winner, taken);
     search_end(&contest.search);

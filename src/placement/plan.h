@@ -78,7 +78,10 @@ enum plan_status {
 /* Chooses the best plan. *plan is always left fit for plan_clear. */
 enum plan_status plan_make(struct plan *plan, const struct snapshot *snapshot,
                            const struct demand *demand, sycldev_error *error);
-/* The same for a job that must keep its GRES: refused unless that GRES can serve it. */
+/*
+ * The same for a job that must keep its GRES. If that GRES can no longer serve it, the result is
+ * PLAN_REFUSED, but the plan still has the exclusions that keep the job off wrong devices.
+ */
 enum plan_status plan_keep(struct plan *plan, const struct snapshot *snapshot,
                            const struct demand *demand, const struct gres_parts *gres,
                            sycldev_error *error);

@@ -32,10 +32,8 @@ void search_confine(struct search *search, const struct node_group *partition)
     }
 }
 
-static void size_job(struct search *search)
+static bool prefers_hosted(const struct search *search)
 {
-    const struct demand *demand = search->demand;
-    const bool by_task = demand->scope == COUNT_PER_TASK;
     int best_unit = 0, best_hosted = 0;
 
     for (size_t i = 0; i < search->standing_count; i++) {
@@ -46,7 +44,15 @@ static void size_job(struct search *search)
         if (standing->usable && standing->fit.best_hosted > best_hosted)
             best_hosted = standing->fit.best_hosted;
     }
-    search->hosted = best_hosted > best_unit;
+    return best_hosted > best_unit;
+}
+
+void search_size(struct search *search, bool hosted)
+{
+    const struct demand *demand = search->demand;
+    const bool by_task = demand->scope == COUNT_PER_TASK;
+
+    search->hosted = hosted;
     search->count = demand->count ? demand->count : 1;
     search->min_nodes = demand->min_nodes ? demand->min_nodes : 1;
     if (search->min_nodes < search->reach.required_count)
@@ -98,7 +104,7 @@ enum plan_status search_begin(struct search *search, const struct snapshot *snap
         }
     }
     search_confine(search, NULL);
-    size_job(search);
+    search_size(search, prefers_hosted(search));
     return PLAN_MADE;
 }
 

@@ -61,6 +61,8 @@ struct search {
 enum plan_status search_begin(struct search *search, const struct snapshot *snapshot,
                               const struct demand *demand, sycldev_error *error);
 void search_end(struct search *search);
+/* Overrules search_begin's choice between units and a CPU device. */
+void search_size(struct search *search, bool hosted);
 /* Keeps to one partition, since no job spans two. NULL means all of the job's. */
 void search_confine(struct search *search, const struct node_group *partition);
 

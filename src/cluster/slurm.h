@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* libslurm, for the files here that call it. */
+#ifndef CLUSTER_SLURM_H
+#define CLUSTER_SLURM_H
+
+#include <errno.h>
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+#include "base/error.h"
+
+#define RELEASE_FROM(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+
+/* Exported by libslurm, but absent from its installed headers. */
+char *slurm_node_state_string_complete(uint32_t state);
+void slurm_xfree(void **pointer);
+#if RELEASE_FROM(23, 11)
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
+#else
+#define slurm_job_state_reason_string slurm_job_reason_string
+#endif
+
+/* After a call into libslurm has failed. Returns -1. */
+static inline int rpc_failed(const char *action, sycldev_error *error)
+{
+    return error_set(error, "cannot %s: %s", action, slurm_strerror(errno));
+}
+
+#endif
