@@ -170,6 +170,14 @@ start_slurmd() {
     daemon_spawn "$1" "${node_entry[@]}" env -u SLURMD_NODENAME "${source[@]}" -D -N "$@"
 }
 
+# for_each_node FUNCTION HOSTLIST
+for_each_node() {
+    local name
+    for name in $(scontrol show hostnames "$2"); do
+        "$1" "$name"
+    done
+}
+
 power_up() {
     # Slurm forgets a cloud node's address whenever it powers the node down.
     scontrol update "NodeName=$1" "NodeAddr=$(<"$CLUSTER/address")" "NodeHostname=$(hostname -s)"

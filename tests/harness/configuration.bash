@@ -120,14 +120,15 @@ write_cgroup_conf() {
     fi
 }
 
-# write_program FILE TEXT: a script for slurmctld, which passes on no environment.
+# write_program FILE TEXT: a script with these functions, for a daemon that passes on no
+# environment.
 write_program() {
     {
         echo '#!/bin/bash'
         declare -p PATH BUILD_DIR PREFIX PLUGIN_DIR DPCPP_PREFIX CLUSTER
         printf 'source %q\n' "$SOURCE_DIR/tests/harness/cluster.bash"
         printf 'export SLURM_CONF=%q\n' "$CLUSTER/etc/slurm.conf"
-        echo "for name in \$(scontrol show hostnames \"\$1\"); do $2 \"\$name\"; done"
+        echo "$2"
     } >"$1"
     chmod +x "$1"
 }
@@ -147,8 +148,8 @@ write_configuration() {
         chmod +x "$etc/task-prolog"
     fi
     if wants cloud; then
-        write_program "$etc/resume" power_up
-        write_program "$etc/suspend" daemon_stop
+        write_program "$etc/resume" 'for_each_node power_up "$@"'
+        write_program "$etc/suspend" 'for_each_node daemon_stop "$@"'
     fi
     write_slurm_conf >"$etc/slurm.conf.new" && mv "$etc/slurm.conf.new" "$etc/slurm.conf"
 }

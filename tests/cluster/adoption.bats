@@ -1,0 +1,101 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# The procedures of doc/admin.md, on a cluster that starts without the plugins.
+
+load ../harness/bats
+
+setup() {
+    cluster_init
+}
+
+teardown() {
+    cluster_stop
+}
+
+# Applies the calls so far as the guide does, by restarting the daemons.
+restart_all() {
+    write_configuration
+    for daemon in slurmctld $(cluster_nodes); do
+        daemon_restart "$daemon"
+    done
+    for node in $(cluster_nodes); do
+        wait_for node_has_registered "$node"
+    done
+}
+
+cards_seen_by() {
+    local lines
+    lines=$(srun "$@" ze-witness) && cut -d' ' -f4 <<<"$lines" | sort -u | xargs
+}
+
+stage_stock() {
+    cluster_without all
+    cluster_conf GresTypes=
+    cluster_node pilot mixed Gres= Features=
+    cluster_node other max Gres= Features=
+}
+
+stage_nodes() {
+    cluster_without job_submit cli_filter
+    cluster_conf GresTypes=sycl
+    cluster_node pilot mixed
+}
+
+@test "the plugins go in stage by stage and come out again, under a running job" {
+    stage_stock
+    cluster_start
+    job=$(sbatch --parsable -w other --output=/dev/null --wrap='sleep 600')
+    wait_for job_is "$job" running
+    assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
+
+    stage_nodes
+    restart_all
+    assert_equal "$(cards_seen_by --gres=sycl:b580:1)" 0000:83:00.0
+    run -0 cards_seen_by -w pilot
+    assert_equal "$output" ''
+    # A node that has no Gres yet is as it was.
+    assert_equal "$(cards_seen_by -w other)" '0000:3a:00.0 0000:9a:00.0'
+
+    cluster_without cli_filter
+    restart_all
+    assert_equal "$(cards_seen_by --gres=sycl:1 --sycl=fp64)" 0000:83:00.0
+
+    cluster_without
+    restart_all
+    assert_equal "$(cards_seen_by --gres='sycl:aspect=fp64:1')" 0000:83:00.0
+
+    # A job that is queued when the submission plugins leave keeps its plan.
+    queued=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --output="$BATS_TEST_TMPDIR/out" --wrap=ze-witness)
+    stage_nodes
+    restart_all
+    scontrol release "$queued"
+    wait_for job_is "$queued" completed
+    assert_equal "$(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out")" 0000:83:00.0
+
+    stage_stock
+    restart_all
+    assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
+    job_is "$job" running
+}
+
+@test "the health check drains a node that lost a card, which then serves without it" {
+    cluster_node n1 max
+    # slurmd passes on no environment, so the private cluster and the simulator need this step.
+    write_program "$CLUSTER/etc/health-check" \
+        "on_node \"\$SLURMD_NODENAME\" '$(find "$PREFIX" -path '*/slurm-sycl/health-check')'"
+    cluster_conf "HealthCheckProgram=$CLUSTER/etc/health-check" HealthCheckInterval=2
+    cluster_start
+    node_is n1 idle
+
+    sed -i '/3a:00.0/s/$/ backends=none/' "$CLUSTER/nodes/n1.node"
+    wait_for node_is n1 drain
+    assert_contains "$(node_field n1 Reason)" 0000:3a:00.0
+
+    cluster_settings exclude=n1@pci=0000:3a:00.0
+    cp "$CLUSTER/nodes/n1.node" "$BATS_TEST_TMPDIR/broken.node"
+    cluster_node n1 "$BATS_TEST_TMPDIR/broken.node"
+    restart_all
+    wait_for node_is n1 idle
+    assert_contains "$(node_field n1 Gres)" sycl:max1550:1
+    assert_equal "$(cards_seen_by --gres=sycl:fp64:1)" 0000:9a:00.0
+}
