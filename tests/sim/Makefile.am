@@ -33,7 +33,8 @@ tests_sim_sim_topology_CFLAGS = $(AM_CFLAGS) $(HWLOC_CFLAGS)
 tests_sim_sim_topology_LDADD = tests/sim/libsim.la $(HWLOC_LIBS)
 
 .PHONY: sim
-sim: tests/sim/level_zero.la tests/sim/opencl.la tests/sim/sim-topology witnesses
+sim: tests/sim/level_zero.la tests/sim/opencl.la tests/sim/sim-topology witnesses \
+	tests/promise/promise-sample
 	@DPCPP_PREFIX="$(DPCPP_PREFIX)" $(srcdir)/tests/sim/stage.sh $(abs_builddir)/tests/sim
 
 check-local: sim
@@ -49,3 +50,4 @@ EXTRA_DIST += \
 	tests/sim/stage.sh
 
 include tests/witness/Makefile.am
+include tests/promise/Makefile.am

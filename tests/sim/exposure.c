@@ -190,8 +190,12 @@ static struct sim_platform *platform_for(struct sim_exposure *exposure, const st
         if (model->stack == card->model->stack && model->family == card->model->family)
             return &exposure->platforms[i];
     }
-    exposure->platforms[exposure->platform_count].card = card;
-    return &exposure->platforms[exposure->platform_count++];
+
+    struct sim_platform *platform = &exposure->platforms[exposure->platform_count++];
+
+    platform->card = card;
+    platform->device_count = 0;
+    return platform;
 }
 
 static struct sim_device *add_device(struct sim_exposure *exposure, const struct opened *opened,
@@ -301,19 +305,12 @@ static void expose_listed(struct sim_exposure *exposure, struct opened_list *lis
     }
 }
 
-void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)
+void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend)
 {
-    const char *path = getenv("SYCL_SIM_NODE");
-    struct sim_node *node = &exposure->node;
+    const struct sim_node *node = &exposure->node;
     struct opened_list list;
 
-    if (!path)
-        return;
-    sim_node_read(node, path);
-    if (!sim_fault_act(node, backend))
-        return;
-    exposure->broken = node->faults[backend].kind == FAULT_ERROR;
-
+    exposure->platform_count = exposure->device_count = 0;
     open_cards(&list, node, backend, STACK_INTEL_GPU);
     expose_intel(exposure, &list);
     open_cards(&list, node, backend, STACK_NVIDIA);
@@ -322,6 +319,18 @@ void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)
     expose_listed(exposure, &list, getenv("ROCR_VISIBLE_DEVICES"));
     open_cards(&list, node, backend, STACK_FPGA_EMULATOR);
     expose_listed(exposure, &list, NULL);
+}
+
+void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)
+{
+    const char *path = getenv("SYCL_SIM_NODE");
+
+    if (!path)
+        return;
+    sim_node_read(&exposure->node, path);
+    exposure->broken = exposure->node.faults[backend].kind == FAULT_ERROR;
+    if (sim_fault_act(&exposure->node, backend))
+        sim_expose_again(exposure, backend);
 }
 
 unsigned sim_device_tile_count(const struct sim_device *device)

@@ -301,12 +301,10 @@ static ze_result_t get_memory_access(ze_device_handle_t handle,
     const ze_memory_access_cap_flags_t plain =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
 
+    (void)handle;
     out->hostAllocCapabilities = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
     out->deviceAllocCapabilities = plain;
     out->sharedSingleDeviceAllocCapabilities = plain;
-    if (sim_device_has(device_of(handle), TRAIT_CONCURRENT_SHARED_USM))
-        out->sharedSingleDeviceAllocCapabilities |=
-            ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
     out->sharedCrossDeviceAllocCapabilities = 0;
     out->sharedSystemAllocCapabilities = 0;
     return ZE_RESULT_SUCCESS;

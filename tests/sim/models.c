@@ -12,8 +12,7 @@
 #define PVC                                                                                        \
     INTEL_GPU, .family = FAMILY_PVC, .ip_version = SIM_IP(12, 60, 7), .subgroups = 16 | 32,        \
                .driver = "1.6.33578+42", .opencl_driver = "24.48.31907.7",                         \
-               .traits = TRAIT_FP64 | TRAIT_BFLOAT16 | TRAIT_MUTABLE_COMMANDS |                    \
-                         TRAIT_CONCURRENT_SHARED_USM
+               .traits = TRAIT_FP64 | TRAIT_BFLOAT16 | TRAIT_MUTABLE_COMMANDS
 
 #define DG2                                                                                        \
     INTEL_GPU, .family = FAMILY_DG2, .ip_version = SIM_IP(12, 55, 8), .subgroups = 8 | 16 | 32,    \
@@ -58,7 +57,7 @@ static const struct sim_model models[] = {
      .device_id = 0x9a49, .ip_version = SIM_IP(12, 0, 0), .subslices = 6, .memory = SIM_MIB(14336)},
     {"fpga", "Intel(R) FPGA Emulation Device", ONE_BLOCK, .stack = STACK_FPGA_EMULATOR,
      .vendor_id = 0x1172, .units = 8, .subgroups = 4 | 8 | 16 | 32 | 64, .memory = SIM_MIB(16384),
-     .opencl_driver = "2024.18.6.0.02_160000", .traits = TRAIT_FP64 | TRAIT_CONCURRENT_SHARED_USM},
+     .opencl_driver = "2024.18.6.0.02_160000", .traits = TRAIT_FP64},
     {"h200", "NVIDIA H200", ONE_BLOCK, .stack = STACK_NVIDIA, .vendor_id = 0x10de,
      .device_id = 0x2335, .units = 132, .subgroups = 32, .memory = 150109880320,
      .opencl_driver = "580.178.04", .traits = TRAIT_FP64 | TRAIT_IMAGES},

@@ -37,7 +37,6 @@ enum sim_trait {
     TRAIT_BINDLESS_IMAGES = 1 << 3,
     TRAIT_BFLOAT16 = 1 << 4,
     TRAIT_MUTABLE_COMMANDS = 1 << 5,
-    TRAIT_CONCURRENT_SHARED_USM = 1 << 6,
 };
 
 struct sim_model {

@@ -1,0 +1,197 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Only selectors whose meaning is the same in every DPC++ release and OpenCL loader are modelled.
+ * The rest are unfit for a task, whatever they would select here.
+ */
+#include "runtime.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "../sim/exposure.h"
+
+static struct sim_exposure exposure;
+
+static sycldev_backend backend_of(const struct sim_device *device, enum sim_backend driver)
+{
+    if (device->card->model->stack == STACK_NVIDIA)
+        return SYCLDEV_BACKEND_CUDA;
+    if (device->card->model->stack == STACK_AMD)
+        return SYCLDEV_BACKEND_HIP;
+    return driver == SIM_LEVEL_ZERO ? SYCLDEV_BACKEND_LEVEL_ZERO : SYCLDEV_BACKEND_OPENCL;
+}
+
+static size_t position_of(const struct sim_device *device)
+{
+    const struct sim_device *root = device->parent ? device->parent : device;
+    size_t position = 0;
+
+    for (const struct sim_device *earlier = exposure.devices; earlier < root; earlier++)
+        position += !earlier->parent;
+    return position;
+}
+
+/* HIP narrows what ROCR_VISIBLE_DEVICES leaves by its own list, or failing that by CUDA's. */
+static bool hip_shows(unsigned index)
+{
+    const char *list = getenv("HIP_VISIBLE_DEVICES");
+    struct span rest = span_of(list ? list : getenv("CUDA_VISIBLE_DEVICES"));
+    uint64_t number;
+
+    if (!list && !getenv("CUDA_VISIBLE_DEVICES"))
+        return true;
+    for (struct span entry; span_next(&rest, ',', &entry);) {
+        if (span_number(entry, UINT32_MAX, &number) && number == index)
+            return true;
+    }
+    return false;
+}
+
+static void look_through(struct sights *sights, enum sim_backend driver)
+{
+    sim_expose_again(&exposure, driver);
+    for (unsigned p = 0; p < exposure.platform_count; p++) {
+        for (unsigned i = 0; i < exposure.platforms[p].device_count; i++) {
+            const struct sim_device *device = exposure.platforms[p].devices[i];
+
+            if (device->card->model->stack == STACK_AMD && !hip_shows(i))
+                continue;
+            sights->items[sights->count++] = (struct sight){
+                .backend = backend_of(device, driver),
+                .type = device->card->on_bus ? SYCLDEV_TYPE_GPU : SYCLDEV_TYPE_ACCELERATOR,
+                .card = (size_t)(device->card - exposure.node.cards),
+                .position = position_of(device),
+                .tiles = device->tiles,
+                .sub_devices = device->child_count > 1 ? device->tiles : 0,
+                .is_sub_device = device->parent != NULL,
+            };
+        }
+    }
+}
+
+void runtime_look_below(struct sights *sights, const struct scenario *scenario)
+{
+    exposure.node = scenario->node;
+    sights->count = 0;
+    look_through(sights, SIM_LEVEL_ZERO);
+    look_through(sights, SIM_OPENCL);
+    if (scenario->has_cpu)
+        sights->items[sights->count++] =
+            (struct sight){.backend = SYCLDEV_BACKEND_OPENCL, .type = SYCLDEV_TYPE_CPU};
+}
+
+/* A selector names a set, so this is what it has picked of each device so far. */
+struct picks {
+    bool whole[SIGHTS_MAX];
+    unsigned tiles[SIGHTS_MAX];
+};
+
+static unsigned nth_tile(unsigned tiles, uint64_t n)
+{
+    for (; n > 0 && tiles; n--)
+        tiles &= tiles - 1;
+    return tiles & -tiles;
+}
+
+static const char *pick_by_type(struct picks *picks, const struct sights *below,
+                                sycldev_backend backend, struct span entry)
+{
+    static const char *const types[] = {"*", "gpu", "cpu", "fpga"};
+    int type = span_find(entry, types, SIM_COUNT(types));
+
+    if (type < 0)
+        return "DPC++ throws on this selector";
+    if (backend == SYCLDEV_BACKEND_LEVEL_ZERO)
+        return "the Level Zero term is not numeric";
+    for (size_t i = 0; i < below->count; i++) {
+        if (below->items[i].backend == backend &&
+            (type == SYCLDEV_TYPE_ALL || type == (int)below->items[i].type))
+            picks->whole[i] = true;
+    }
+    return NULL;
+}
+
+static const char *pick(struct picks *picks, const struct sights *below, sycldev_backend backend,
+                        struct span entry)
+{
+    struct span rest = entry;
+    struct span root;
+    struct span sub;
+    uint64_t index;
+    uint64_t sub_index = 0;
+
+    if (!span_next(&rest, '.', &root) || !span_number(root, UINT32_MAX, &index))
+        return pick_by_type(picks, below, backend, entry);
+    if (backend == SYCLDEV_BACKEND_OPENCL)
+        return "OpenCL indices differ between loaders";
+
+    bool has_sub = span_next(&rest, '.', &sub);
+
+    if (has_sub && !span_number(sub, UINT32_MAX, &sub_index))
+        return "a sub-device is not numeric";
+    for (size_t i = 0; i < below->count; i++) {
+        if (below->items[i].backend != backend || index-- != 0)
+            continue;
+        if (has_sub)
+            picks->tiles[i] |= nth_tile(below->items[i].sub_devices, sub_index);
+        else
+            picks->whole[i] = true;
+    }
+    return NULL;
+}
+
+static const char *read_selector(struct picks *picks, const struct sights *below, const char *text)
+{
+    static const char *const backends[] = {NULL, "level_zero", "opencl", "cuda", "hip"};
+    struct span terms = span_of(text);
+    unsigned named = 0;
+
+    if (!text || !*text)
+        return "there is no selector";
+    if (strcmp(text, "!*:*") == 0)
+        return NULL;
+    for (struct span term; span_next(&terms, ';', &term);) {
+        struct span name;
+        struct span entries;
+        struct span entry;
+
+        if (!span_next(&term, ':', &name) || !span_next(&term, ':', &entries) ||
+            span_next(&term, ':', &entry))
+            return "DPC++ throws on this selector";
+
+        int backend = span_find(name, backends, SIM_COUNT(backends));
+
+        if (backend < 0)
+            return "a term is a discard, or names no one backend";
+        if (named & (BIT(backend) | BIT(SYCLDEV_BACKEND_LEVEL_ZERO)))
+            return "a backend has two terms, or Level Zero's is not the last";
+        named |= (unsigned)BIT(backend);
+        while (span_next(&entries, ',', &entry)) {
+            const char *fault = pick(picks, below, (sycldev_backend)backend, entry);
+
+            if (fault)
+                return fault;
+        }
+    }
+    return NULL;
+}
+
+const char *runtime_select(struct sights *selected, const struct sights *below)
+{
+    struct picks picks = {{false}, {0}};
+    const char *fault = read_selector(&picks, below, getenv("ONEAPI_DEVICE_SELECTOR"));
+
+    selected->count = 0;
+    for (size_t i = 0; i < below->count; i++) {
+        if (picks.whole[i])
+            selected->items[selected->count++] = below->items[i];
+        for (unsigned rest = picks.tiles[i]; rest; rest &= rest - 1) {
+            struct sight *tile = &selected->items[selected->count++];
+
+            *tile = below->items[i];
+            tile->tiles = rest & -rest;
+            tile->is_sub_device = true;
+        }
+    }
+    return fault;
+}

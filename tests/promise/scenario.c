@@ -1,0 +1,287 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "scenario.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ON(backend) ((unsigned)BIT(SYCLDEV_BACKEND_##backend))
+#define GIB(count) ((uint64_t)(count) << 30)
+#define PICK(array) ((array)[below(SIM_COUNT(array))])
+
+const char *const stale_names[STALE_COUNT] = {
+    "ONEAPI_DEVICE_SELECTOR",        "ZE_FLAT_DEVICE_HIERARCHY", "ZE_AFFINITY_MASK",
+    "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "CUDA_VISIBLE_DEVICES",     "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+};
+
+static const struct wish wishes[] = {
+    {.text = ""},
+    {.text = "gpu"},
+    {"gpu+fp64", .fp64 = true},
+    {"backend=opencl", .backends = ON(OPENCL)},
+    {"backend=level_zero,cuda,hip", .backends = ON(LEVEL_ZERO) | ON(CUDA) | ON(HIP)},
+    {"opencl+fp64;hierarchy=composite", "COMPOSITE", .backends = ON(OPENCL), .fp64 = true},
+    {"hierarchy=flat", .hierarchy = "FLAT"},
+    {"hierarchy=composite", .hierarchy = "COMPOSITE"},
+    {"hierarchy=combined", .hierarchy = "COMBINED"},
+    {"mem>=100G", .least_memory = GIB(100)},
+    {"mem>=100G;hierarchy=composite", "COMPOSITE", .least_memory = GIB(100)},
+    {"mem<=70G", .most_memory = GIB(70)},
+    {"cu>=450", .least_units = 450},
+    {"tiles>=2", .least_tiles = 2},
+    {"subgroup=8", .subgroup = 8},
+    {"vendor=intel;type=gpu", .vendor_id = VENDOR_INTEL},
+    {"type=gpu,cpu;aspect=fp64", .fp64 = true, .takes_cpu = true},
+};
+
+static const struct wish wishes_without_units[] = {
+    {.text = ""},
+    {"type=cpu", .takes_cpu = true, .only_cpu = true},
+    {"type=gpu,cpu", .takes_cpu = true},
+};
+
+static const struct {
+    const char *text;
+    unsigned backends;
+} selectors[] = {
+    {"level_zero:gpu", ON(LEVEL_ZERO)},
+    {"level_zero:3", ON(LEVEL_ZERO)},
+    {"LEVEL_ZERO:0.1", ON(LEVEL_ZERO)},
+    {"opencl:gpu", ON(OPENCL)},
+    {"opencl:1", ON(OPENCL)},
+    {"level_zero:*;opencl:*", ON(LEVEL_ZERO) | ON(OPENCL)},
+    {"cuda:1", ON(CUDA)},
+    {"*:gpu", 0},
+    {"level_zero:gpu:1", ON(LEVEL_ZERO)},
+    {"none", 0},
+    {"", 0},
+};
+
+static uint64_t state;
+
+/* SplitMix64, so that a seed means the same everywhere. */
+static size_t below(size_t limit)
+{
+    uint64_t value = state += UINT64_C(0x9e3779b97f4a7c15);
+
+    value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
+    return (value ^ value >> 31) % limit;
+}
+
+static bool one_in(size_t count)
+{
+    return below(count) == 0;
+}
+
+static struct sim_card *add_card(struct sim_node *node, const char *word)
+{
+    struct sim_card *card = &node->cards[node->card_count++];
+    const struct sim_model *model = sim_model_find(word);
+
+    *card = (struct sim_card){.model = model,
+                              .memory = model->memory,
+                              .partitions = 1,
+                              .shown_by = {model->driver != NULL, true}};
+    return card;
+}
+
+static void draw_cards(struct scenario *scenario, bool one_model)
+{
+    static const char *const made_up[] = {"max1550", "max1550", "max1550", "a770", "b580"};
+    static const char *const intel[] = {"max1550", "max1550", "max1550", "max1100",
+                                        "a770",    "b580",    "b60",     "uhd770"};
+    static const char *const others[] = {"h200", "mi250x"};
+    const char *other = PICK(others);
+    const char *usual = one_model ? PICK(made_up) : one_in(6) ? other : PICK(intel);
+    bool mixed = !one_model && one_in(2);
+    bool lacks_level_zero = !one_model && one_in(12);
+
+    scenario->card_count = 1 + below(SCENARIO_CARDS_MAX);
+    for (unsigned i = 0; i < scenario->card_count; i++) {
+        const char *word = !mixed || one_in(3) ? usual : one_in(6) ? other : PICK(intel);
+        struct sim_card *card = add_card(&scenario->node, word);
+
+        card->pci = (struct sim_pci){.domain = i / 3, .bus = 0x18 + i % 3 * 0x2a};
+        card->on_bus = true;
+        card->numa = (unsigned)below(SCENARIO_SOCKETS);
+        /* Old integrated GPUs are often served by OpenCL alone. */
+        if (lacks_level_zero || ((card->model->traits & TRAIT_INTEGRATED) && one_in(4)))
+            card->shown_by[SIM_LEVEL_ZERO] = false;
+        /* The first card is always on offer, so that the node has a managed device. */
+        scenario->excluded[i] = i > 0 && one_in(8);
+    }
+    if (!one_model && one_in(10))
+        add_card(&scenario->node, "fpga");
+    scenario->has_cpu = one_in(2);
+}
+
+/* The site hands out its NVIDIA or AMD cards as another GRES. */
+static void draw_unmanaged(struct scenario *scenario)
+{
+    if (scenario->node.cards[0].model->stack != STACK_INTEL_GPU || !one_in(3))
+        return;
+    for (size_t i = 0; i < scenario->card_count; i++) {
+        if (scenario->node.cards[i].model->stack != STACK_INTEL_GPU) {
+            scenario->unmanaged[i] = true;
+            scenario->excluded[i] = false;
+        }
+    }
+}
+
+/* Takes some units of *from, and returns how many. */
+static size_t draw_units(const struct scenario *scenario, const struct tiles *from,
+                         struct tiles *taken)
+{
+    size_t count = 0;
+    bool all = one_in(4);
+
+    for (size_t i = 0; i < scenario->card_count; i++) {
+        for (unsigned rest = from->of[i]; rest;) {
+            unsigned unit = scenario->unit_is_tile ? rest & -rest : rest;
+
+            rest &= ~unit;
+            if (all || !one_in(3)) {
+                taken->of[i] |= unit;
+                count++;
+            }
+        }
+    }
+    return count;
+}
+
+static void draw_grant(struct scenario *scenario)
+{
+    struct tiles offered = {{0}};
+    size_t count = 0;
+
+    for (size_t i = 0; i < scenario->card_count; i++) {
+        if (!scenario->excluded[i] && !scenario->unmanaged[i])
+            offered.of[i] = all_tiles(&scenario->node.cards[i]);
+    }
+    if (!one_in(20))
+        count = draw_units(scenario, &offered, &scenario->grant);
+    if (count == 0) {
+        scenario->wish = &PICK(wishes_without_units);
+        return;
+    }
+    scenario->wish = one_in(4) ? &wishes[0] : &PICK(wishes);
+    scenario->least_units = one_in(2) ? 1 : 1 + below(count);
+    if (one_in(6))
+        scenario->has_part = draw_units(scenario, &scenario->grant, &scenario->part) > 0;
+}
+
+static void draw_tasks(struct scenario *scenario)
+{
+    bool pinned = one_in(2);
+    size_t tiles = 0;
+    size_t cards = 0;
+
+    for (size_t i = 0; i < scenario->card_count; i++) {
+        tiles += tile_count(scenario->grant.of[i]);
+        cards += scenario->grant.of[i] != 0;
+    }
+    scenario->bind.grain = (enum bind_grain)below(3);
+    scenario->bind.mask = one_in(4);
+    if (cards && one_in(3))
+        scenario->task_count = scenario->bind.grain == BIND_TILE ? tiles : cards;
+    else
+        scenario->task_count = 1 + below(one_in(2) ? 4 : SCENARIO_TASKS_MAX);
+    for (size_t i = 0; i < scenario->task_count; i++)
+        scenario->sockets[i] = pinned ? (int)below(SCENARIO_SOCKETS) : -1;
+}
+
+static void draw_stale_variables(struct scenario *scenario)
+{
+    static const char *const hierarchies[] = {"FLAT", "COMPOSITE", "COMBINED"};
+    static const char *const masks[] = {"0", "1", "2,3", "0.1", "", "9999"};
+    static const char *const lists[] = {"0", "1", "3,2", ""};
+
+    if (one_in(3)) {
+        size_t selector = below(SIM_COUNT(selectors));
+
+        scenario->stale[STALE_SELECTOR] = selectors[selector].text;
+        scenario->selector_backends = selectors[selector].backends;
+    }
+    if (one_in(2))
+        scenario->stale[STALE_HIERARCHY] = PICK(hierarchies);
+    if (one_in(3))
+        scenario->stale[STALE_MASK] = PICK(masks);
+    if (one_in(3))
+        scenario->stale[STALE_ORDER] = one_in(2) ? "0" : "1";
+    for (size_t i = STALE_CUDA; i <= STALE_HIP; i++) {
+        if (one_in(6))
+            scenario->stale[i] = PICK(lists);
+    }
+}
+
+/* A cgroup closes each card that Slurm hands out and that the task holds no part of. */
+static void confine(struct scenario *scenario)
+{
+    const struct tiles *held = scenario->has_part ? &scenario->part : &scenario->grant;
+
+    for (size_t i = 0; i < scenario->card_count; i++)
+        scenario->node.cards[i].denied = !held->of[i] && !scenario->excluded[i];
+}
+
+void scenario_draw(struct scenario *scenario, uint64_t seed, bool one_model)
+{
+    memset(scenario, 0, sizeof(*scenario));
+    scenario->seed = state = seed;
+    draw_cards(scenario, one_model);
+    draw_unmanaged(scenario);
+    scenario->unit_is_tile = one_in(4);
+    scenario->site_hierarchy = (enum hierarchy)below(3);
+    scenario->confined = one_in(2);
+    draw_grant(scenario);
+    draw_tasks(scenario);
+    draw_stale_variables(scenario);
+    if (scenario->confined)
+        confine(scenario);
+}
+
+unsigned scenario_backends(const struct sim_card *card)
+{
+    if (card->model->stack == STACK_NVIDIA)
+        return ON(CUDA);
+    if (card->model->stack == STACK_AMD)
+        return ON(HIP);
+    return ON(OPENCL) | (card->shown_by[SIM_LEVEL_ZERO] ? ON(LEVEL_ZERO) : 0);
+}
+
+static void print_card(const struct scenario *scenario, size_t index, FILE *stream)
+{
+    const struct sim_card *card = &scenario->node.cards[index];
+
+    fprintf(stream, "%s pci=%04x:%02x:00.0 numa=%u%s%s # granted tiles %#x", card->model->word,
+            card->pci.domain, card->pci.bus, card->numa,
+            card->shown_by[SIM_LEVEL_ZERO] ? "" : " backends=opencl", card->denied ? " denied" : "",
+            scenario->grant.of[index]);
+    if (scenario->has_part)
+        fprintf(stream, ", left to these tasks %#x", scenario->part.of[index]);
+    fprintf(stream, "%s%s\n", scenario->excluded[index] ? ", excluded" : "",
+            scenario->unmanaged[index] ? ", unmanaged" : "");
+}
+
+void scenario_print(const struct scenario *scenario, FILE *stream)
+{
+    static const char *const grains[] = {"none", "card", "tile"};
+
+    for (size_t i = 0; i < scenario->card_count; i++)
+        print_card(scenario, i, stream);
+    if (scenario->node.card_count > scenario->card_count)
+        fputs("fpga\n", stream);
+    fprintf(stream, "# seed %" PRIu64 "%s: unit=%s hierarchy=%s, %zu of '%s', bind=%s%s\n",
+            scenario->seed, scenario->has_cpu ? ", with a CPU device" : "",
+            scenario->unit_is_tile ? "tile" : "card", hierarchy_name(scenario->site_hierarchy),
+            scenario->least_units, scenario->wish->text, grains[scenario->bind.grain],
+            scenario->bind.mask ? ",mask" : "");
+    fputs("# tasks on sockets", stream);
+    for (size_t i = 0; i < scenario->task_count; i++)
+        fprintf(stream, " %d", scenario->sockets[i]);
+    fputc('\n', stream);
+    for (size_t i = 0; i < STALE_COUNT; i++) {
+        if (scenario->stale[i])
+            fprintf(stream, "# stale %s=%s\n", stale_names[i], scenario->stale[i]);
+    }
+}
