@@ -11,4 +11,6 @@ libsycldev_la_LIBADD = libcore.la
 libsycldev_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:0 -no-undefined -export-symbols-regex '^sycldev_'
 
 dist_man_MANS += doc/man/sycldev.3
-EXTRA_DIST += doc/examples/best-device.c doc/hardware.md
+EXTRA_DIST += \
+	bench/matching.c \
+	doc/examples/best-device.c
