@@ -33,16 +33,22 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = README.md
 
+include tests/unit/Makefile.am
 include src/base/Makefile.am
 include src/inventory/Makefile.am
 include src/request/Makefile.am
-include src/cli/Makefile.am
-include tests/unit/Makefile.am
 include src/discovery/Makefile.am
+include src/probe/Makefile.am
+include src/library/Makefile.am
 include src/placement/Makefile.am
-include src/placement/features.am
 include src/binding/Makefile.am
 include src/cluster/Makefile.am
+include src/cli/Makefile.am
+include plugin/node.am
 include plugin/submit.am
-include tests/sim/Makefile.am
 include etc/Makefile.am
+include doc/Makefile.am
+include tests/sim/Makefile.am
+include tests/witness/Makefile.am
+include tests/promise/Makefile.am
+include tests/harness.am

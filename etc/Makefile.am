@@ -31,6 +31,3 @@ EXTRA_DIST += \
 	etc/examples/slurm.conf.in \
 	etc/health-check.in \
 	slurm-sycl.spec
-
-include doc/Makefile.am
-include tests/harness.am

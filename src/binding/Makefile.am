@@ -17,14 +17,6 @@ libcore_la_SOURCES += \
 	src/binding/view.c \
 	src/binding/view.h
 
-sycl_gres_SOURCES += \
-	src/cli/env.c \
-	src/cli/exec.c \
-	src/cli/exec_share.c \
-	src/cli/exec_share.h
-
 unit_tests += \
 	tests/unit/test_binding \
 	tests/unit/test_shares
-
-include plugin/node.am

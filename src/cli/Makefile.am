@@ -1,10 +1,20 @@
 bin_PROGRAMS += sycl-gres
-sycl_gres_LDADD = libcore.la
+sycl_gres_LDADD = libcluster.la libcore.la $(SLURM_LIBS) -ldl
 sycl_gres_SOURCES = \
+	src/cli/check.c \
+	src/cli/check.h \
+	src/cli/check_devices.c \
+	src/cli/check_setup.c \
 	src/cli/cli.c \
 	src/cli/cli.h \
 	src/cli/conf.c \
 	src/cli/conf.h \
+	src/cli/conf_diff.c \
+	src/cli/env.c \
+	src/cli/exec.c \
+	src/cli/exec_share.c \
+	src/cli/exec_share.h \
+	src/cli/list.c \
 	src/cli/main.c \
 	src/cli/node_line.c \
 	src/cli/node_line.h \

@@ -16,8 +16,6 @@ enum {
     OPTION_DIFF = OPTION_OWN
 };
 
-#pragma weak conf_diff
-
 static enum status worse(enum status a, enum status b)
 {
     return a > b ? a : b;

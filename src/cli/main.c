@@ -6,16 +6,8 @@
 #include "cli/cli.h"
 #include "config.h"
 
-#pragma weak list_command
-#pragma weak conf_command
-#pragma weak nodes_command
-#pragma weak explain_command
-#pragma weak exec_command
-#pragma weak env_command
-#pragma weak check_command
 static const struct command *const commands[] = {
-    &list_command, &conf_command, &nodes_command, &explain_command,
-    &exec_command, &env_command,  &check_command,
+    &list_command, &conf_command, &exec_command, &env_command, &check_command,
 };
 
 static void print_usage(FILE *to)
@@ -24,8 +16,7 @@ static void print_usage(FILE *to)
                 "Find SYCL devices, describe them to Slurm and bind tasks to them.\n\n",
                 to);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (commands[i])
-            (void)fprintf(to, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+        (void)fprintf(to, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
     (void)fputs("\n'sycl-gres SUBCOMMAND --help' shows its options, and --version the release.\n"
                 "A REQUEST looks like 'type=gpu;aspect=fp64' or gpu+fp64: see sycl-request(7).\n"
                 "Exit status: 0 good, 1 no match or unhealthy, 2 bad usage or input.\n",
@@ -38,7 +29,7 @@ static enum status run_command(int argc, char **argv)
     sycldev_error error;
 
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        names[i] = commands[i] ? commands[i]->name : "-";
+        names[i] = commands[i]->name;
 
     const int index = word_parse(span_of(argv[0]), "subcommand", names, COUNT_OF(names), &error);
     if (index < 0)

@@ -16,5 +16,3 @@ libcluster_la_SOURCES = \
 	src/cluster/slurm.h \
 	src/cluster/tres.c \
 	src/cluster/tres.h
-
-sycl_gres_LDADD += libcluster.la $(SLURM_LIBS)

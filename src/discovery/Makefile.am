@@ -14,11 +14,6 @@ libcore_la_SOURCES += \
 	src/discovery/traits.c \
 	src/discovery/traits.h
 
-sycl_gres_SOURCES += src/cli/list.c
-
-include src/probe/Makefile.am
-include src/library/Makefile.am
-
 unit_tests += \
 	tests/unit/test_answer \
 	tests/unit/test_aspects \

@@ -1,6 +1,8 @@
 libcore_la_SOURCES += \
 	src/placement/constraint.c \
 	src/placement/constraint.h \
+	src/placement/features.c \
+	src/placement/features.h \
 	src/placement/gres_list.c \
 	src/placement/gres_list.h \
 	src/placement/kind.c \
@@ -17,5 +19,10 @@ libcore_la_SOURCES += \
 	src/placement/room.h \
 	src/placement/search.c \
 	src/placement/search.h \
+	src/placement/shape.c \
 	src/placement/snapshot.c \
-	src/placement/snapshot.h
+	src/placement/snapshot.h \
+	src/placement/steer.c \
+	src/placement/steer.h \
+	src/placement/token.c \
+	src/placement/token.h

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/request/gres_option.c \
+	src/request/gres_option.h \
 	src/request/match.c \
 	src/request/miss.c \
 	src/request/miss.h \

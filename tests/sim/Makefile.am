@@ -48,6 +48,3 @@ EXTRA_DIST += \
 	tests/sim/nodes \
 	tests/sim/on-node.sh \
 	tests/sim/stage.sh
-
-include tests/witness/Makefile.am
-include tests/promise/Makefile.am

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* sycl-gres check: runs the checks, reports, and drains or resumes the node. */
+#include "cli/check.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "cli/cli.h"
+#include "discovery/discovery.h"
+
+enum {
+    OPTION_DRAIN = OPTION_OWN
+};
+
+/* Marks the drains that are ours to undo. */
+static const char reason_prefix[] = "sycl-gres: ";
+static const char *const severity_names[] = {"setup", "fault"};
+
+void checkup_add(struct checkup *checkup, enum severity severity, const char *remedy,
+                 const char *format, ...)
+{
+    checkup->findings =
+        cli_need(reallocarray(checkup->findings, checkup->count + 1, sizeof(*checkup->findings)));
+
+    struct finding *finding = &checkup->findings[checkup->count++];
+    finding->severity = severity;
+    finding->remedy = remedy;
+
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(finding->problem.text, sizeof(finding->problem.text), format, arguments);
+    va_end(arguments);
+    text_make_printable(finding->problem.text);
+}
+
+static void update_drain(struct checkup *checkup, const struct node_record *record)
+{
+    char reason[sizeof(reason_prefix) + sizeof(sycldev_error)] = "";
+    sycldev_error error;
+
+    for (size_t i = 0; i < checkup->count && !reason[0]; i++)
+        if (checkup->findings[i].severity == SEVERITY_FAULT)
+            text_append(reason, sizeof(reason), "%s%s", reason_prefix,
+                        checkup->findings[i].problem.text);
+
+    const bool ours =
+        record->drained && strncmp(record->reason, reason_prefix, strlen(reason_prefix)) == 0;
+    /* Replacing another's reason would make their drain ours, and we would later undo it. */
+    if (!ours && (record->drained || record->down || !reason[0]))
+        return;
+    if (ours && strcmp(record->reason, reason) == 0)
+        return;
+    if (controller_set_drain(record->name, reason[0] ? reason : NULL, &error) < 0)
+        checkup_add(checkup, SEVERITY_SETUP, "run --drain as root or as SlurmUser", "%s",
+                    error.text);
+    else
+        cli_warn("%s node %s", reason[0] ? "drained" : "resumed", record->name);
+}
+
+static void check_with_controller(struct checkup *checkup, bool drain)
+{
+    const char *name = checkup->inventory->node;
+    struct controller_config *config = NULL;
+    struct node_record record;
+    sycldev_error error;
+    int found = -1;
+
+    if (controller_connect(&error) == 0)
+        config = controller_read_config(&error);
+    if (config) {
+        check_setup(checkup, config);
+        controller_config_free(config);
+        found = controller_read_node(&record, name, &error);
+    }
+    if (found < 0)
+        checkup_add(checkup, SEVERITY_SETUP, "start slurmctld, or set SLURM_CONF", "%s",
+                    error.text);
+    if (found == 0)
+        checkup_add(checkup, SEVERITY_SETUP,
+                    "set SLURMD_NODENAME to this node's name in slurm.conf",
+                    "the controller has no node named %s", name);
+    if (found <= 0)
+        return;
+    check_record(checkup, &record);
+    if (drain)
+        update_drain(checkup, &record);
+    node_record_clear(&record);
+}
+
+static void print_text(const struct checkup *checkup)
+{
+    const size_t units = checkup->line->offer.unit_count;
+
+    for (size_t i = 0; i < checkup->count; i++) {
+        const struct finding *finding = &checkup->findings[i];
+        printf("%s: %s\n  fix: %s\n", severity_names[finding->severity], finding->problem.text,
+               finding->remedy);
+    }
+    if (!checkup->count)
+        printf("%s is healthy: %zu unit%s, as the controller has on record\n",
+               checkup->inventory->node, units, units == 1 ? "" : "s");
+}
+
+static enum status print_json(const struct checkup *checkup)
+{
+    struct json_object *root = json_object_new_object();
+    bool failed = false;
+
+    json_put_text(root, "node", checkup->inventory->node, &failed);
+    json_put_flag(root, "healthy", !checkup->count, &failed);
+
+    struct json_object *findings = json_put(root, "findings", json_object_new_array(), &failed);
+    for (size_t i = 0; i < checkup->count; i++) {
+        const struct finding *finding = &checkup->findings[i];
+        struct json_object *item = json_put(findings, NULL, json_object_new_object(), &failed);
+        json_put_text(item, "severity", severity_names[finding->severity], &failed);
+        json_put_text(item, "problem", finding->problem.text, &failed);
+        json_put_text(item, "remedy", finding->remedy, &failed);
+    }
+    if (failed)
+        json_object_put(root);
+    return cli_print_json(failed ? NULL : root);
+}
+
+static enum status examine(struct checkup *checkup, bool drain, bool json)
+{
+    check_devices(checkup);
+    check_with_controller(checkup, drain);
+    if (!json)
+        print_text(checkup);
+    else if (print_json(checkup) != STATUS_GOOD)
+        return STATUS_USAGE;
+    return checkup->count ? STATUS_UNMET : STATUS_GOOD;
+}
+
+static enum status run(struct invocation *invocation)
+{
+    static const struct option options[] = {
+        {"drain", no_argument, NULL, OPTION_DRAIN}, JSON_OPTION, COMMON_OPTIONS};
+    const struct settings *settings = &invocation->settings;
+    sycldev_error error;
+    bool drain = false;
+
+    while (cli_next_option(invocation, "", options) == OPTION_DRAIN)
+        drain = true;
+    if (optind < invocation->argc)
+        return cli_fail(STATUS_USAGE, "check takes no operand, but got \"%s\"",
+                        invocation->argv[optind]);
+
+    const struct discovery_options discovery = {.hierarchy = settings->hierarchy,
+                                                .timeout = settings->probe_timeout};
+    struct sycldev_inventory *inventory = discover(&discovery, &error);
+    if (!inventory)
+        return cli_fail(STATUS_UNMET, "%s", error.text);
+
+    struct node_line line;
+    struct checkup checkup = {.settings = settings, .inventory = inventory, .line = &line};
+    const enum status status = node_line_build(&line, inventory, settings, &error) < 0
+                                   ? cli_fail(STATUS_USAGE, "%s", error.text)
+                                   : examine(&checkup, drain, invocation->json);
+    free(checkup.findings);
+    node_line_clear(&line);
+    sycldev_inventory_free(inventory);
+    return status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .synopsis = "[--drain]",
+    .summary = "check this node's set-up and health against the controller's record",
+    .help = "      --drain          drain the node for a fault; resume it when that is mended\n",
+    .run = run,
+};

@@ -1,0 +1,158 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <slurm/slurm.h>
+
+#include "base/slurm_conf.h"
+#include "cli/check.h"
+
+static const char rebuild[] = "install the slurm-sycl that was built for this very Slurm release, "
+                              "in a folder of PluginDir; then restart the daemons";
+
+static const char *setting(const struct controller_config *config, const char *key)
+{
+    const char *value = controller_config_value(config, key);
+    return value ? value : "";
+}
+
+static bool find_plugin(const char *folders, const char *file, char path[PATH_MAX])
+{
+    struct span rest = file[0] == '/' ? span_of("") : span_of(folders);
+
+    for (struct span folder; span_next(&rest, ':', &folder);) {
+        path[0] = '\0';
+        if (text_append(path, PATH_MAX, "%.*s%s%s", SPAN_ARG(folder), folder.length ? "/" : "",
+                        file) &&
+            path[0] == '/' && access(path, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Loads it as Slurm does. Returns the release that it was built for, or 0. */
+static uint32_t plugin_release(const char *path, sycldev_error *error)
+{
+    void *plugin = dlopen(path, RTLD_LAZY);
+    const uint32_t *version = plugin ? dlsym(plugin, "plugin_version") : NULL;
+    const uint32_t release = version ? *version : 0;
+
+    if (!version)
+        error_write(error, "%s", dlerror());
+    if (plugin)
+        dlclose(plugin);
+    return release;
+}
+
+static void check_plugin(struct checkup *checkup, const char *folders, const char *file,
+                         enum severity severity)
+{
+    char path[PATH_MAX];
+    sycldev_error error = {"it has no version"};
+
+    /* A plugin that every client loads tells the release that is installed here. */
+    uint32_t installed = find_plugin(folders, "hash_k12.so", path) ? plugin_release(path, NULL) : 0;
+    installed = installed ? installed : SLURM_VERSION_NUMBER;
+
+    if (!find_plugin(folders, file, path)) {
+        checkup_add(checkup, severity, rebuild, "the plugin %s is missing%s%s", file,
+                    file[0] == '/' ? "" : " from ", file[0] == '/' ? "" : folders);
+        return;
+    }
+
+    const uint32_t built = plugin_release(path, &error);
+    if (!built)
+        checkup_add(checkup, severity, rebuild, "the plugin %s cannot be loaded: %s",
+                    basename(path), error.text);
+    else if (built != installed)
+        checkup_add(checkup, severity, rebuild,
+                    "the plugin %s was built for Slurm %u.%02u.%u, but this is %u.%02u.%u", path,
+                    SLURM_VERSION_MAJOR(built), SLURM_VERSION_MINOR(built),
+                    SLURM_VERSION_MICRO(built), SLURM_VERSION_MAJOR(installed),
+                    SLURM_VERSION_MINOR(installed), SLURM_VERSION_MICRO(installed));
+}
+
+static void check_plugins(struct checkup *checkup, const struct controller_config *config)
+{
+    static const struct {
+        const char *key, *type, *file;
+        enum severity severity;
+    } plugins[] = {
+        {"GresTypes", "gres/sycl", "gres_sycl.so", SEVERITY_FAULT},
+        {"JobSubmitPlugins", "job_submit/sycl", "job_submit_sycl.so", SEVERITY_SETUP},
+        {"CliFilterPlugins", "cli_filter/sycl", "cli_filter_sycl.so", SEVERITY_SETUP},
+    };
+    const char *folders = setting(config, "PluginDir");
+    const char *spank = checkup->settings->spank_plugin;
+
+    for (size_t i = 0; i < COUNT_OF(plugins); i++) {
+        const char *names = setting(config, plugins[i].key);
+        if (list_has(names, span_of("sycl")) || list_has(names, span_of(plugins[i].type)))
+            check_plugin(checkup, folders, plugins[i].file, plugins[i].severity);
+        else
+            checkup_add(checkup, SEVERITY_SETUP, "add it, and restart the daemons",
+                        "%s in slurm.conf lacks sycl", plugins[i].key);
+    }
+    if (spank[0])
+        check_plugin(checkup, folders, spank, SEVERITY_FAULT);
+    else
+        checkup_add(checkup, SEVERITY_SETUP,
+                    "add 'required spank_sycl.so' to it, on compute and login nodes",
+                    "plugstack.conf has no line for spank_sycl.so");
+}
+
+static void check_accounting(struct checkup *checkup, const struct controller_config *config)
+{
+    static const char remedy[] = "add it in slurm.conf, and restart slurmctld";
+    const char *tracked = setting(config, "AccountingStorageTRES");
+    struct span rest = span_of(checkup->line->gres);
+
+    if (!rest.length || !strstr(setting(config, "AccountingStorageType"), "slurmdbd"))
+        return;
+    if (!list_has(tracked, span_of("gres/sycl")))
+        checkup_add(
+            checkup, SEVERITY_SETUP, remedy,
+            "AccountingStorageTRES lacks gres/sycl, so sacct and limits do not see the units");
+    for (struct span item; checkup->settings->always_typed && span_next(&rest, ',', &item);) {
+        char tres[TEXT_MAX] = "";
+        text_append(tres, sizeof(tres), "gres/%.*s", SPAN_ARG(item));
+
+        char *count = strrchr(tres, ':');
+        if (count)
+            *count = '\0';
+        if (!list_has(tracked, span_of(tres)))
+            checkup_add(checkup, SEVERITY_SETUP, remedy,
+                        "AccountingStorageTRES lacks %s, so no limit on that type can hold", tres);
+    }
+}
+
+static int find_cloud_node(struct span line, void *found, sycldev_error *error)
+{
+    struct span value;
+
+    (void)error;
+    if (conf_value(line, "NodeName", &value) && conf_value(line, "State", &value))
+        *(bool *)found |= span_is(value, "cloud");
+    return 0;
+}
+
+static void check_cloud(struct checkup *checkup, const struct controller_config *config)
+{
+    bool found = false;
+
+    if (natural_compare(span_of(setting(config, "SLURM_VERSION")), span_of("23.02")) < 0 &&
+        !list_has(setting(config, "PrivateData"), span_of("cloud")) &&
+        conf_visit(slurm_conf_path(), find_cloud_node, &found, NULL) == 0 && found)
+        checkup_add(
+            checkup, SEVERITY_SETUP, "add cloud to PrivateData in slurm.conf",
+            "this Slurm hides powered-down cloud nodes, so no request is planned onto them");
+}
+
+void check_setup(struct checkup *checkup, const struct controller_config *config)
+{
+    check_plugins(checkup, config);
+    check_accounting(checkup, config);
+    check_cloud(checkup, config);
+}

@@ -1,0 +1,164 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# sycl-gres check and conf --diff against a real controller.
+
+load ../harness/bats
+bats_require_minimum_version 1.5.0
+
+first='max1550 pci=0000:3a:00.0 render=200 numa=0'
+second='max1550 pci=0000:9a:00.0 render=201 numa=1'
+
+setup_file() {
+    cluster_init
+    cluster_node n1 max
+    cluster_start
+    cp -r "$CLUSTER/etc" "$BATS_FILE_TMPDIR/etc"
+}
+
+teardown_file() {
+    cluster_stop
+}
+
+teardown() {
+    cluster_node_hardware n1 max
+    rm -f "$CLUSTER/etc/gres.conf"
+    cp -r "$BATS_FILE_TMPDIR/etc/." "$CLUSTER/etc"
+    node_is n1 idle || scontrol update NodeName=n1 State=resume
+}
+
+hardware() {
+    printf '%s\n' "$@" >"$CLUSTER/nodes/n1.node"
+}
+
+check() {
+    on_node n1 sycl-gres check "$@"
+}
+
+@test "a healthy node passes, and its line does not differ" {
+    run -0 check --drain
+    assert_equal "$output" 'n1 is healthy: 2 units, as the controller has on record'
+    assert_equal "$(check --json | jq -c '[.healthy, .findings]')" '[true,[]]'
+    run -0 on_node n1 sycl-gres conf --diff
+    assert_equal "$output" ''
+}
+
+@test "a lost card is named by its address, drains the node, and resumes it when it is back" {
+    hardware "$first"
+    run -1 check
+    assert_contains "$output" 'fault: weaker than its record: found 1 of the recorded 2 max1550; the card at 0000:9a:00.0 is gone from the bus'
+    node_is n1 idle
+    run -1 on_node n1 sycl-gres conf --diff
+    assert_contains "$output" $'n1: - Gres=sycl:max1550:2\nn1: + Gres=sycl:max1550:1'
+
+    run -1 check --drain
+    node_is n1 drain
+    assert_contains "$(node_field n1 Reason)" 'sycl-gres: weaker than its record'
+    hardware "$first" "$second"
+    run -0 check --drain
+    wait_for node_is n1 idle
+}
+
+@test "somebody else's drain is neither replaced nor undone" {
+    scontrol update NodeName=n1 State=drain Reason='new fans'
+    hardware "$first"
+    run -1 check --drain
+    hardware "$first" "$second"
+    run -0 check --drain
+    node_is n1 drain
+    assert_contains "$(node_field n1 Reason)" 'new fans'
+}
+
+@test "a driver upgrade drains nothing, and a downgrade is caught" {
+    hardware "$first driver=1.15.38308+1" "$second driver=1.15.38308+1"
+    run -0 check --drain
+    node_is n1 idle
+    run -1 on_node n1 sycl-gres conf --diff --json
+    assert_equal "$(jq -c '[.differences[] | .change + " " + .field]' <<<"$output")" '["remove Features","add Features"]'
+
+    hardware "$first driver=1.3.28454" "$second driver=1.3.28454"
+    run -1 check --drain
+    assert_contains "$output" 'has level_zero driver 1.3.28454, older than the recorded'
+    node_is n1 drain
+}
+
+@test "a driver that crashes or hangs is named" {
+    hardware "$first" "$second" 'fault opencl crash'
+    run -1 check
+    assert_contains "$output" 'fault: the opencl probe failed'
+    hardware "$first" "$second" 'fault level_zero hang'
+    run -1 check --set probe_timeout=1
+    assert_contains "$output" 'fault: the level_zero probe failed'
+}
+
+@test "a card that no driver shows is reported until it is excluded, and drains nothing" {
+    hardware "$first" "$second" 'b580 pci=0000:b0:00.0 render=230 backends=none'
+    run -1 check --drain
+    assert_contains "$output" 'setup: the intel GPU 8086:e20b at 0000:b0:00.0 is on the bus, but no driver shows it'
+    node_is n1 idle
+    run -0 check --set exclude=pci=b0:00.0
+}
+
+@test "a card offered as gpu too is a fault" {
+    echo 'Name=gpu File=/dev/dri/renderD201' >"$CLUSTER/etc/gres.conf"
+    run -1 check
+    assert_contains "$output" 'fault: the max1550 at 0000:9a:00.0 (/dev/dri/renderD201) is offered twice'
+}
+
+# as_user_with_file MODE: checks as nobody, with the second card's render node in group video.
+as_user_with_file() {
+    # shellcheck disable=SC2016
+    unshare --mount bash -ec '
+        mount -t tmpfs -o mode=755 none /mnt
+        cp -a /dev/null /dev/zero /dev/urandom /mnt
+        mkdir /mnt/dri
+        mknod -m "$1" /mnt/dri/renderD201 c 1 3
+        chgrp video /mnt/dri/renderD201
+        mount --move /mnt /dev
+        shift
+        exec "$@"' - "$1" on-node --node "$CLUSTER/nodes/n1.node" env SLURMD_NODENAME=n1 "${@:2}"
+}
+
+@test "a render node that users cannot open is named with its card and its group" {
+    require_root
+    require_isolation
+    run -1 as_user_with_file 660 setpriv --reuid 65534 --regid 65534 --clear-groups sycl-gres check
+    assert_contains "$output" 'you cannot open /dev/dri/renderD201, the file of the intel GPU 8086:0bd5 at 0000:9a:00.0: you are not in its group video'
+    run -1 as_user_with_file 600 sycl-gres check
+    assert_contains "$output" 'fault: users cannot open /dev/dri/renderD201, the file of the max1550 at 0000:9a:00.0: it has mode 0600'
+    run -0 as_user_with_file 666 sycl-gres check
+}
+
+@test "a missing or mismatched plugin is a fault" {
+    echo "required $BATS_TEST_TMPDIR/spank_sycl.so" >"$CLUSTER/etc/plugstack.conf"
+    run -1 check
+    assert_contains "$output" "fault: the plugin $BATS_TEST_TMPDIR/spank_sycl.so is missing"
+    echo 'const unsigned plugin_version = 0x150803;' | cc -shared -fPIC -xc - -o "$BATS_TEST_TMPDIR/spank_sycl.so"
+    run -1 check
+    assert_contains "$output" "was built for Slurm 21.08.3, but this is $(slurm_version)"
+}
+
+@test "an unknown node and an absent controller are findings" {
+    run -1 on_node n1 env SLURMD_NODENAME=n9 sycl-gres check
+    assert_contains "$output" 'the controller has no node named n9'
+    run -1 on_node n1 env SLURM_CONF=/no/slurm.conf sycl-gres check
+    assert_contains "$output" 'fix: start slurmctld, or set SLURM_CONF'
+}
+
+@test "missing configuration lines, and cloud nodes that are hidden, are found" {
+    local main=$CLUSTER
+    cluster_init
+    cluster_node n1 max Features=
+    cluster_conf 'NodeName=c1 NodeAddr=127.0.0.1 State=CLOUD' PrivateData=
+    cluster_without spank cli_filter job_submit
+    cluster_start
+    run -1 check
+    local found=$output cloud=assert_contains
+    ! slurm_at_least 23.02 || cloud=assert_lacks
+    cluster_stop
+    cluster_use "$main"
+    assert_contains "$found" 'JobSubmitPlugins in slurm.conf lacks sycl'
+    assert_contains "$found" 'CliFilterPlugins in slurm.conf lacks sycl'
+    assert_contains "$found" 'plugstack.conf has no line for spank_sycl.so'
+    assert_contains "$found" "the node's features describe 0 of its 2 cards"
+    $cloud "$found" 'add cloud to PrivateData'
+}
