@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Submission at sites with plugins of their own, with GRES gpu, or with no GRES at all.
+
+# shellcheck disable=SC2016 # other programs expand what is quoted
+load ../harness/bats
+load ../harness/submission
+
+setup_file() {
+    install_cards
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    cluster_init
+}
+
+teardown() {
+    cluster_stop
+}
+
+beside_lua() {
+    cluster_node mixed mixed
+    cluster_conf "JobSubmitPlugins=$1" "CliFilterPlugins=$1"
+    cat >"$CLUSTER/etc/job_submit.lua" <<'END'
+function slurm_job_submit(job, partitions, uid)
+    job.admin_comment = (job.admin_comment or "") .. " site"
+    slurm.log_user("welcome")
+    return slurm.SUCCESS
+end
+function slurm_job_modify(update, job, partitions, uid)
+    return slurm.SUCCESS
+end
+END
+    cat >"$CLUSTER/etc/cli_filter.lua" <<'END'
+function slurm_cli_setup_defaults(options, early)
+    return slurm.SUCCESS
+end
+function slurm_cli_pre_submit(options, offset)
+    options["comment"] = "filtered"
+    return slurm.SUCCESS
+end
+function slurm_cli_post_submit(offset, job_id, step_id)
+    return slurm.SUCCESS
+end
+END
+    cluster_start
+
+    run -0 salloc --exclusive --gres='sycl:aspect=fp64,fp16:1' \
+        sh -c 'srun --gres=sycl:1 cards sees; scontrol show job "$SLURM_JOB_ID"'
+    assert_contains "$output" welcome
+    assert_contains "$output" 'sees b580'
+    assert_equal "$(field_of Comment <<<"$output")" filtered
+    assert_contains "$(field_of AdminComment <<<"$output")" site
+    assert_contains "$(field_of AdminComment <<<"$output")" 'request=aspect=fp64,fp16'
+    run ! sbatch --gres=sycl:fp64:2 --wrap true
+    assert_contains "$output" 'sycl: '
+}
+
+@test "after job_submit/lua and cli_filter/lua" {
+    beside_lua lua,sycl
+}
+
+@test "before job_submit/lua and cli_filter/lua" {
+    beside_lua sycl,lua
+}
+
+# The site calls the A770 "small" and the B580 "big". Slurm would pick the A770 first.
+start_gpu_site() {
+    require_root
+    cluster_cgroups
+    cluster_settings gres=gpu
+    cluster_conf GresTypes=gpu
+    cluster_gres_conf 'NodeName=mixed Name=gpu Type=small File=/dev/dri/renderD204' \
+        'NodeName=mixed Name=gpu Type=big File=/dev/dri/renderD205'
+    cluster_node mixed mixed Gres=gpu:small:1,gpu:big:1
+    cluster_start
+}
+
+@test "gres=gpu: --sycl goes with each of Slurm's GPU options" {
+    local count ways=(--gpus=1 '-n1 --gpus-per-task=1' --gpus-per-node=1 --gres=gpu:1 --gpus=big:1
+        '--sockets-per-node=1 --gpus-per-socket=1' '-n1 --ntasks-per-gpu=1' '--gpus=1 --cpus-per-gpu=1'
+        '--gpus-per-node=1 --cpus-per-gpu=1' '--gpus=1 --gpus-per-task=1' '')
+    start_gpu_site
+    # shellcheck disable=SC2086
+    for count in "${ways[@]}"; do
+        assert_equal "$(srun -Q $count --sycl=fp64 cards "[$count]")" "[$count] b580"
+        assert_equal "$(salloc -Q --exclusive $count --sycl=fp64 srun -n1 cards "[$count]")" \
+            "[$count] b580"
+    done
+    # shellcheck disable=SC2086
+    for count in "${ways[@]:0:5}"; do
+        assert_equal "$(srun -Q --exclusive $count --sycl=fp64 cards "[$count]")" "[$count] b580"
+    done
+    assert_equal "$(batch -n1 --exclusive --gpus-per-task=1 --sycl=fp64 --wrap 'cards; srun cards')" \
+        $'b580\nb580'
+    assert_equal "$(srun -Q --gres=sycl:aspect=fp64:1 cards)" b580
+    assert_equal "$(srun -Q --gpus=1 cards)" a770
+    run ! srun --gpus=small:1 --sycl=fp64 cards
+    assert_contains "$output" fp64
+}
+
+@test "gres=none: a request chooses nodes, and hides what does not match" {
+    cluster_settings gres=none
+    cluster_conf GresTypes= 'PartitionName=all Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE'
+    cluster_node arc arc Gres=
+    cluster_node mixed mixed Gres=
+    cluster_start
+    assert_equal "$(srun --sycl=fp64 cards)" b580
+    assert_equal "$(srun --gres=sycl:subgroup=8:2 cards)" 'a770 a770'
+    assert_equal "$(srun -w mixed cards)" 'a770 b580'
+    assert_equal "$(batch --gres=sycl:fp64 --wrap 'srun --gres=sycl:1 cards; srun --gres=none cards')" \
+        $'b580\nb580'
+    run ! srun --gres=sycl:fp64:2 cards
+    assert_contains "$output" fp64
+}
+
+@test "without the cli_filter, --sycl and the short form still serve" {
+    cluster_without cli_filter
+    cluster_node mixed mixed
+    cluster_start
+    assert_equal "$(srun --sycl=aspect=fp64 cards)" b580
+    assert_equal "$(batch --exclusive --gres=sycl:gpu+fp64:1 --wrap 'cards; srun cards')" $'b580\nb580'
+}
+
+@test "without job_submit, a request fails instead of running blind" {
+    cluster_without job_submit
+    cluster_node mixed mixed
+    cluster_start
+    run ! srun --gres=sycl:aspect=fp64:1 cards
+    assert_contains "$output" fp64
+    wait_for node_is mixed idle
+}

@@ -1,0 +1,219 @@
+# SPDX-License-Identifier: BSD-3-Clause
+# Every way in. On node "mixed" Slurm would pick the A770 first, so only a request gets the B580.
+
+# shellcheck disable=SC2016 # other programs expand what is quoted
+load ../harness/bats
+load ../harness/submission
+
+setup_file() {
+    install_cards
+    cluster_init
+    cluster_node arc arc
+    cluster_node mixed mixed
+    cluster_node max max
+    cluster_conf 'PartitionName=main Nodes=arc,mixed Default=YES' 'PartitionName=max Nodes=max' \
+        'PartitionName=arc Nodes=arc' 'PartitionName=all Nodes=ALL' ScronParameters=enable
+    cluster_start
+}
+
+teardown_file() {
+    cluster_stop
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    cluster_clear
+}
+
+@test "srun takes each form of a request" {
+    local gres
+    for gres in 'sycl:type=gpu;aspect=fp64:1' sycl:gpu+fp64 'sycl:aspect=fp16,fp64:1' sycl:b580:1 \
+        'SYCL: Aspect = FP64 ;: 1'; do
+        assert_equal "$(srun --gres="$gres" cards)" b580
+    done
+    assert_equal "$(srun --sycl=fp64 cards)" b580
+    assert_equal "$(srun -p all --gres=sycl:2 --sycl=fp64 cards)" 'max1550 max1550'
+    assert_equal "$(srun -w mixed --gres=sycl:2 cards)" 'a770 b580'
+    assert_equal "$(SLURM_GRES=sycl:aspect=fp64:1 srun cards)" b580
+}
+
+@test "salloc passes its request to its steps" {
+    assert_equal "$(salloc -Q --exclusive --gres=sycl:aspect=fp64:1 srun cards)" b580
+    assert_equal "$(SALLOC_GRES=sycl:aspect=fp64:1 salloc -Q srun cards)" b580
+}
+
+@test "sbatch takes a request from its options, its script and its environment" {
+    local ids id
+    printf '%s\n' '#!/bin/sh' '#SBATCH --gres="sycl:aspect=fp64,fp16;mem>=8G:1"' cards 'srun cards' >gres.sh
+    printf '%s\n' '#!/bin/sh' '#SBATCH --sycl=aspect=fp64' cards 'srun cards' >sycl.sh
+    ids=$(
+        sbatch --parsable --gres=sycl:aspect=fp64:1 --wrap 'cards; srun cards'
+        sbatch --parsable gres.sh
+        sbatch --parsable sycl.sh
+        SBATCH_GRES=sycl:aspect=fp64:1 sbatch --parsable --wrap 'cards; srun cards'
+    )
+    assert_equal "$(wc -w <<<"$ids")" 4
+    for id in $ids; do
+        assert_equal "$(batch_output "$id")" $'b580\nb580'
+    done
+}
+
+# An exclusive job holds the A770 too, and only the request hides it.
+@test "a request survives --export and --export-file" {
+    local ids id option
+    printf 'PATH=%s\0' "$PATH" >variables
+    ids=$(for option in --export=NONE --export=HOME --export-file=variables; do
+        sbatch --parsable "$option" --exclusive --gres=sycl:aspect=fp64:1 \
+            --wrap "$CARDS; $(command -v srun) $CARDS"
+    done)
+    assert_equal "$(wc -w <<<"$ids")" 3
+    for id in $ids; do
+        assert_equal "$(batch_output "$id")" $'b580\nb580'
+    done
+    run -0 srun --export=NONE --exclusive --gres=sycl:aspect=fp64:1 "$CARDS"
+    assert_equal "$output" b580
+}
+
+@test "each task of an array has the request" {
+    assert_equal "$(batch --array=1-3 --gres=sycl:aspect=fp64:1 --wrap cards)" $'b580\nb580\nb580'
+}
+
+@test "a requeued job keeps its request" {
+    local id
+    id=$(sbatch --parsable --exclusive --gres=sycl:aspect=fp64:1 --open-mode=append \
+        --wrap 'cards >>seen; [ "$SLURM_RESTART_COUNT" ] || exec sleep 600')
+    wait_for test -s seen
+    scontrol requeuehold "$id"
+    wait_for job_is "$id" pending
+    assert_equal "$(job_gres "$id")" sycl:b580:1
+    assert_contains "$(job_field "$id" AdminComment)" aspect=fp64
+    scontrol update "JobId=$id" StartTime=now
+    scontrol release "$id"
+    wait_for job_has_ended "$id"
+    assert_equal "$(<seen)" $'b580\nb580'
+}
+
+@test "--test-only plans the request" {
+    run -0 sbatch --test-only --gres=sycl:aspect=fp64:1 --wrap true
+    assert_contains "$output" 'on nodes mixed'
+    run -0 srun --test-only -p all --gres=sycl:aspect=fp64:2 true
+    assert_contains "$output" 'on nodes max'
+    run ! sbatch --test-only -p arc --gres=sycl:aspect=fp64:1 --wrap true
+    assert_contains "$output" fp64
+}
+
+@test "each component of a heterogeneous srun has its own request" {
+    run -0 srun -p max --sycl=fp64 cards 0 : --gres=sycl:subgroup=8:2 cards 1 : -w mixed cards 2
+    assert_equal "$(sort <<<"$output")" $'0 max1550\n1 a770 a770\n2 nothing'
+}
+
+@test "each component of a heterogeneous sbatch has its own request" {
+    cat >job.sh <<'END'
+#!/bin/sh
+#SBATCH -p arc --sycl=subgroup=8
+#SBATCH hetjob
+#SBATCH -p main --exclusive --gres=sycl:aspect=fp64:1
+#SBATCH hetjob
+#SBATCH -p max
+cards script
+srun cards 0 : cards 1 : cards 2 | sort
+srun --het-group=1 --gres=sycl:1 cards alone
+END
+    assert_equal "$(batch job.sh)" $'script a770\n0 a770\n1 b580\n2 nothing\nalone b580'
+}
+
+@test "srun --jobid from outside keeps to the job's request" {
+    local id
+    id=$(salloc --no-shell --exclusive --gres=sycl:aspect=fp64:1 2>&1 | awk '/Granted/ { print $NF }')
+    assert_equal "$(srun --jobid="$id" --gres=sycl:1 cards)" b580
+    assert_equal "$(SLURM_JOB_ID=$id srun --gres=sycl:1 cards)" b580
+    run ! srun --jobid="$id" --gres=sycl:a770:1 cards
+    assert_contains "$output" fp64
+}
+
+@test "--tres-per-task takes a request and binds each task" {
+    require_slurm 24.11
+    local show='echo $ONEAPI_DEVICE_SELECTOR $ZE_AFFINITY_MASK $(cards)'
+    run -0 srun -p all -n2 --tres-per-task='cpu=2,gres/sycl:aspect=fp64,fp16:1' -w max sh -c "$show"
+    assert_equal "$(sort -u <<<"$output" | grep -c max1550)" 2
+    run -0 salloc -Q -p max -n2 --tres-per-task=gres/sycl:gpu+fp64=1 srun sh -c "$show"
+    assert_equal "$(sort -u <<<"$output" | grep -c max1550)" 2
+    assert_equal "$(srun --exclusive -n1 --tres-per-task=gres/sycl:aspect=fp64:1 cards)" b580
+    assert_equal "$(batch --exclusive -n1 -c2 --tres-per-task=gres/sycl:fp64:1 --wrap 'srun cards')" b580
+}
+
+@test "mem is a tile's or a card's, as the job's hierarchy and binding say" {
+    local ask=(-p max --gres='sycl:mem>=100G:1')
+    run ! srun "${ask[@]}" cards
+    assert_contains "$output" 'mem>=100G'
+    assert_equal "$(ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE srun "${ask[@]}" cards)" max1550
+    ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE run ! srun --test-only --sycl-bind=tile "${ask[@]}" cards
+    assert_contains "$output" 'mem>=100G'
+    ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE run ! sbatch --export=NONE "${ask[@]}" --wrap cards
+    assert_contains "$output" 'mem>=100G'
+    run -0 sbatch --test-only --export=ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE "${ask[@]}" --wrap cards
+}
+
+@test "bad input is refused with its cause, and text stays text" {
+    local id
+    run ! srun --gres=sycl:aspect=fp46:1 true
+    assert_contains "$output" fp64
+    run ! sbatch --gres=sycl:fp64:99999999999999999999 --wrap true
+    assert_contains "$output" 'is more than'
+    run ! salloc --gres="sycl:name=$(printf 'x%.0s' {1..5000}):1" true
+    assert_contains "$output" 'longer than'
+    run ! srun --gres=sycl:fp64:1,sycl:fp16:1 true
+    assert_contains "$output" 'one request'
+
+    id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{count=9\nerror: $(id)' --wrap true)
+    assert_equal "$(job_gres "$id")" sycl:b580:1
+    assert_equal "$(scontrol show job "$id" | grep -c '^error')" 0
+    scontrol release "$id"
+    wait_for job_is "$id" completed
+    node_is mixed idle
+}
+
+@test "scontrol update cannot slip a job past its request" {
+    local id change
+    id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap cards)
+    for change in Gres=sycl:a770:1 Gres=sycl:1 Gres=none Partition=arc ReqNodeList=arc; do
+        run ! scontrol update "JobId=$id" "$change"
+        ! slurm_at_least 24.11 || assert_contains "$output" 'the request "aspect=fp64"'
+    done
+    scontrol update "JobId=$id" TimeLimit=5 JobName=renamed
+    scontrol update "JobId=$id" AdminComment=watched
+    assert_contains "$(job_field "$id" AdminComment)" 'watched sycl{request=aspect=fp64'
+    scontrol release "$id"
+    assert_equal "$(batch_output "$id")" b580
+}
+
+@test "a job may move to a partition where every device meets its request" {
+    local id
+    id=$(sbatch --parsable --hold -p all --gres=sycl:aspect=fp64:2 --wrap cards)
+    scontrol update "JobId=$id" Partition=max
+    scontrol release "$id"
+    assert_equal "$(batch_output "$id")" 'max1550 max1550'
+}
+
+@test "scrontab keeps working, and takes a request" {
+    require_slurm 24.11 # Debian's package of 22.05 has no scrontab
+    printf '%s\n' '#SCRON -J plain' '@yearly true' '#SCRON -J asking --gres=sycl:gpu+fp64:1' \
+        "#SCRON --exclusive -o $PWD/seen" "@yearly $CARDS" >table
+    scrontab table
+    local id
+    id=$(squeue --noheader --name=asking --format=%i)
+    assert_equal "$(job_gres "$id")" sycl:b580:1
+    assert_equal "$(job_gres "$(squeue --noheader --name=plain --format=%i)")" ''
+    scrontab -r
+}
+
+@test "a submission right after a reconfigure or a restart is planned" {
+    scontrol reconfigure
+    assert_equal "$(srun -Q --gres=sycl:aspect=fp64:1 cards)" b580
+    daemon_stop slurmctld
+    daemon_start slurmctld
+    assert_equal "$(batch --gres=sycl:aspect=fp64:1 --wrap cards)" b580
+}
