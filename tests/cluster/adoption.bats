@@ -99,3 +99,42 @@ stage_nodes() {
     assert_contains "$(node_field n1 Gres)" sycl:max1550:1
     assert_equal "$(cards_seen_by --gres=sycl:fp64:1)" 0000:9a:00.0
 }
+
+driver_on() {
+    sed "/^max1550/s/\$/ driver=$2/" "$SOURCE_DIR/tests/sim/nodes/max.node" >"$BATS_TEST_TMPDIR/$1.node"
+    cluster_node_hardware "$1" "$BATS_TEST_TMPDIR/$1.node"
+    daemon_restart "$1"
+    wait_for node_has_registered "$1"
+}
+
+@test "a driver upgrade on half the nodes renames no type and drains nothing; a downgrade is caught" {
+    cluster_node old max
+    cluster_node new max
+    cluster_start
+
+    driver_on new 1.15.38308+1
+    for node in old new; do
+        run -0 on_node "$node" sycl-gres check --drain
+        assert_contains "$(on_node "$node" sycl-gres conf)" 'Gres=sycl:max1550:2 '
+    done
+    run -0 --separate-stderr srun -N2 --gres='sycl:driver>=1.6:2' ze-witness
+    assert_equal "${#lines[@]}" 8
+
+    # Jobs can ask for the new driver once the node's line tells of it.
+    run ! srun --gres='sycl:driver>=1.15:1' true
+    assert_contains "$output" 'no device meets "driver>=1.15"'
+    cluster_node new "$BATS_TEST_TMPDIR/new.node"
+    restart_all
+    run -0 --separate-stderr srun --gres='sycl:driver>=1.15:1' printenv SLURMD_NODENAME
+    assert_equal "$output" new
+    wait_for node_is old idle
+    wait_for node_is new idle
+
+    driver_on new 1.6.33578+42
+    run ! srun --gres='sycl:driver>=1.15:1' echo started
+    assert_contains "$output" 'no device meets "driver>=1.15"'
+    assert_lacks "$output" started
+    run -1 on_node new sycl-gres check --drain
+    assert_contains "$(node_field new Reason)" 'older than the recorded 1.15.38308+1'
+    node_is old idle
+}
