@@ -101,7 +101,6 @@ int controller_set_drain(const char *name, const char *reason, sycldev_error *er
     slurm_init_update_node_msg(&update);
     update.node_names = strdup(name);
     update.reason = reason ? strdup(reason) : NULL;
-    update.reason_uid = getuid();
     update.node_state = reason ? NODE_STATE_DRAIN : NODE_RESUME;
     if (!update.node_names || (reason && !update.reason))
         result = error_no_memory(error);
@@ -131,7 +130,7 @@ struct controller_config *controller_read_config(sycldev_error *error)
 
     if (stream)
         slurm_print_ctl_conf(stream, answer);
-    slurm_free_ctl_conf(answer);
+    slurm_free_conf(answer);
     if (!stream || !stream_finish(stream, &config->text)) {
         free(config);
         error_no_memory(error);

@@ -23,6 +23,10 @@ char *slurm_job_reason_string(enum job_state_reason reason);
 #define slurm_job_state_reason_string slurm_job_reason_string
 #endif
 
+#if !RELEASE_FROM(26, 5)
+#define slurm_free_conf slurm_free_ctl_conf
+#endif
+
 /* After a call into libslurm has failed. Returns -1. */
 static inline int rpc_failed(const char *action, sycldev_error *error)
 {
