@@ -14,12 +14,6 @@ enum {
     BIND_TEXT_MAX = 32,
 };
 
-static const char *const scope_names[] = {
-    [COUNT_PER_NODE] = "node",
-    [COUNT_PER_JOB] = "job",
-    [COUNT_PER_TASK] = "task",
-    [COUNT_PER_SOCKET] = "socket",
-};
 static const char *const grain_names[] = {"none", "card", "tile"};
 
 void order_format(const struct order *order, char text[ORDER_TEXT_MAX])

@@ -14,10 +14,15 @@ sycl_gres_SOURCES = \
 	src/cli/exec.c \
 	src/cli/exec_share.c \
 	src/cli/exec_share.h \
+	src/cli/explain.c \
+	src/cli/explain.h \
+	src/cli/explain_output.c \
 	src/cli/list.c \
 	src/cli/main.c \
 	src/cli/node_line.c \
 	src/cli/node_line.h \
+	src/cli/nodes.c \
+	src/cli/nodes.h \
 	src/cli/table.c \
 	src/cli/table.h
 

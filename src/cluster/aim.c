@@ -42,6 +42,26 @@ int aim_read(struct aim *aim, const struct job *job, const struct site_policy *p
     return 1;
 }
 
+int aim_read_any(struct aim *aim, const struct job *job, const struct site_policy *policy,
+                 sycldev_error *error)
+{
+    const int found = aim_read(aim, job, policy, error);
+    struct demand *demand = &aim->demand;
+
+    for (size_t scope = 0; !found && scope < SCOPES; scope++) {
+        if (!tres_read(&aim->gres, job->tres[scope], gres_mode_name(policy->gres)) ||
+            !aim->gres.count)
+            continue;
+        demand->request = aim->request = request_parse("", REQUEST_FOR_JOB, error);
+        demand->scope = (enum count_scope)scope;
+        demand->type = aim->gres.count == 1 ? aim->gres.part[0].type : NULL;
+        for (size_t i = 0; i < aim->gres.count; i++)
+            demand->count += aim->gres.part[i].count;
+        return aim->request ? 1 : -1;
+    }
+    return found;
+}
+
 void aim_clear(struct aim *aim)
 {
     record_clear(&aim->record);
@@ -106,9 +126,8 @@ static bool note_change(struct review *review, const struct job *job, const stru
     return true;
 }
 
-/* A move must be a plain gain, or jobs would wander with every change in the queues. */
-static bool find_better_plan(struct plan *better, const struct plan *kept, bool is_viable,
-                             const struct aim *aim, const struct snapshot *snapshot)
+bool aim_find_better(struct plan *better, const struct plan *kept, bool is_viable,
+                     const struct aim *aim, const struct snapshot *snapshot)
 {
     struct demand one = aim->demand;
 
@@ -131,7 +150,7 @@ static void review_job(struct review *review, const struct job *job, const struc
 
     if (status == PLAN_MADE || status == PLAN_REFUSED) {
         if (review->may_change_gres &&
-            find_better_plan(&better, &kept, status == PLAN_MADE, aim, snapshot) &&
+            aim_find_better(&better, &kept, status == PLAN_MADE, aim, snapshot) &&
             note_change(review, job, aim, &better, true, name))
             plan = &better;
         else

@@ -18,7 +18,16 @@ struct aim {
 /* Returns 1, or 0 if the job has no record, or -1. *aim is always left fit for aim_clear. */
 int aim_read(struct aim *aim, const struct job *job, const struct site_policy *policy,
              sycldev_error *error);
+/* The same, but a job with a plain GRES and no record counts as having the empty request. */
+int aim_read_any(struct aim *aim, const struct job *job, const struct site_policy *policy,
+                 sycldev_error *error);
 void aim_clear(struct aim *aim);
+/*
+ * Whether some plan is a plain gain over the kept one; with less, jobs would wander with every
+ * change in the queues. Start *better from {0}, and clear it afterwards.
+ */
+bool aim_find_better(struct plan *better, const struct plan *kept, bool is_viable,
+                     const struct aim *aim, const struct snapshot *snapshot);
 
 enum {
     CHANGES_MAX = 64,      /* in one round, since each takes the controller's write lock */

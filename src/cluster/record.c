@@ -6,12 +6,6 @@
 #include <string.h>
 
 static const char opening[] = "sycl{";
-static const char *const scope_words[] = {
-    [COUNT_PER_NODE] = "node",
-    [COUNT_PER_JOB] = "job",
-    [COUNT_PER_TASK] = "task",
-    [COUNT_PER_SOCKET] = "socket",
-};
 
 uint32_t record_mark(const char *excluded)
 {
@@ -58,7 +52,7 @@ char *record_write(const char *comment, const struct demand *demand, const struc
     fputs(opening, stream);
     write_field(stream, "request=", request_text(demand->request));
     fprintf(stream, " count=%u per=%s view=%s", demand->count ? demand->count : 1,
-            scope_words[demand->scope], hierarchy_name(demand->outlook.hierarchy));
+            scope_names[demand->scope], hierarchy_name(demand->outlook.hierarchy));
     if (demand->outlook.by_tile)
         fputs(" grain=tile", stream);
     if (demand->type && demand->type[0])
@@ -117,7 +111,7 @@ static bool read_field(struct record *record, struct span key, struct span value
         return record->excluded && unescape(record->excluded, value.length + 1, value);
     }
     if (span_is(key, "per")) {
-        const int scope = span_find(value, scope_words, COUNT_OF(scope_words));
+        const int scope = span_find(value, scope_names, COUNT_OF(scope_names));
 
         record->scope = scope < 0 ? COUNT_PER_NODE : (enum count_scope)scope;
         return scope >= 0;

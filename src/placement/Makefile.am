@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/placement/analysis.c \
+	src/placement/analysis.h \
 	src/placement/constraint.c \
 	src/placement/constraint.h \
 	src/placement/features.c \
@@ -24,5 +26,7 @@ libcore_la_SOURCES += \
 	src/placement/snapshot.h \
 	src/placement/steer.c \
 	src/placement/steer.h \
+	src/placement/stock.c \
+	src/placement/stock.h \
 	src/placement/token.c \
 	src/placement/token.h

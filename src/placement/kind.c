@@ -24,9 +24,14 @@ size_t kind_pool(const struct kind *kind, uint32_t hash)
     return NO_POOL;
 }
 
-static size_t card_count(const struct kind *kind)
+const char *kind_blind_spot(const struct kind *kind)
 {
-    return kind->shape.inventory ? kind->shape.inventory->card_count : 0;
+    if (kind->fault)
+        return kind->fault;
+    if (kind->opaque)
+        return "Slurm hides it; powered-down nodes need PrivateData=cloud";
+    return kind->pool_count && !kind_card_count(kind) ? "its features describe no SYCL device"
+                                                      : NULL;
 }
 
 unsigned kind_card_units(const struct kind *kind, size_t card, const struct site_policy *policy)
@@ -72,7 +77,7 @@ static bool read_pools(struct kind *kind, const char *gres, const struct site_po
 /* Without a GRES, each class of cards stands for a pool. */
 static bool imagine_pools(struct kind *kind, const struct site_policy *policy)
 {
-    for (size_t card = 0; card < card_count(kind); card++) {
+    for (size_t card = 0; card < kind_card_count(kind); card++) {
         const unsigned units = kind_card_units(kind, card, policy);
         const char *model = kind->shape.inventory->cards[card].model;
 
@@ -99,7 +104,7 @@ static void assign_cards(struct kind *kind, const struct site_policy *policy)
 {
     unsigned named[POOLS_MAX] = {0}, unnamed = 0, unfilled_pools = 0, unfilled = 0;
 
-    for (size_t card = 0; card < card_count(kind); card++) {
+    for (size_t card = 0; card < kind_card_count(kind); card++) {
         const unsigned units = kind_card_units(kind, card, policy);
         const size_t pool = named_pool(kind, card, policy);
 
@@ -118,7 +123,7 @@ static void assign_cards(struct kind *kind, const struct site_policy *policy)
     }
     for (size_t pool = 0; pool < kind->pool_count; pool++)
         kind->pools[pool].described = !(unfilled_pools >> pool & 1) || unnamed >= unfilled;
-    for (size_t card = 0; card < card_count(kind); card++)
+    for (size_t card = 0; card < kind_card_count(kind); card++)
         if (kind_card_units(kind, card, policy) && !kind->pools_of_card[card] &&
             !kind->shape.classes[card].gres_type[0])
             kind->pools_of_card[card] = unfilled_pools;
@@ -139,7 +144,7 @@ int kind_init(struct kind *kind, const char *tokens, const char *gres,
         kind->opaque = true;
         kind->pool_count = 0;
     }
-    kind->pools_of_card = calloc(card_count(kind) + 1, sizeof(*kind->pools_of_card));
+    kind->pools_of_card = calloc(kind_card_count(kind) + 1, sizeof(*kind->pools_of_card));
     kind->fault = fault.text[0] ? strdup(fault.text) : NULL;
     if (!kind->pools_of_card || (fault.text[0] && !kind->fault)) {
         kind_clear(kind);
@@ -195,7 +200,7 @@ void kind_fit(struct fit *fit, const struct kind *kind, const struct demand *dem
     unsigned spoiled = 0;
 
     *fit = (struct fit){0};
-    for (size_t card = 0; card < card_count(kind); card++) {
+    for (size_t card = 0; card < kind_card_count(kind); card++) {
         if (!request_card_backends(demand->request, inventory, card, outlook)) {
             spoiled |= kind->pools_of_card[card];
             continue;

@@ -47,6 +47,13 @@ int kind_init(struct kind *kind, const char *tokens, const char *gres,
               const struct site_policy *policy, sycldev_error *error);
 void kind_clear(struct kind *kind);
 
+static inline size_t kind_card_count(const struct kind *kind)
+{
+    return kind->shape.inventory ? kind->shape.inventory->card_count : 0;
+}
+
+/* Why the devices of such nodes are unknown, or NULL. */
+const char *kind_blind_spot(const struct kind *kind);
 /* The pool that Slurm would take a type from, or NO_POOL. */
 size_t kind_pool(const struct kind *kind, uint32_t hash);
 uint32_t pool_hash(struct span type);

@@ -14,6 +14,13 @@ enum {
     REMEMBERED_TRIALS = 64,
 };
 
+const char *const scope_names[COUNT_PER_SOCKET + 1] = {
+    [COUNT_PER_NODE] = "node",
+    [COUNT_PER_JOB] = "job",
+    [COUNT_PER_TASK] = "task",
+    [COUNT_PER_SOCKET] = "socket",
+};
+
 struct contest {
     struct search search;
     const struct node_group *partition; /* that the search is confined to */

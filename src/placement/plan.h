@@ -14,6 +14,8 @@ enum count_scope {
     COUNT_PER_SOCKET,
 };
 
+extern const char *const scope_names[COUNT_PER_SOCKET + 1];
+
 /* What a job asks for. Only request is needed: 0, false, NULL and "" all mean "not said". */
 struct demand {
     const struct sycldev_request *request;

@@ -36,14 +36,11 @@ static void mention_blind_spot(const struct search *search, const uint64_t *set,
     for (size_t i = 0; i < search->standing_count; i++) {
         const struct kind *kind = search->standings[i].kind;
         const char *node = first_node(search, &search->standings[i], set);
-        const bool has_cards = kind->shape.inventory && kind->shape.inventory->card_count;
 
-        if (!node || (!kind->fault && !kind->opaque && (has_cards || !kind->pool_count)))
+        if (!node || !kind_blind_spot(kind))
             continue;
         text_append(error->text, sizeof(error->text), " (node %s was passed over: %s)", node,
-                    kind->fault    ? kind->fault
-                    : kind->opaque ? "Slurm hides it; powered-down nodes need PrivateData=cloud"
-                                   : "its features describe no SYCL device");
+                    kind_blind_spot(kind));
         return;
     }
 }

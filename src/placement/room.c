@@ -33,11 +33,16 @@ static unsigned cpus_on_each(const struct search *search)
     return search->demand->cpus ? search->demand->cpus : 1;
 }
 
+bool room_beside_devices(const struct search *search, const struct node *node)
+{
+    return node->free_cpus >= (search->reach.exclusive ? node->cpus : cpus_on_each(search)) &&
+           node->free_memory >= search->demand->memory && (!node->memory || node->free_memory);
+}
+
 static bool node_has_room(const struct search *search, const struct trial *trial,
                           const struct standing *standing, const struct node *node)
 {
-    if (node->free_cpus < (search->reach.exclusive ? node->cpus : cpus_on_each(search)) ||
-        node->free_memory < search->demand->memory || (node->memory && !node->free_memory))
+    if (!room_beside_devices(search, node))
         return false;
     for (size_t i = 0; trial->part_count > 1 && i < trial->part_count; i++)
         if (node->free[kind_pool(standing->kind, trial->parts[i].hash)] < trial->parts[i].count)

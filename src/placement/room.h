@@ -11,6 +11,8 @@
  */
 bool room_find(struct search *search, const struct trial *trial, struct snapshot *taken,
                uint64_t *weight);
+/* Whether the node has the job's CPUs and memory free. */
+bool room_beside_devices(const struct search *search, const struct node *node);
 /* The units that the job can use of those that a node offers. */
 unsigned room_capacity(const struct search *search, unsigned units);
 
