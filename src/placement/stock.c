@@ -128,10 +128,13 @@ static struct stock *stock_of(struct stock_list *list, const struct lot *lot,
     if (!stocks)
         return NULL;
     list->stocks = stocks;
-    struct stock *stock = &stocks[list->count++];
+    uint64_t *set = calloc(set_words(nodes), sizeof(*set));
 
-    *stock = (struct stock){.sample = *lot, .nodes = calloc(set_words(nodes), sizeof(uint64_t))};
-    return stock->nodes ? stock : NULL;
+    if (!set)
+        return NULL;
+    stocks[list->count] = (struct stock){.sample = *lot};
+    stocks[list->count].nodes = set;
+    return &stocks[list->count++];
 }
 
 /* Slurm counts by pool, so where lots share one, the earlier lot is taken to be the free one. */
