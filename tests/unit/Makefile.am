@@ -14,11 +14,27 @@ unit_tests = \
 	tests/unit/test_features \
 	tests/unit/test_inventory \
 	tests/unit/test_request \
+	tests/unit/test_scarcity \
 	tests/unit/test_settings \
 	tests/unit/test_stored \
 	tests/unit/test_text
 check_PROGRAMS += $(unit_tests)
 TESTS += $(unit_tests)
+
+tests_unit_test_stored_LDADD = libcluster.la $(LDADD)
+
+tests_unit_test_scarcity_SOURCES = \
+	tests/unit/scarcity.c \
+	tests/unit/scarcity.h \
+	tests/unit/test_scarcity.c
+tests_unit_test_scarcity_LDADD = libcluster.la $(LDADD)
+tests_unit_test_scarcity_LDFLAGS = $(AM_LDFLAGS) \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=reallocarray \
+	-Wl,--wrap=strdup,--wrap=strndup,--wrap=open_memstream \
+	-Wl,--wrap=json_tokener_new,--wrap=json_object_to_json_string_ext \
+	-Wl,--wrap=json_object_new_object,--wrap=json_object_new_array \
+	-Wl,--wrap=json_object_new_string,--wrap=json_object_new_int64 \
+	-Wl,--wrap=json_object_array_add,--wrap=json_object_object_add
 
 EXTRA_DIST += \
 	tests/fuzz \

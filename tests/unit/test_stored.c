@@ -2,7 +2,9 @@
 /* What earlier releases stored must still read, with the same meaning. */
 #include <stdlib.h>
 
+#include "../../plugin/handoff.h"
 #include "base/file.h"
+#include "cluster/record.h"
 #include "fixture.h"
 #include "inventory/json.h"
 #include "main.h"
@@ -90,9 +92,35 @@ START_TEST(settings_of_1_0_keep_their_meaning)
 }
 END_TEST
 
+/* The file has a job's order from its environment, then its AdminComment. */
+START_TEST(a_job_queued_under_1_0_keeps_its_request)
+{
+    char *text = read_stored(STORED "jobs.txt"), *rest = text;
+    struct record record;
+    struct order order;
+
+    ck_assert_msg(order_parse(&order, strsep(&rest, "\n"), &error) == 0, "%s", error.text);
+    ck_assert_str_eq(order.request, "type=gpu;name=Max 1550");
+    ck_assert(order.count == 2 && order.per == COUNT_PER_NODE);
+    ck_assert(order.has_bind && order.bind.grain == BIND_TILE && order.bind.mask);
+    ck_assert(order.has_hierarchy && order.hierarchy == HIERARCHY_COMPOSITE);
+
+    ck_assert_msg(record_read(&record, rest, &error) == 1, "%s", error.text);
+    ck_assert_str_eq(record.request, order.request);
+    ck_assert(record.count == 2 && record.scope == COUNT_PER_NODE);
+    ck_assert(record.outlook.hierarchy == HIERARCHY_COMPOSITE && record.outlook.by_tile);
+    ck_assert_str_eq(record.type, "big");
+    ck_assert_str_eq(record.excluded, "n[7-8]");
+    ck_assert_uint_eq(record.mark, record_mark("n[1,7-8]"));
+    record_clear(&record);
+    free(text);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_inventory_of_1_0_answers_the_requests_of_1_0);
     tcase_add_test(tests, tokens_of_1_0_still_describe_their_node);
     tcase_add_test(tests, settings_of_1_0_keep_their_meaning);
+    tcase_add_test(tests, a_job_queued_under_1_0_keeps_its_request);
 }
