@@ -86,9 +86,7 @@ static bool has_type(const struct gres_parts *gres, const char *type)
     return false;
 }
 
-/* Whether the job holds only what its plan asked for, all of which meets its request. */
-static bool holds_only_its_plan(const struct parent *parent, const struct gres_parts *held,
-                                const char *name)
+static bool read_planned(struct gres_parts *planned, const struct parent *parent, const char *name)
 {
     const char *const lists[SCOPE_COUNT] = {
         [COUNT_PER_NODE] = parent->job->tres_per_node,
@@ -96,14 +94,31 @@ static bool holds_only_its_plan(const struct parent *parent, const struct gres_p
         [COUNT_PER_TASK] = parent->job->tres_per_task,
         [COUNT_PER_SOCKET] = parent->job->tres_per_socket,
     };
+
+    return tres_read(planned, lists[parent->order.per], name);
+}
+
+/* Whether the job holds only what its plan asked for, all of which meets its request. */
+static bool holds_only_its_plan(const struct parent *parent, const struct gres_parts *held,
+                                const char *name)
+{
     struct gres_parts planned;
 
-    if (held->count == 0 || !tres_read(&planned, lists[parent->order.per], name))
+    if (held->count == 0 || !read_planned(&planned, parent, name))
         return false;
     for (size_t part = 0; part < held->count; part++)
         if (!has_type(&planned, "") && !has_type(&planned, held->part[part].type))
             return false;
     return true;
+}
+
+/* Before 24.11 a step may name only the types that its job named, unless the job is exclusive. */
+static bool takes_typed_steps(const struct parent *parent, const char *name)
+{
+    struct gres_parts planned;
+
+    return SLURM_AT_LEAST(24, 11) || parent->job->shared == JOB_SHARED_NONE ||
+           (read_planned(&planned, parent, name) && planned.count > 0 && !has_type(&planned, ""));
 }
 
 static int add_nodes(struct steering *steering, char *job_nodes, const char *step_nodes,
@@ -152,9 +167,9 @@ static int choose_types(struct client *client, const struct parent *parent,
     if (gres.count == 0 && client->values[OPTION_GRES] != NULL) {
         /* Without any GRES it would inherit the job's units. */
         gres = (struct gres_parts){.count = 1};
-    } else if (!SLURM_AT_LEAST(24, 11) && !has_type(&gres, "") && steering->held.count == 1 &&
-               has_type(&steering->held, "")) {
-        /* No typed step in an untyped job: take all of its units, and let the node hide some. */
+    } else if (!has_type(&gres, "") &&
+               !takes_typed_steps(parent, site_gres_name(client->settings))) {
+        /* Take all of the job's units, and let the node hide some. */
         gres.count = 0;
     }
     counts_assign(&client->counts, order->per, &gres);

@@ -42,12 +42,8 @@ static bool all_match_in(const char *partitions, const struct record *record, st
         .partitions = partitions,
         .deferred = true,
     };
-    struct plan plan = {0};
-    const bool safe =
-        request != NULL && cache != NULL && cache_plan(cache, &demand, &plan, NULL) == PLAN_MADE &&
-        plan.excluded_count == 0 && (plan.gres.count == 0 || plan.gres.part[0].type[0] == '\0');
+    const bool safe = request != NULL && cache != NULL && cache_all_match(cache, &demand);
 
-    plan_clear(&plan);
     sycldev_request_free(request);
     return safe;
 }

@@ -346,3 +346,20 @@ enum plan_status cache_plan(struct cache *cache, const struct demand *demand, st
         *error = reason;
     return status;
 }
+
+bool cache_all_match(struct cache *cache, const struct demand *demand)
+{
+    const struct gres_parts ways[] = {{.count = 1, .part = {{.count = demand->count}}}, {0}};
+    bool all = false;
+
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = 0; cache->snapshot && i < COUNT_OF(ways) && !all; i++) {
+        struct plan plan;
+
+        all = plan_keep(&plan, cache->snapshot, demand, &ways[i], NULL) == PLAN_MADE &&
+              plan.excluded_count == 0;
+        plan_clear(&plan);
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return all;
+}

@@ -35,5 +35,7 @@ void cache_stop(struct cache *cache);
  */
 enum plan_status cache_plan(struct cache *cache, const struct demand *demand, struct plan *plan,
                             sycldev_error *error);
+/* Whether every device that Slurm could pick for the demand meets it, whatever the job's GRES. */
+bool cache_all_match(struct cache *cache, const struct demand *demand);
 
 #endif

@@ -47,6 +47,10 @@ setup_file() {
         AccountingStorageEnforce=limits,qos \
         AccountingStorageTRES=gres/sycl,gres/sycl:a770,gres/sycl:b580,gres/sycl:max1550
     start_database "$port"
+    write_configuration
+    sacctmgr -i add cluster private
+    sacctmgr -i add account users
+    sacctmgr -i add user "$(id -un)" account=users qos=normal
     cluster_start
     sacctmgr -i modify qos normal set MaxTRESPerJob=gres/sycl:max1550=1 Flags=DenyOnLimit
 }
@@ -71,6 +75,14 @@ limit_is_known() {
     assert_contains "$output" gres/sycl:b580=1
     assert_contains "$output" gres/sycl=1
     assert_contains "$output" 'request=type=gpu;aspect=fp64'
+}
+
+@test "check names each accounting TRES that a node needs and the site lacks" {
+    run -0 on_node max sycl-gres check
+    cluster_node_hardware max single
+    run -1 on_node max sycl-gres check
+    cluster_node_hardware max max
+    assert_contains "$output" 'AccountingStorageTRES lacks gres/sycl:max1100, so no limit'
 }
 
 @test "a typed QOS limit holds for a request and for a plain count" {

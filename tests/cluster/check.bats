@@ -23,7 +23,8 @@ teardown() {
     cluster_node_hardware n1 max
     rm -f "$CLUSTER/etc/gres.conf"
     cp -r "$BATS_FILE_TMPDIR/etc/." "$CLUSTER/etc"
-    node_is n1 idle || scontrol update NodeName=n1 State=resume
+    ! node_is n1 drain || scontrol update NodeName=n1 State=resume
+    wait_for node_is n1 idle
 }
 
 hardware() {

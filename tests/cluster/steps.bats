@@ -91,7 +91,7 @@ END
 @test "a request and a binding never leak into a job submitted from inside another" {
     cat >inner.sh <<'END'
 #!/bin/sh
-env | grep -E '^_?SLURM_.*(SYCL_O|sycl)'
+env | grep -E '^_?SLURM_[^=]*(SYCL_O|sycl)'
 srun cards
 END
     cat >outer.sh <<'END'

@@ -69,7 +69,7 @@ start_gpu_site() {
     require_root
     cluster_cgroups
     cluster_settings gres=gpu
-    cluster_conf GresTypes=gpu
+    cluster_conf GresTypes=gpu,sycl
     cluster_gres_conf 'NodeName=mixed Name=gpu Type=small File=/dev/dri/renderD204' \
         'NodeName=mixed Name=gpu Type=big File=/dev/dri/renderD205'
     cluster_node mixed mixed Gres=gpu:small:1,gpu:big:1
@@ -101,7 +101,7 @@ start_gpu_site() {
 
 @test "gres=none: a request chooses nodes, and hides what does not match" {
     cluster_settings gres=none
-    cluster_conf GresTypes= 'PartitionName=all Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE'
+    cluster_conf 'PartitionName=all Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE'
     cluster_node arc arc Gres=
     cluster_node mixed mixed Gres=
     cluster_start

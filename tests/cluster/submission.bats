@@ -12,7 +12,8 @@ setup_file() {
     cluster_node mixed mixed
     cluster_node max max
     cluster_conf 'PartitionName=main Nodes=arc,mixed Default=YES' 'PartitionName=max Nodes=max' \
-        'PartitionName=arc Nodes=arc' 'PartitionName=all Nodes=ALL' ScronParameters=enable
+        'PartitionName=arc Nodes=arc' 'PartitionName=all Nodes=ALL' ScronParameters=enable \
+        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
     cluster_start
 }
 
@@ -106,7 +107,7 @@ teardown() {
 }
 
 @test "each component of a heterogeneous srun has its own request" {
-    run -0 srun -p max --sycl=fp64 cards 0 : --gres=sycl:subgroup=8:2 cards 1 : -w mixed cards 2
+    run -0 srun -Q -p max --sycl=fp64 cards 0 : --gres=sycl:subgroup=8:2 cards 1 : -w mixed cards 2
     assert_equal "$(sort <<<"$output")" $'0 max1550\n1 a770 a770\n2 nothing'
 }
 
@@ -168,7 +169,7 @@ END
     run ! srun --gres=sycl:fp64:1,sycl:fp16:1 true
     assert_contains "$output" 'one request'
 
-    id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{count=9\nerror: $(id)' --wrap true)
+    id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{\nerror: $(id)' --wrap true)
     assert_equal "$(job_gres "$id")" sycl:b580:1
     assert_equal "$(scontrol show job "$id" | grep -c '^error')" 0
     scontrol release "$id"

@@ -52,6 +52,12 @@ enum plan_status cache_plan(struct cache *cache, const struct demand *demand, st
     return cache->status;
 }
 
+bool cache_all_match(struct cache *cache, const struct demand *demand)
+{
+    cache->demand = *demand;
+    return cache->plan_excluded == NULL;
+}
+
 static void new_job(void)
 {
     job = (job_desc_msg_t){
@@ -356,8 +362,8 @@ START_TEST(an_update_cannot_undo_a_plan)
     ck_assert_contains(host_log, "Partition cannot be changed");
 
     planner.plan_excluded = NULL;
-    planner.plan_type = "";
     ck_assert(allows(&job.partition, "other"));
+    ck_assert_str_eq(planner.demand.partitions, "other");
 }
 END_TEST
 
