@@ -3,6 +3,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 
@@ -58,4 +59,11 @@ int word_parse(struct span word, const char *kind, const char *const *words, siz
     if (index < 0)
         (void)error_unknown(error, kind, word, words, count);
     return index;
+}
+
+bool error_is_no_memory(const sycldev_error *error)
+{
+    const size_t length = strlen(error->text), cause = strlen(NO_MEMORY_TEXT);
+
+    return length >= cause && strcmp(error->text + length - cause, NO_MEMORY_TEXT) == 0;
 }

@@ -20,10 +20,15 @@ void error_prefix(sycldev_error *error, const char *format, ...)
 /* For "return error_set(...)". A macro, so that static analysis sees the -1. */
 #define error_set(...) (error_write(__VA_ARGS__), -1)
 
+#define NO_MEMORY_TEXT "out of memory"
+
 static inline int error_no_memory(sycldev_error *error)
 {
-    return error_set(error, "out of memory");
+    return error_set(error, NO_MEMORY_TEXT);
 }
+
+/* Whether that was the cause, under any prefix. */
+bool error_is_no_memory(const sycldev_error *error);
 
 /* Returns -1 after writing 'unknown KIND "WORD"', with the nearest word or else all of them. */
 int error_unknown(sycldev_error *error, const char *kind, struct span word,

@@ -9,6 +9,7 @@
 
 #include "cluster/aim.h"
 #include "cluster/census.h"
+#include "cluster/slurm.h"
 
 /* Times are in microseconds. */
 static const int64_t second = 1000000;
@@ -202,6 +203,8 @@ static void run_round(struct cache *cache, bool has_new_plans)
     cache->failing_since = !failed ? 0 : cache->failing_since ? cache->failing_since : began;
     cache->fault = error;
     pthread_mutex_unlock(&cache->lock);
+    if (!failed && was_cold)
+        say(cache, CACHE_LOG_INFO, "ready to plan requests");
     if (!failed) {
         error_write(&error, "refreshed %zu nodes and %zu pending jobs in %" PRId64 " us of CPU",
                     cache->snapshot ? cache->snapshot->node_count : 0, cache->review.pending, cost);
@@ -225,7 +228,8 @@ static int64_t next_round(const struct cache *cache, int64_t last_round)
 static void *keep_fresh(void *argument)
 {
     struct cache *cache = argument;
-    int64_t last_round = now() - busy_period;
+    /* An old controller listens only after this starts, and libslurm retries a second later. */
+    int64_t last_round = now() - busy_period + (RELEASE_FROM(23, 11) ? 0 : lull);
 
     pthread_mutex_lock(&cache->lock);
     while (!cache->stopping) {

@@ -145,6 +145,8 @@ int record_read(struct record *record, const char *comment, sycldev_error *error
 
         has_request |= span_is(key, "request");
         if (!read_field(record, key, span_skip(field, key.length + 1))) {
+            if (span_is(key, "exclude") && !record->excluded)
+                return error_no_memory(error);
             record_clear(record);
             return error_set(error, "cannot read \"%.*s\" in the job's AdminComment",
                              SPAN_ARG(span_cut(field, QUOTE_MAX)));

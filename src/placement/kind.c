@@ -137,6 +137,9 @@ int kind_init(struct kind *kind, const char *tokens, const char *gres,
     *kind = (struct kind){.opaque = !gres};
     if (shape_decode(&kind->shape, tokens, &fault) < 0)
         kind->shape = (struct shape){0};
+    /* That is no fault of the node's, and must not keep jobs off it. */
+    if (error_is_no_memory(&fault))
+        return error_no_memory(error);
     if (!(policy->gres == GRES_NONE ? imagine_pools(kind, policy)
                                     : read_pools(kind, gres, policy))) {
         error_write(&fault, "it has more than %d GRES types, or one longer than %d characters",

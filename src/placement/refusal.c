@@ -125,6 +125,48 @@ static bool refuse_devices(const struct search *search, sycldev_error *error)
     return true;
 }
 
+/* Adds why a unit of that kind of node does not count. type narrows the choice, unless NULL. */
+static bool mention_miss(const struct search *search, const struct kind *kind, const char *type,
+                         sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = kind->shape.inventory;
+    const struct sycldev_request *request = search->demand->request;
+    const struct outlook outlook = demand_outlook(search->demand, &search->snapshot->policy);
+    struct miss miss = {0};
+    char actual[TEXT_MAX];
+
+    for (size_t card = 0; inventory && card < inventory->card_count; card++)
+        if ((!type || strcmp(kind->shape.classes[card].gres_type, type) == 0) &&
+            !request_card_backends(request, inventory, card, outlook))
+            miss_consider_card(&miss, request, inventory, card, outlook);
+    if (!miss.closest)
+        return false;
+    term_describe(request, miss.first_failed_term, miss.closest, miss.hierarchy, actual,
+                  sizeof(actual));
+    text_append(error->text, sizeof(error->text), " (the %s %s)", device_card(miss.closest)->model,
+                actual);
+    return true;
+}
+
+static void refuse_units(const struct search *search, const struct standing *fullest, unsigned most,
+                         sycldev_error *error)
+{
+    error_write(error, "no node has %u matching units: the most is %u, on %s", search->each, most,
+                most ? first_node(search, fullest, search->reach.usable) : "any");
+    mention_miss(search, fullest->kind, NULL, error);
+}
+
+static void refuse_type(const struct search *search, sycldev_error *error)
+{
+    const char *type = search->demand->type;
+
+    error_write(error, "too few units of GRES type \"%.*s\" meet the request", QUOTE_MAX, type);
+    for (size_t i = 0; i < search->standing_count; i++)
+        if (search->standings[i].usable &&
+            mention_miss(search, search->standings[i].kind, type, error))
+            break;
+}
+
 static void refuse_count(const struct search *search, sycldev_error *error)
 {
     const struct standing *fullest = &search->standings[0], *stranded = NULL;
@@ -154,8 +196,7 @@ static void refuse_count(const struct search *search, sycldev_error *error)
                     "node %s has matching devices, but no type in its Gres selects them alone",
                     first_node(search, stranded, search->reach.usable));
     else if (most < search->each)
-        error_write(error, "no node has %u matching units: the most is %u, on %s", search->each,
-                    most, most ? first_node(search, fullest, search->reach.usable) : "any");
+        refuse_units(search, fullest, most, error);
     else if (nodes < search->min_nodes)
         error_write(error, "the job needs %zu nodes, and only %zu can meet its request",
                     search->min_nodes, nodes);
@@ -163,8 +204,7 @@ static void refuse_count(const struct search *search, sycldev_error *error)
         error_write(error, "the job needs %" PRIu64 " matching units, and there are only %" PRIu64,
                     search->total, units);
     else if (search->demand->type && search->demand->type[0])
-        error_write(error, "too few units of GRES type \"%.*s\" meet the request", QUOTE_MAX,
-                    search->demand->type);
+        refuse_type(search, error);
     else
         error_write(error,
                     "no one GRES selects enough matching devices within the job's number of nodes "

@@ -8,7 +8,7 @@ start_database() {
     local port mariadb=(--no-defaults "--datadir=$CLUSTER/mariadb" "--user=$(id -un)"
         --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
     port=$(cluster_port)
-    mkdir "$CLUSTER/mariadb"
+    mariadb-install-db "${mariadb[@]}" --skip-test-db >"$CLUSTER/log/mariadb-install-db.out"
     daemon_spawn mariadbd mariadbd "${mariadb[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
         "--port=$port" "--socket=$CLUSTER/mariadb/socket" "--pid-file=$CLUSTER/mariadb/pid"
     await_daemon mariadbd port_is_open "$port"
@@ -47,10 +47,6 @@ setup_file() {
         AccountingStorageEnforce=limits,qos \
         AccountingStorageTRES=gres/sycl,gres/sycl:a770,gres/sycl:b580,gres/sycl:max1550
     start_database "$port"
-    write_configuration
-    sacctmgr -i add cluster private
-    sacctmgr -i add account users
-    sacctmgr -i add user "$(id -un)" account=users qos=normal
     cluster_start
     sacctmgr -i modify qos normal set MaxTRESPerJob=gres/sycl:max1550=1 Flags=DenyOnLimit
 }
@@ -79,7 +75,7 @@ limit_is_known() {
 
 @test "check names each accounting TRES that a node needs and the site lacks" {
     run -0 on_node max sycl-gres check
-    cluster_node_hardware max single
+    echo 'max1100 pci=0000:3a:00.0 render=200' >"$CLUSTER/nodes/max.node"
     run -1 on_node max sycl-gres check
     cluster_node_hardware max max
     assert_contains "$output" 'AccountingStorageTRES lacks gres/sycl:max1100, so no limit'

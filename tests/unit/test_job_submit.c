@@ -54,7 +54,7 @@ enum plan_status cache_plan(struct cache *cache, const struct demand *demand, st
 
 bool cache_all_match(struct cache *cache, const struct demand *demand)
 {
-    cache->demand = *demand;
+    ck_assert_str_eq(demand->partitions, "other");
     return cache->plan_excluded == NULL;
 }
 
@@ -363,7 +363,6 @@ START_TEST(an_update_cannot_undo_a_plan)
 
     planner.plan_excluded = NULL;
     ck_assert(allows(&job.partition, "other"));
-    ck_assert_str_eq(planner.demand.partitions, "other");
 }
 END_TEST
 
