@@ -61,8 +61,11 @@ static int take_request(struct client *client, struct order *order, sycldev_erro
         return 0;
     }
     client_find_hierarchy(client, order);
-    if (!hands_on_count(client, order))
-        return client->counts.spelled_sycl ? client_put_counts(client, error) : 0;
+    if (!hands_on_count(client, order)) {
+        const bool moved = client->is_srun && client_move_gpus_per_node(client);
+
+        return moved || client->counts.spelled_sycl ? client_put_counts(client, error) : 0;
+    }
 
     client->counts = (struct counts){0};
     if (client_put_counts(client, error) != 0)

@@ -160,6 +160,16 @@ int client_put_counts(struct client *client, sycldev_error *error)
     return 0;
 }
 
+bool client_move_gpus_per_node(struct client *client)
+{
+    if (client->source[COUNT_PER_NODE] != OPTION_GPUS_PER_NODE || client_refuses_gres(client))
+        return false;
+    client->source[COUNT_PER_NODE] = OPTION_GRES;
+    if (client->values[OPTION_GRES] == NULL)
+        client->values[OPTION_GRES] = slurm_xstrdup("");
+    return true;
+}
+
 int client_bind_per_task(struct client *client, unsigned count, sycldev_error *error)
 {
     const char *const option = SLURM_AT_LEAST(23, 11) ? "tres-bind" : "gpu-bind";

@@ -44,6 +44,11 @@ int client_take_counts(struct client *client, struct order *order, sycldev_error
 /* Writes client->counts back as plain counts, and removes those that are gone: under
  * gres=none, all. */
 int client_put_counts(struct client *client, sycldev_error *error);
+/*
+ * Makes a count from --gpus-per-node one from --gres, and returns whether there was one. From
+ * 24.11, srun adds the former to the typed count that the controller returns, and refuses the mix.
+ */
+bool client_move_gpus_per_node(struct client *client);
 /* Sets the binding that Slurm would have implied for a count for each task. */
 int client_bind_per_task(struct client *client, unsigned count, sycldev_error *error);
 /* Sets the order's hierarchy to the one that the tasks will find in their environment, if any. */

@@ -27,7 +27,10 @@ StorageUser=slurm
 END
     cluster_start_munge
     daemon_spawn slurmdbd slurmdbd -D
-    await_daemon slurmdbd port_is_open "$1"
+    await_daemon slurmdbd port_is_open "$1" && return
+    # As in Debian 13, where it refuses every result that has a column.
+    daemon_log slurmdbd | grep -q 'number of columns (=0)'
+    lacking 'a libmariadb that works with slurmdbd'
 }
 
 setup_file() {

@@ -71,17 +71,14 @@ post() {
 }
 
 @test "a bad REST job is refused, and its text stays text" {
-    local gres answers=
+    local gres
     for gres in sycl:aspect=fp46:1 sycl:fp64:2 $'sycl:%n%s\nerror: forged=1:1' \
         "sycl:name=$(printf 'x%.0s' {1..5000}):1"; do
         run -0 post "$gres"
         jq -e '(.job_id // 0) == 0' <<<"$output"
-        answers+=$output
     done
-    # Before 24.11 the reason goes only to slurmrestd's log.
-    slurm_at_least 24.11 || answers=$(daemon_log slurmrestd)
-    assert_contains "$answers" 'did you mean'
-    assert_contains "$answers" 'no node has 2 matching units'
+    assert_contains "$(daemon_log slurmrestd)" 'did you mean'
+    assert_contains "$(daemon_log slurmrestd)" 'no node has 2 matching units'
     assert_equal "$(daemon_log slurmctld | grep -c '^error: forged')" 0
     controller_serves
     queue_is_empty

@@ -91,7 +91,8 @@ teardown() {
     wait_for job_is "$id" pending
     assert_equal "$(job_gres "$id")" sycl:b580:1
     assert_contains "$(job_field "$id" AdminComment)" aspect=fp64
-    scontrol update "JobId=$id" StartTime=now
+    # A launch in the second of the requeue would find its credential revoked.
+    scontrol update "JobId=$id" StartTime=now+2
     scontrol release "$id"
     wait_for job_has_ended "$id"
     assert_equal "$(<seen)" $'b580\nb580'
