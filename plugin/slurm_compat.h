@@ -107,7 +107,7 @@ struct slurmd_start {
     uint32_t tmp_disk_space, up_time;
     uint16_t block_map_size;
     uint16_t *block_map, *block_map_inv;
-#if !SLURM_AT_LEAST(25, 11)
+#if !SLURM_AT_LEAST(25, 5)
     char *hwloc_xml;
 #endif
     int nice;

@@ -112,7 +112,7 @@ static int load(job_info_msg_t **answer, uint32_t id)
 {
     if (id == 0)
         return slurm_load_jobs(0, answer, SHOW_ALL | SHOW_LOCAL);
-#if RELEASE_FROM(25, 11)
+#if RELEASE_FROM(26, 5)
     slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
 
     step.job_id = id;
