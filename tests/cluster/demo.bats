@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# What "./bootstrap demo" and "./bootstrap shell" run once the product is built.
+
+load ../harness/bats
+
+# after COMMAND: what the demo printed for that example.
+after() {
+    awk -v command="\$ $1" '$0 == "" { on = 0 } on; $0 == command { on = 1 }' <<<"$output"
+}
+
+teardown() {
+    [[ -z ${ISOLATED:-} ]] || assert_equal "$(pgrep -l -r R,S,D '^(slurm|munge)')" ''
+}
+
+@test "the demo runs its examples, and leaves nothing running" {
+    require_isolation
+    run -0 "$SOURCE_DIR/tests/demo"
+    both_cards='task 0 on sim-max: ONEAPI_DEVICE_SELECTOR=level_zero:0,1,2,3
+    Intel(R) Data Center GPU Max 1550 at 0000:3a:00.0, tile 0, with fp64
+    Intel(R) Data Center GPU Max 1550 at 0000:3a:00.0, tile 1, with fp64
+    Intel(R) Data Center GPU Max 1550 at 0000:9a:00.0, tile 0, with fp64
+    Intel(R) Data Center GPU Max 1550 at 0000:9a:00.0, tile 1, with fp64'
+    assert_equal "$(after "srun --gres='sycl:type=gpu;aspect=fp64:2' app")" "$both_cards"
+    assert_equal "$(after "srun --gpus=2 --sycl='aspect=fp64' app")" "$both_cards"
+    assert_equal "$(after 'srun --gres=sycl:4 -n8 --sycl-bind=tile app' | sort -u | grep -c ', tile ')" 8
+    assert_contains "$(after 'srun --gres=sycl:type=cpu app')" 'on this-machine: ONEAPI_DEVICE_SELECTOR=opencl:cpu'
+    assert_lacks "$output" '    no device'
+}
+
+@test "the shell is on the cluster" {
+    run -0 "$SOURCE_DIR/tests/demo" shell <<<'srun -w sim-mixed --gres=sycl:fp64:1 app'
+    assert_contains "$output" 'B580 Graphics at 0000:83:00.0, with fp64'
+}
