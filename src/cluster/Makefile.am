@@ -3,6 +3,8 @@ noinst_LTLIBRARIES += libcluster.la
 libcluster_la_SOURCES = \
 	src/cluster/aim.c \
 	src/cluster/aim.h \
+	src/cluster/answers.c \
+	src/cluster/answers.h \
 	src/cluster/cache.c \
 	src/cluster/cache.h \
 	src/cluster/census.c \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "cluster/census.h"
 
-#include "cluster/slurm.h"
+#include "cluster/answers.h"
 
 static bool is_unavailable(uint32_t state)
 {
@@ -59,7 +59,7 @@ static int add_partitions(struct snapshot *snapshot, sycldev_error *error)
         if (report.name)
             result = snapshot_add_group(snapshot, &report, error);
     }
-    slurm_free_partition_info_msg(answer);
+    answer_free_partitions(answer);
     return result;
 }
 
@@ -86,7 +86,7 @@ static int add_reservations(struct snapshot *snapshot, sycldev_error *error)
         if (report.name)
             result = snapshot_add_group(snapshot, &report, error);
     }
-    slurm_free_reservation_info_msg(answer);
+    answer_free_reservations(answer);
     return result;
 }
 
@@ -101,10 +101,8 @@ static bool groups_are_unchanged(time_t since)
         slurm_load_reservations(since, &reservations) != SLURM_SUCCESS &&
         errno == SLURM_NO_CHANGE_IN_DATA;
 
-    if (partitions)
-        slurm_free_partition_info_msg(partitions);
-    if (reservations)
-        slurm_free_reservation_info_msg(reservations);
+    answer_free_partitions(partitions);
+    answer_free_reservations(reservations);
     return unchanged;
 }
 
@@ -127,7 +125,7 @@ int census_take(struct snapshot **snapshot, time_t *stamp, const struct site_pol
     for (uint32_t i = 0; i < answer->record_count && result == 0; i++)
         if (answer->node_array[i].name)
             result = add_node(fresh, &answer->node_array[i], error);
-    slurm_free_node_info_msg(answer);
+    answer_free_nodes(answer);
     /* Partitions come second, so that a node that is added meanwhile counts as hidden. */
     if (result < 0 || add_partitions(fresh, error) < 0 || add_reservations(fresh, error) < 0 ||
         snapshot_finish(fresh, error) < 0) {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cluster/answers.h"
 #include "cluster/record.h"
-#include "cluster/slurm.h"
 
 static unsigned said(uint32_t number)
 {
@@ -145,8 +145,7 @@ int job_list_read(struct job_list *list, uint32_t id, sycldev_error *error)
 
 void job_list_clear(struct job_list *list)
 {
-    if (list->answer)
-        slurm_free_job_info_msg(list->answer);
+    answer_free_jobs(list->answer);
     free(list->jobs);
     *list = (struct job_list){0};
 }
