@@ -152,6 +152,7 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
     const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
     bool several_tiles = false;
     bool lone_tile = false;
+    bool plain_card = false;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (view->kinds[card] == KIND_INTEL && !task->closed[card] && !step->unmanaged[card])
@@ -162,7 +163,8 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
         if (narrow)
             view->masked.tiles[card] &= view->share.tiles[card];
         several_tiles |= tile_count(view->masked.tiles[card]) > 1;
-        lone_tile |= tile_count(view->masked.tiles[card]) == 1;
+        if (tile_count(view->masked.tiles[card]) == 1)
+            *(inventory->cards[card].tiles > 1 ? &lone_tile : &plain_card) = true;
     }
     view->order_is_known = is_one_family(inventory, &view->masked);
 
@@ -171,12 +173,66 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
     if (view->hierarchy == HIERARCHY_COMPOSITE && binding->outlook.by_tile && several_tiles &&
         (opencl || !view->order_is_known))
         view->hierarchy = HIERARCHY_FLAT;
-    /* Under COMBINED, DPC++ drops a lone tile from a platform in which others have their card. */
-    if (view->hierarchy == HIERARCHY_COMBINED && several_tiles && lone_tile)
+    /*
+     * Under COMBINED, DPC++ drops what is no component from a platform that has components. A card
+     * without tiles is none, and a tile that is masked alone need not be one in every driver.
+     */
+    if (view->hierarchy == HIERARCHY_COMBINED && several_tiles + lone_tile + plain_card > 1)
         view->hierarchy = HIERARCHY_FLAT;
 }
 
-/* Without its siblings or without COMBINED a tile is no component, which a request may ask for. */
+static const char *driver_version(const struct sycldev_inventory *inventory, size_t card)
+{
+    size_t count = 0;
+
+    return inventory_card_devices(inventory, card, &count)->driver_version;
+}
+
+/* Since release 24.35 of Intel's driver, a second library serves these. */
+static bool is_legacy(const struct card *card)
+{
+    return list_has("bdw,skl,kbl,cfl,apl,glk,whl,aml,cml,icllp,ehl", span_of(card->arch));
+}
+
+static bool have_same_drivers(const struct view *view, const struct sycldev_inventory *inventory,
+                              size_t a, size_t b)
+{
+    return view->backends[a] == view->backends[b] &&
+           (strcmp(driver_version(inventory, a), driver_version(inventory, b)) == 0 ||
+            is_legacy(&inventory->cards[a]) == is_legacy(&inventory->cards[b]));
+}
+
+/* Each driver library counts only its own cards, so where they differ a mask can be all or none. */
+static int check_numbering(const struct view *view, const struct binding *binding,
+                           const struct task *task, sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+    const struct card *cards = inventory->cards;
+    size_t first = CARDS_MAX;
+    size_t other = CARDS_MAX;
+    bool shows = false;
+    bool hides = false;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (view->kinds[card] != KIND_INTEL || task->closed[card])
+            continue;
+        shows |= view->masked.tiles[card] != 0;
+        hides |= view->masked.tiles[card] != card_tiles(&cards[card]);
+        if (first == CARDS_MAX)
+            first = card;
+        else if (!have_same_drivers(view, inventory, first, card))
+            other = card;
+    }
+    if (!shows || !hides || other == CARDS_MAX)
+        return 0;
+    return error_set(error,
+                     "cannot mask this task's devices: different drivers show the %s at %s and "
+                     "the %s at %s, and each counts only its own",
+                     cards[first].model, card_place(&cards[first]), cards[other].model,
+                     card_place(&cards[other]));
+}
+
+/* A request may ask for components, which only COMBINED and a tile's siblings guarantee. */
 static int check_components(const struct view *view, const struct binding *binding,
                             sycldev_error *error)
 {
@@ -243,7 +299,8 @@ int view_build(struct view *view, const struct binding *binding, const struct ta
         return -1;
     choose_all_backends(view, binding);
     choose_mask(view, binding, task);
-    if (check_components(view, binding, error) < 0)
+    if (check_numbering(view, binding, task, error) < 0 ||
+        check_components(view, binding, error) < 0)
         return -1;
     return check_exposure(view, binding, task, error);
 }

@@ -67,7 +67,8 @@ static bool parse_device(struct span text, struct filter *filter)
         return false;
     if (!span_next(&text, '.', &part))
         return true;
-    if (type >= 0 || !parse_number(part, &filter->sub_device))
+    if (type >= 0 || !parse_number(part, &filter->sub_device) ||
+        (filter->index == ANY_NUMBER && filter->sub_device != ANY_NUMBER))
         return false;
     /* A slice of a tile is no device of ours, so its tile stands for it. */
     return !span_next(&text, '.', &part) ||

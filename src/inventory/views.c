@@ -89,7 +89,14 @@ bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarch
 
 uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy)
 {
-    if (hierarchy != HIERARCHY_COMBINED || device->backend != SYCLDEV_BACKEND_LEVEL_ZERO)
+    if (device->backend != SYCLDEV_BACKEND_LEVEL_ZERO)
+        return device->aspects;
+    /* A tile that a selector picks out of its card leads back to it. */
+    if (hierarchy == HIERARCHY_COMPOSITE && device->inventory->visible_only &&
+        device->tile != WHOLE_CARD &&
+        inventory_view(device->inventory, device->card, WHOLE_CARD, device->backend))
+        return device->aspects | ASPECT(IS_COMPONENT);
+    if (hierarchy != HIERARCHY_COMBINED)
         return device->aspects;
     if (device->tile != WHOLE_CARD)
         return device->aspects | ASPECT(IS_COMPONENT);

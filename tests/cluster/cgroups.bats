@@ -35,6 +35,22 @@ teardown() {
     assert_equal "$(cut -d' ' -f4 <<<"$output" | sort -u | wc -l)" 1
 }
 
+@test "each job sees the card that it can open, where render nodes run against PCI order" {
+    assert_each_job_sees_its_card gapped 3a 6c 9a
+    # shellcheck disable=SC2154
+    files=$(for job in "${holders[@]}"; do can_open --jobid "$job" --gres=sycl:1; done)
+    assert_equal "$files" $'215\n213\n212'
+}
+
+@test "tasks that are bound to tiles can all open every card of their step" {
+    hold gapped sycl:1
+    files=$(can_open --gres=sycl:2)
+    [[ $files == 21?+21? ]]
+    assert_equal "$(can_open -n4 --gres=sycl:2 --sycl-bind=tile)" "$files $files $files $files"
+    tiles=$(sycl_sees --gres=sycl:2)
+    assert_equal "$(seen_by ze-witness -n4 --gres=sycl:2 --sycl-bind=tile)" "$tiles $tiles $tiles $tiles"
+}
+
 @test "the mask and exec count inside the cgroup" {
     hold gapped sycl:1
     run -0 srun -n4 --gres=sycl:2 --sycl-bind=tile sh -c 'sycl-witness

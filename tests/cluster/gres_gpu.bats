@@ -62,6 +62,17 @@ teardown_file() {
     done
 }
 
+@test "--gpu-bind takes a mask and none, and --ntasks-per-gpu leaves a tile to each task" {
+    for folder in "$CONFINED" "$UNCONFINED"; do
+        cluster_use "$folder"
+        all=6c.0+6c.1+9a.0+9a.1
+        assert_equal "$(sycl_sees -w gapped -n2 --gpus=2 --gpu-bind=mask_gpu:0x2,0x3)" "6c.0+6c.1 $all"
+        assert_equal "$(sycl_sees -w gapped -n2 --gpus-per-task=1 --gpu-bind=none)" "$all $all"
+        assert_equal "$(sycl_sees -w gapped --gpus=2 --ntasks-per-gpu=2 --sycl-bind=tile | tr ' ' '\n' | sort | xargs)" \
+            "${all//+/ }"
+    done
+}
+
 @test "allow-task-sharing gives each task its own card" {
     require_slurm 23.11
     cluster_use "$CONFINED"

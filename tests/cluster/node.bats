@@ -9,8 +9,10 @@ load shares
 setup_file() {
     require_dpcpp
     cluster_init
-    cluster_conf TaskPlugin=task/affinity
+    cluster_conf "$PROMPT_BACKFILL"
     cluster_node max max Sockets=2 CoresPerSocket=4
+    # Slurm's own hwloc would load a loader for itself.
+    cluster_node_env max HWLOC_PLUGINS_PATH=
     cluster_node crossed crossed Sockets=2 CoresPerSocket=4
     cluster_node h200 h200
     cluster_node tioga tioga
@@ -53,23 +55,12 @@ teardown() {
 }
 
 @test "uneven splits, surplus tasks, and several nodes" {
-    unbound=(--exclusive --cpu-bind=none --gres=sycl:2)
-    assert_equal "$(sycl_sees "${unbound[@]}" -w max -n3 --sycl-bind=tile)" '3a.0 3a.1 9a.0+9a.1'
-    assert_equal "$(sycl_sees "${unbound[@]}" -w max -n3 --sycl-bind=card)" \
+    whole=(--exclusive --gres=sycl:2)
+    assert_equal "$(sycl_sees "${whole[@]}" -w max -n3 --sycl-bind=tile)" '3a.0 3a.1 9a.0+9a.1'
+    assert_equal "$(sycl_sees "${whole[@]}" -w max -n3 --sycl-bind=card)" \
         '3a.0+3a.1 3a.0+3a.1 9a.0+9a.1'
-    assert_equal "$(sycl_sees "${unbound[@]}" -w max,crossed --ntasks-per-node=2 --sycl-bind=card)" \
+    assert_equal "$(sycl_sees "${whole[@]}" -w max,crossed --ntasks-per-node=2 --sycl-bind=card)" \
         '3a.0+3a.1 9a.0+9a.1 3a.0+3a.1 9a.0+9a.1'
-}
-
-@test "shares follow the tasks' real affinity, and verbose tells of a mismatch" {
-    (($(nproc) == $(nproc --all) && $(nproc) > 1)) || skip 'needs all CPUs, and two of them'
-    last=$(($(nproc) - 1))
-    whole=(-w max -c2 --exclusive --gres=sycl:2)
-    assert_equal "$(sycl_sees "${whole[@]}" -n4 --cpu-bind=map_cpu:$last,0,0,$last --sycl-bind=tile)" \
-        '9a.0 3a.0 3a.1 9a.1'
-    run -0 srun "${whole[@]}" -n2 --cpu-bind=map_cpu:0,0 --sycl-bind=card,verbose true
-    assert_contains "$output" 'max: rank 0: cores 0: max1550 0000:3a:00.0 tiles 0+1'
-    assert_contains "$output" 'rank 1: cores 0: max1550 0000:9a:00.0 tiles 0+1 (NUMA mismatch'
 }
 
 @test "each component of a heterogeneous job has its own request and binding" {
@@ -81,12 +72,24 @@ teardown() {
 
 @test "Slurm's own bindings choose each task's units, and --sycl-bind divides those" {
     require_slurm 23.11
-    unbound=(-w max --exclusive --cpu-bind=none)
-    assert_equal "$(sycl_sees "${unbound[@]}" -n2 --tres-per-task=gres/sycl:1)" '3a.0+3a.1 9a.0+9a.1'
-    assert_equal "$(values_of SLURM_STEP_SYCL "${unbound[@]}" -n2 --gres=sycl:2 \
+    whole=(-w max --exclusive)
+    assert_equal "$(sycl_sees "${whole[@]}" -n2 --tres-per-task=gres/sycl:1)" '3a.0+3a.1 9a.0+9a.1'
+    assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n2 --gres=sycl:2 \
         --tres-bind=gres/sycl:map:1,0)" '1 0'
-    assert_equal "$(sycl_sees "${unbound[@]}" -n4 --gres=sycl:2 --tres-bind=gres/sycl:map:1,0,0,1 \
+    assert_equal "$(sycl_sees "${whole[@]}" -n4 --gres=sycl:2 --tres-bind=gres/sycl:map:1,0,0,1 \
         --sycl-bind=tile)" '9a.0 3a.0 3a.1 9a.1'
+}
+
+@test "--tres-bind takes a mask, a count for each task, a count for each unit, and none" {
+    require_slurm 23.11
+    whole=(-w max --exclusive --gres=sycl:2)
+    assert_equal "$(sycl_sees "${whole[@]}" -n2 --tres-bind=gres/sycl:mask:0x2,0x3)" \
+        '9a.0+9a.1 3a.0+3a.1+9a.0+9a.1'
+    assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n2 --tres-bind=gres/sycl:per_task:1)" '0 1'
+    assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n4 --tres-bind=gres/sycl:single:2)" '0 0 1 1'
+    assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n2 --tres-bind=gres/sycl:none)" '0,1 0,1'
+    run -0 srun "${whole[@]}" -n1 --tres-bind=gres/sycl:verbose,map:1 true
+    assert_contains "$output" 'max1550 0000:9a:00.0 tiles 0+1'
 }
 
 @test "cuda and hip go with their vendors' variables" {
@@ -98,7 +101,7 @@ teardown() {
     assert_contains "$listing" "\"${second#GPU-}\""
     assert_equal "$(CUDA_VISIBLE_DEVICES=0 values_of CUDA_VISIBLE_DEVICES -w h200)" ''
 
-    HIP_VISIBLE_DEVICES=3 run -0 srun -w tioga -n2 --exclusive --cpu-bind=none --gres=sycl:8 --sycl-bind=card \
+    HIP_VISIBLE_DEVICES=3 run -0 srun -w tioga -n2 --exclusive --gres=sycl:8 --sycl-bind=card \
         sh -c 'echo $ROCR_VISIBLE_DEVICES $ONEAPI_DEVICE_SELECTOR $HIP_VISIBLE_DEVICES'
     assert_equal "$(sort <<<"$output")" $'0,1,2,3 hip:0,1,2,3\n4,5,6,7 hip:0,1,2,3'
 }
@@ -111,7 +114,7 @@ teardown() {
 }
 
 @test "env restores a task's own share after a module has replaced it" {
-    run -0 srun -w max -n4 --exclusive --cpu-bind=none --gres=sycl:2 --sycl-bind=tile sh -c '
+    run -0 srun -w max -n4 --exclusive --gres=sycl:2 --sycl-bind=tile sh -c '
         export ONEAPI_DEVICE_SELECTOR=level_zero:gpu ZE_AFFINITY_MASK=0 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE
         eval "$(sycl-gres env)" && sycl-witness'
     assert_equal "$(by_rank <<<"$output")" '3a.0 3a.1 9a.0 9a.1'

@@ -3,15 +3,35 @@
 
 # Turns a witness's lines into "3a.0+3a.1 9a.0": each rank's devices by PCI bus and tile.
 by_rank() {
-    sort -k1,1n -k4,5 | awk '
+    sort -k1,1n -k4,5 | awk '$3 != "gpu" { next }
         { device = substr($4, 6, 2) ($5 == "-" ? "" : "." $5) }
-        { printf "%s%s", NR == 1 ? "" : $1 == rank ? "+" : " ", device; rank = $1 }'
+        { printf "%s%s", count++ == 0 ? "" : $1 == rank ? "+" : " ", device; rank = $1 }'
 }
 
-# sycl_sees OPTION...: what a SYCL program sees in the tasks of that srun.
-sycl_sees() {
+# Only the backfill scheduler starts heterogeneous jobs.
+# shellcheck disable=SC2034
+PROMPT_BACKFILL=SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+# shellcheck disable=SC2034
+OPEN_MPI=(mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none)
+
+# Open MPI 4 and 5 pass over a network that is only loopback, unless told.
+allow_mpi_on_loopback() {
+    if [[ $(mpirun.openmpi --version) == *' 4.'* ]]; then
+        export OMPI_MCA_oob_tcp_if_include=lo
+    else
+        export PRTE_MCA_prte_if_include=lo
+    fi
+}
+
+# seen_by WITNESS OPTION...: what that program sees in the tasks of that srun.
+seen_by() {
     local lines
-    lines=$(srun "$@" sycl-witness) && by_rank <<<"$lines"
+    lines=$(srun "${@:2}" "$1") || { echo failed; return 1; }
+    by_rank <<<"$lines"
+}
+
+sycl_sees() {
+    seen_by sycl-witness "$@"
 }
 
 # values_of VARIABLE OPTION...: its value in each task, or "-".
@@ -32,6 +52,23 @@ hold() {
     local job
     job=$(sbatch --parsable --output=/dev/null -w "$1" "--gres=$2" --wrap 'sleep 600') &&
         wait_for job_is "$job" running && echo "$job"
+}
+
+# assert_each_job_sees_its_card NODE BUS...: fills a node of two-tile cards, given in PCI order, with
+# jobs of one unit each. Sets holders to those jobs, by the number of their unit.
+assert_each_job_sees_its_card() {
+    local buses=("${@:2}") bus job unit
+    holders=()
+    for bus in "${buses[@]}"; do
+        job=$(hold "$1" sycl:1)
+        unit=$(scontrol --details show job "$job" | sed -n 's/.*(IDX:\([0-9]*\)).*/\1/p')
+        holders[unit]=$job
+    done
+    for unit in "${!buses[@]}"; do
+        bus=${buses[unit]} job=${holders[unit]}
+        assert_equal "$(sycl_sees --jobid "$job" --gres=sycl:1)" "$bus.0+$bus.1"
+        assert_equal "$(ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE sycl_sees --jobid "$job" --gres=sycl:1)" "$bus"
+    done
 }
 
 # batch OPTION... SCRIPT: runs a batch job, prints its output and returns its status.

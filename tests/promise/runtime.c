@@ -142,7 +142,7 @@ static const char *pick(struct picks *picks, const struct sights *below, sycldev
 
 static const char *read_selector(struct picks *picks, const struct sights *below, const char *text)
 {
-    static const char *const backends[] = {NULL, "level_zero", "opencl", "cuda", "hip"};
+    static const char *const backends[] = {"*", "level_zero", "opencl", "cuda", "hip"};
     struct span terms = span_of(text);
     unsigned named = 0;
 
@@ -161,7 +161,7 @@ static const char *read_selector(struct picks *picks, const struct sights *below
 
         int backend = span_find(name, backends, SIM_COUNT(backends));
 
-        if (backend < 0)
+        if (backend <= SYCLDEV_BACKEND_ALL)
             return "a term is a discard, or names no one backend";
         if (named & (BIT(backend) | BIT(SYCLDEV_BACKEND_LEVEL_ZERO)))
             return "a backend has two terms, or Level Zero's is not the last";

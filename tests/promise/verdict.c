@@ -194,9 +194,6 @@ static const char *judge_below(const struct due *due, const struct sights *below
             reached.of[sight->card] |= sight->tiles;
     }
     for (size_t i = 0; i < scenario->card_count; i++) {
-        /* The selector must hide what the mask cannot. */
-        if (drivers_disagree(due) && is_intel(card_at(due, i)))
-            continue;
         if (reached.of[i] & ~scenario->grant.of[i])
             return "a program without a selector reaches a device that was not granted";
         if (scenario->bind.mask && reached.of[i] != share->of[i])
@@ -216,41 +213,80 @@ static bool is_as_it_was(const struct scenario *scenario, enum stale_variable va
     return now && before ? strcmp(now, before) == 0 : now == before;
 }
 
-static const char *judge_variables(const struct due *due, const struct tiles *share)
+/* Beside components DPC++ drops all else: cards without tiles and, in some drivers, lone tiles. */
+static bool mixes_components(const struct due *due, const struct sights *below)
+{
+    struct tiles reached = {{0}};
+    unsigned sorts = 0;
+
+    for (const struct sight *sight = below->items; sight < below->items + below->count; sight++) {
+        if (sight->type == SYCLDEV_TYPE_GPU && is_intel(card_at(due, sight->card)))
+            reached.of[sight->card] |= sight->tiles;
+    }
+    for (size_t i = 0; i < due->scenario->card_count; i++) {
+        if (reached.of[i])
+            sorts |= 1U << ((card_at(due, i)->model->tiles > 1) + (tile_count(reached.of[i]) > 1));
+    }
+    return tile_count(sorts) > 1;
+}
+
+static bool hierarchy_is_right(const struct due *due, const struct sights *below)
+{
+    const char *given = getenv(stale_names[STALE_HIERARCHY]);
+
+    if (!given)
+        return false;
+    if (strcasecmp(due->hierarchy, "combined") == 0 && mixes_components(due, below))
+        return strcmp(given, "FLAT") == 0;
+    /* Only FLAT can show tiles that no index can select. */
+    return strcasecmp(given, due->hierarchy) == 0 ||
+           (due->by_tile && strcasecmp(due->hierarchy, "composite") == 0 &&
+            strcmp(given, "FLAT") == 0);
+}
+
+static const char *judge_variables(const struct due *due, const struct sights *below,
+                                   const struct tiles *share)
 {
     const struct scenario *scenario = due->scenario;
-    const char *hierarchy = getenv(stale_names[STALE_HIERARCHY]);
 
     for (size_t i = 0; i < scenario->card_count; i++) {
         bool nvidia = card_at(due, i)->model->stack == STACK_NVIDIA;
 
         if (scenario->unmanaged[i] && !is_as_it_was(scenario, nvidia ? STALE_CUDA : STALE_ROCR))
             return "the variable of unmanaged devices was changed";
-        if (!share->of[i] || !is_intel(card_at(due, i)))
-            continue;
-        /* Only FLAT can show tiles that no index can select. */
-        if (!hierarchy || (strcasecmp(hierarchy, due->hierarchy) != 0 &&
-                           !(due->by_tile && strcasecmp(due->hierarchy, "composite") == 0 &&
-                             strcmp(hierarchy, "FLAT") == 0)))
+        if (share->of[i] && is_intel(card_at(due, i)) && !hierarchy_is_right(due, below))
             return "the hierarchy is wrong";
     }
     return NULL;
+}
+
+/* A selector would hide the unmanaged devices too, so a task without units keeps its own. */
+static bool keeps_own_selector(const struct due *due)
+{
+    bool any_unmanaged = false;
+
+    for (size_t i = 0; i < due->scenario->card_count; i++)
+        any_unmanaged |= due->scenario->unmanaged[i];
+    return any_unmanaged && due->usable_units == 0 && !cpu_stands_in(due);
 }
 
 static const char *judge_task(const struct due *due, struct tiles *share)
 {
     struct sights below;
     struct sights seen;
+    const char *fault = NULL;
 
+    seen.count = 0;
     runtime_look_below(&below, due->scenario);
-
-    const char *fault = runtime_select(&seen, &below);
-
-    if (!fault)
-        fault = judge_sycl(due, &seen, share);
+    if (!keeps_own_selector(due)) {
+        fault = runtime_select(&seen, &below);
+        fault = fault ? fault : judge_sycl(due, &seen, share);
+    } else if (!is_as_it_was(due->scenario, STALE_SELECTOR)) {
+        fault = "its selector hides unmanaged devices";
+    }
     if (!fault)
         fault = judge_below(due, &below, &seen, share);
-    return fault ? fault : judge_variables(due, share);
+    return fault ? fault : judge_variables(due, &below, share);
 }
 
 /* The pieces that a share holds, one bit each in PCI and tile order; 0 if it splits one. */

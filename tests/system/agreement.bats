@@ -93,7 +93,7 @@ first_adapter=(max1550 max1550_aurora flex170 a770 uhd770 irisxe)
 }
 
 @test "a selector reaches the tiles of composite cards" {
-    for selector in level_zero:1.0 'level_zero:*.*' level_zero:0,0.1 'opencl:*.1'; do
+    for selector in level_zero:1.0 'level_zero:*.*' level_zero:0,0.1 opencl:1.1; do
         echo "$selector"
         assert_visible_agrees on-node --node max env ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE \
             "ONEAPI_DEVICE_SELECTOR=$selector"
@@ -110,7 +110,7 @@ first_adapter=(max1550 max1550_aurora flex170 a770 uhd770 irisxe)
 
 @test "a selector that makes the runtime throw is an error" {
     for selector in '' none level_zero: level_zero:gpu:1 vulkan:0 opencl:acc level_zero:gpu.0 \
-        '!opencl:*;level_zero:*'; do
+        '!opencl:*;level_zero:*' 'opencl:*.1'; do
         echo "$selector"
         run -1 on-node --node max env "ONEAPI_DEVICE_SELECTOR=$selector" sycl-witness
         run -2 on-node --node max env "ONEAPI_DEVICE_SELECTOR=$selector" sycl-gres list --visible

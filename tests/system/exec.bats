@@ -44,6 +44,21 @@ exec_sees() {
     assert_contains "$output" 'max1550 0000:3a:00.0 tile 1'
 }
 
+@test "exec gives each rank of Open MPI's mpirun its own tile" {
+    require_dpcpp
+    require_command mpirun.openmpi
+    allow_mpi_on_loopback
+    run -0 --separate-stderr on-node --node max "${OPEN_MPI[@]}" -n 4 sycl-gres exec --bind=tile -- sycl-witness
+    assert_equal "$(by_rank <<<"$output")" '3a.0 3a.1 9a.0 9a.1'
+}
+
+@test "exec divides the matching cards among the ranks of MPICH's mpiexec" {
+    require_dpcpp
+    require_command mpiexec.mpich
+    run -0 --separate-stderr on-node --node families mpiexec.mpich -n 2 sycl-gres exec --bind=card fp64 -- sycl-witness
+    assert_equal "$(by_rank <<<"$output")" '3a.0+3a.1 9a'
+}
+
 @test "exec passes on its command's arguments and status" {
     run -7 on-node --node max sycl-gres exec -- sh -c 'echo "$1 $2"; exit 7' sh --help --
     assert_equal "$output" '--help --'

@@ -5,6 +5,7 @@
 
 load ../harness/bats
 load agreement
+load promise
 
 setup_file() {
     local version
@@ -68,5 +69,39 @@ units() {
         IFS=, read -r hierarchy mask selector <<<"$case"
         assert_visible_agrees on-node --intel pvc env "ZE_FLAT_DEVICE_HIERARCHY=$hierarchy" \
             "ZE_AFFINITY_MASK=${mask//:/,}" "ONEAPI_DEVICE_SELECTOR=$selector"
+    done
+}
+
+@test "DPC++ shows 200 drawn tasks their share and nothing else" {
+    replay intel 200
+}
+
+# The facts that this driver can give without hardware, where it runs with bindless images off.
+facts() {
+    "$@" sycl-witness --json | jq -c --argjson shared "$SHARED_ASPECTS" '
+        (.devices[], .composites[]) | [.backend, .platform, .architecture, .compute_units, .sub_devices,
+            .subgroups, (.aspects - (.aspects - $shared) - ["ext_oneapi_bindless_images"]),
+            (.aspects | map(select(test("_is_compo"))))]' | sort
+}
+
+# assert_simulator_agrees MODEL NAME VARIABLE...: two cards, by the driver's name and by ours.
+assert_simulator_agrees() {
+    local node=$BATS_TEST_TMPDIR/two.node real
+    printf "$2 pci=0000:%s:00.0\n" 3a 9a >"$node"
+    real=$(facts on-node --intel "$1" env "${@:3}")
+    [[ -n $real ]]
+    diff -u --label "driver $*" --label simulator - <(facts on-node --node "$node" env "${@:3}") <<<"$real"
+}
+
+@test "the simulator gives each model this driver's aspects" {
+    assert_simulator_agrees pvc max1550
+    assert_simulator_agrees dg2 a770
+    assert_simulator_agrees bmg b580
+}
+
+@test "the simulator reads masks and hierarchies as this driver does" {
+    for case in {FLAT,COMBINED}={,1,1:2,1:2:3,3:0:9,0.1:2} COMPOSITE={,1,0.1,0.1:1,1.0:1.1,0:7} flat=1; do
+        mask=${case#*=}
+        assert_simulator_agrees pvc max1550 "ZE_FLAT_DEVICE_HIERARCHY=${case%=*}" "ZE_AFFINITY_MASK=${mask//:/,}"
     done
 }

@@ -42,6 +42,7 @@ static const struct example {
 
     /* DPC++ cannot show components beside devices that are none. */
     {"max1550 max1550", "23", "level_zero:0,1,2 FLAT 1,2,3", .hierarchy = "COMBINED"},
+    {"max1100 max1550", "12", "level_zero:0,1 FLAT 0,2", .hierarchy = "COMBINED"},
     {"max1100 max1550", "13", "level_zero:0,1,2 FLAT -", .hierarchy = "COMBINED"},
     {"max1550", "3", "level_zero:0 COMBINED -", "is_component", "tile", .hierarchy = "COMBINED",
      .tasks = 2},
@@ -209,6 +210,29 @@ START_TEST(a_card_without_level_zero_takes_its_share_to_opencl)
 }
 END_TEST
 
+START_TEST(cards_of_different_drivers_are_masked_all_or_not_at_all)
+{
+    static const struct example cases[] = {
+        {.grant = "01", .expected = "different drivers show the uhd770 at 0000:10:00.0"},
+        {.grant = "10", .expected = "different drivers"},
+        {.grant = "00", .expected = "opencl:cpu FLAT 9999"},
+        {.grant = "01", .expected = "level_zero:0 FLAT -", .closed = "10"},
+    };
+    const struct example *example = &cases[_i / 2];
+
+    run.inventory = fixture_inventory("uhd770 a770");
+    if (_i % 2 == 0) {
+        TEXT_COPY(run.inventory->cards[0].arch, "cfl");
+        TEXT_COPY(run.inventory->devices[0].driver_version, "1.3.30872");
+    } else {
+        run.inventory->device_count--;
+        memmove(run.inventory->devices, run.inventory->devices + 1,
+                run.inventory->device_count * sizeof(*run.inventory->devices));
+    }
+    ck_assert_contains(build(example) == 0 ? summary() : run.error.text, example->expected);
+}
+END_TEST
+
 START_TEST(unit_numbers_list_the_grant_and_not_the_share)
 {
     run.task.scope = _i ? SCOPE_JOB : SCOPE_STEP;
@@ -280,6 +304,7 @@ void add_tests(TCase *tests)
                         COUNT_OF(examples));
     tcase_add_loop_test(tests, accelerators_can_be_parted_only_by_a_cgroup, 0, 2);
     tcase_add_test(tests, a_card_without_level_zero_takes_its_share_to_opencl);
+    tcase_add_loop_test(tests, cards_of_different_drivers_are_masked_all_or_not_at_all, 0, 8);
     tcase_add_loop_test(tests, unit_numbers_list_the_grant_and_not_the_share, 0, 2);
     tcase_add_test(tests, a_receipt_names_the_share_where_a_cgroup_hides_other_cards);
     tcase_add_test(tests, a_receipt_cut_short_grants_no_more);

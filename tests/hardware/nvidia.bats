@@ -1,0 +1,120 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# Real NVIDIA GPUs of one model, through their OpenCL driver. tests/hardware/nvidia runs this file.
+# shellcheck disable=SC2016
+
+load ../harness/bats
+load ../cluster/shares
+
+setup_file() {
+    require_root
+    require_command nvidia-smi
+    require_command clinfo
+}
+
+teardown() {
+    cluster_stop
+}
+
+# smi FIELD...: a line for each GPU, in PCI order.
+smi() {
+    local IFS=,
+    nvidia-smi "--query-gpu=$*" --format=csv,noheader,nounits
+}
+
+clinfo_values() {
+    clinfo --raw | awk -v key="$1" '$1 ~ /^\[NV\/[0-9]/ && $2 == key { $1 = $2 = ""; print substr($0, 3) }'
+}
+
+# listed FILTER: for each GPU, given as .device and .card.
+listed() {
+    sycl-gres list cuda --json | jq -r '. as $node | .devices[.matches[]] |
+        {device: ., card: $node.cards[.card]} | '"$1"
+}
+
+confine_tasks() {
+    if [[ $(</proc/self/cgroup) != 0::* ]]; then
+        cluster_cgroups
+        return
+    fi
+    cluster_conf ProctrackType=proctrack/cgroup TaskPlugin=task/cgroup
+    # shellcheck disable=SC2317
+    write_cgroup_conf() {
+        printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainDevices=yes
+    }
+}
+
+# gpus_of COMMAND...: the UUIDs of the GPUs that OpenCL shows at the end of that command.
+gpus_of() {
+    local lines
+    lines=$("$@" cl-witness) || echo failed
+    awk '$3 == "gpu" { print "GPU-" $6 }' <<<"$lines"
+}
+
+assert_granted_task_computes() {
+    run -0 --separate-stderr srun "$@" sh -c 'echo "$CUDA_VISIBLE_DEVICES $ONEAPI_DEVICE_SELECTOR"; cl-witness --kernel'
+    assert_equal "${lines[0]}" "$(gpus_of srun "$@") cuda:0"
+    assert_contains "$(smi uuid)" "${lines[0]% *}"
+    assert_equal "${lines[1]}" "0 kernel ok $(smi name | uniq)"
+}
+
+@test "list agrees with nvidia-smi" {
+    assert_equal "$(listed '"\(.device.name), GPU-\(.card.uuid), \(.device.driver_version), \(.device.version)"')" \
+        "$(smi name uuid driver_version compute_cap)"
+    assert_equal "$(listed '"0000" + .card.pci | ascii_upcase')" "$(smi pci.bus_id)"
+    assert_equal "$(listed .card.arch)" "$(smi compute_cap | sed 's/\.//; s/^/sm_/')"
+    assert_equal "$(listed .card.file)" "$(nvidia-smi --query | sed -n 's|.*Minor Number *: |/dev/nvidia|p')"
+}
+
+@test "list agrees with clinfo" {
+    assert_equal "$(clinfo_values CL_DEVICE_NAME)" "$(smi name)"
+    assert_equal "$(listed .device.name)" "$(clinfo_values CL_DEVICE_NAME)"
+    assert_equal "$(listed .device.memory)" "$(clinfo_values CL_DEVICE_GLOBAL_MEM_SIZE)"
+    assert_equal "$(listed .device.compute_units)" "$(clinfo_values CL_DEVICE_MAX_COMPUTE_UNITS)"
+    assert_equal "$(listed '.device.subgroup_sizes[]')" "$(clinfo_values CL_DEVICE_WARP_SIZE_NV)"
+    assert_equal "$(listed .device.uuid)" "$(clinfo_values CL_DEVICE_UUID_KHR)"
+}
+
+@test "conf offers each GPU once, by its model" {
+    run -0 --separate-stderr sycl-gres conf
+    [[ $output =~ ^Gres=sycl:([a-z0-9]+)[a-z0-9_]*:([0-9]+)\ Features=(.*) ]]
+    assert_contains "$(smi name | tr -d ' -')" "${BASH_REMATCH[1]^^}"
+    assert_equal "${BASH_REMATCH[2]}" "$(smi name | wc -l)"
+    for feature in sycl_gpu sycl_cuda sycl_nvidia sycl_fp64; do
+        assert_contains ",${BASH_REMATCH[3]}," ",$feature,"
+    done
+}
+
+@test "a granted task runs a kernel, and a task with no grant sees no GPU" {
+    cluster_init
+    cluster_node here real
+    cluster_start
+    assert_granted_task_computes --gres='sycl:type=gpu;aspect=fp64:1'
+    assert_equal "$(CUDA_VISIBLE_DEVICES=0 gpus_of srun)" ''
+    assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" "$(smi uuid)"
+}
+
+@test "under a device cgroup, no variable gives a GPU to a task with no grant" {
+    cluster_init
+    confine_tasks
+    cluster_node here real
+    cluster_start
+    assert_granted_task_computes --gres='sycl:type=gpu;aspect=fp64:1'
+    assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" ''
+    run ! srun sh -c ': <>"$1"' - "$(listed .card.file | head -n 1)"
+    assert_contains "$output" 'not permitted'
+    wait_for node_is here idle
+}
+
+@test "a site that keeps GRES gpu adds requests, and its other jobs keep Slurm's variables" {
+    cluster_init
+    confine_tasks
+    cluster_settings gres=gpu
+    cluster_conf GresTypes=gpu,sycl
+    cluster_gres_conf "Name=gpu Type=site File=$(listed .card.file | paste -sd ,)"
+    cluster_node here real "Gres=gpu:site:$(smi name | wc -l)"
+    cluster_start
+    assert_granted_task_computes --gpus=1 --sycl=aspect=fp64
+    assert_equal "$(values_of CUDA_VISIBLE_DEVICES --gpus=1) $(values_of ONEAPI_DEVICE_SELECTOR --gpus=1)" '0 -'
+    assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" ''
+}
