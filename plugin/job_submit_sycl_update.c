@@ -55,7 +55,7 @@ static const char *field_at_fault(job_desc_msg_t *update, const struct record *r
     if (*job_list(update, record->scope) != NULL || job_mentions(update, "sycl") ||
         job_mentions(update, site_gres_name(settings)))
         return "GRES";
-    if (update->exc_nodes != NULL && record->mark != record_mark(record->excluded))
+    if (update->exc_nodes != NULL && record->added > 0)
         return "ExcNodeList";
     if (update->partition != NULL && !all_match_in(update->partition, record, cache))
         return "Partition";

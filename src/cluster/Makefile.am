@@ -18,3 +18,6 @@ libcluster_la_SOURCES = \
 	src/cluster/slurm.h \
 	src/cluster/tres.c \
 	src/cluster/tres.h
+
+unit_tests += tests/unit/test_aim
+tests_unit_test_aim_LDADD = libcluster.la $(LDADD)

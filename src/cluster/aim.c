@@ -26,8 +26,8 @@ int aim_read(struct aim *aim, const struct job *job, const struct site_policy *p
     demand->count = record->count;
     demand->scope = record->scope;
     demand->type = record->type;
-    /* A list that somebody has changed since the plan is theirs, all of it. */
-    if (record_mark(job->demand.excluded) == record->mark)
+    /* A list to which the plan added nothing is the user's, who may have changed it since. */
+    if (record->added)
         demand->excluded = record->excluded;
     for (size_t scope = 0; scope < SCOPES; scope++) {
         struct gres_parts parts;

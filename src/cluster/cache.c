@@ -9,7 +9,11 @@
 
 #include "cluster/aim.h"
 #include "cluster/census.h"
+<<<<<<< HEAD
 #include "cluster/slurm.h"
+=======
+#include "cluster/controller.h"
+>>>>>>> f892f4b (Test the planner, against brute force too, and the review of pending jobs)
 
 /* Times are in microseconds. */
 static const int64_t second = 1000000;
@@ -21,6 +25,7 @@ static const int64_t patience = 2 * second;     /* with a snapshot, for the sake
 static const int64_t full_period = 30 * second; /* reservations begin and end with no RPC to tell */
 static const int64_t stale_after = 60 * second; /* of failed rounds */
 static const int64_t credit = 20 * second;      /* of rest that a quiet time can save up */
+static const int64_t knock_period = second / 100; /* while the controller starts */
 
 enum {
     /*
@@ -33,7 +38,7 @@ enum {
 
 /* A name that a job used and the snapshot lacked: it may only be newer than the snapshot. */
 struct doubt {
-    uint32_t digest;
+    uint64_t digest;
     int64_t since;
 };
 
@@ -191,7 +196,8 @@ static void run_round(struct cache *cache, bool has_new_plans)
     const int64_t began = now(), cpu_before = read_clock(CLOCK_THREAD_CPUTIME_ID);
     const bool was_cold = !cache->snapshot;
     sycldev_error error = {""};
-    const bool failed = read_cluster(cache, has_new_plans, &error) < 0;
+    const int result = read_cluster(cache, has_new_plans, &error);
+    const bool failed = result < 0;
     const int64_t cost = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
 
     if (!was_cold)
@@ -203,13 +209,16 @@ static void run_round(struct cache *cache, bool has_new_plans)
     cache->failing_since = !failed ? 0 : cache->failing_since ? cache->failing_since : began;
     cache->fault = error;
     pthread_mutex_unlock(&cache->lock);
+<<<<<<< HEAD
     if (!failed && was_cold)
         say(cache, CACHE_LOG_INFO, "ready to plan requests");
     if (!failed) {
+=======
+    if (result > 0 && cache->taken_at >= began) {
+>>>>>>> f892f4b (Test the planner, against brute force too, and the review of pending jobs)
         error_write(&error, "refreshed %zu nodes and %zu pending jobs in %" PRId64 " us of CPU",
                     cache->snapshot ? cache->snapshot->node_count : 0, cache->review.pending, cost);
-        if (cache->review.pending || was_cold || has_new_plans)
-            say(cache, CACHE_LOG_DEBUG, error.text);
+        say(cache, CACHE_LOG_DEBUG, error.text);
     }
 }
 
@@ -225,11 +234,27 @@ static int64_t next_round(const struct cache *cache, int64_t last_round)
     return later(due, quiet < overdue ? quiet : overdue);
 }
 
+/* Any other RPC would sleep for a second if it came before the controller listens. */
+static void await_controller(struct cache *cache)
+{
+    const struct timespec pause = {.tv_nsec = knock_period * 1000};
+
+    for (const int64_t limit = now() + patience;
+         !controller_answers(0) && now() < limit && !is_stopping(cache);)
+        nanosleep(&pause, NULL);
+}
+
 static void *keep_fresh(void *argument)
 {
     struct cache *cache = argument;
+<<<<<<< HEAD
     /* An old controller listens only after this starts, and libslurm retries a second later. */
     int64_t last_round = now() - busy_period + (RELEASE_FROM(23, 11) ? 0 : lull);
+=======
+
+    await_controller(cache);
+    int64_t last_round = now() - busy_period;
+>>>>>>> f892f4b (Test the planner, against brute force too, and the review of pending jobs)
 
     pthread_mutex_lock(&cache->lock);
     while (!cache->stopping) {
@@ -318,7 +343,7 @@ void cache_stop(struct cache *cache)
 /* Whether a round that began after the name first came up has missed it too. */
 static bool is_surely_unknown(struct cache *cache, const char *complaint, int64_t time)
 {
-    const uint32_t digest = record_mark(complaint);
+    const uint64_t digest = name_hash(span_of(complaint));
     struct doubt *doubt = &cache->doubts[digest % DOUBTS_MAX];
 
     if (doubt->digest != digest || (cache->taken_at > doubt->since + busy_span))

@@ -12,6 +12,11 @@ enum {
     CONTROLLERS_TRIED = 4
 };
 
+bool controller_answers(int number)
+{
+    return slurm_ping(number) == SLURM_SUCCESS;
+}
+
 int controller_connect(sycldev_error *error)
 {
     const char *path = slurm_conf_path();
@@ -24,12 +29,12 @@ int controller_connect(sycldev_error *error)
                          path, strerror(errno));
     slurm_init(NULL);
     /* Any other RPC would retry for MessageTimeout. */
-    if (slurm_ping(0) == SLURM_SUCCESS)
+    if (controller_answers(0))
         return 0;
     const int fault = errno;
 
     for (int backup = 1; backup < CONTROLLERS_TRIED; backup++)
-        if (slurm_ping(backup) == SLURM_SUCCESS)
+        if (controller_answers(backup))
             return 0;
     return error_set(error, "the Slurm controller does not answer: %s", slurm_strerror(fault));
 }

@@ -11,6 +11,9 @@
  */
 int controller_connect(sycldev_error *error);
 
+/* Asks once, with no retry. The primary is number 0. */
+bool controller_answers(int number);
+
 /* What the controller has on record for a node. No string is NULL. */
 struct node_record {
     char *name;

@@ -1,20 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "cluster/record.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const char opening[] = "sycl{";
-
-uint32_t record_mark(const char *excluded)
-{
-    uint32_t mark = 0;
-
-    for (const char *at = excluded; at && *at; at++)
-        mark = (mark ^ (unsigned char)*at) * UINT32_C(16777619) + 1;
-    return mark;
-}
 
 struct span record_find(const char *comment)
 {
@@ -59,8 +49,8 @@ char *record_write(const char *comment, const struct demand *demand, const struc
         write_field(stream, " gres_type=", demand->type);
     if (demand->excluded && demand->excluded[0])
         write_field(stream, " exclude=", demand->excluded);
-    if (plan->excluded)
-        fprintf(stream, " mark=%" PRIu32, record_mark(plan->excluded));
+    if (plan->excluded_count)
+        fprintf(stream, " added=%zu", plan->excluded_count);
     fprintf(stream, "}%s", old.length ? old.start + old.length : "");
     return stream_finish(stream, &text);
 }
@@ -116,10 +106,10 @@ static bool read_field(struct record *record, struct span key, struct span value
         record->scope = scope < 0 ? COUNT_PER_NODE : (enum count_scope)scope;
         return scope >= 0;
     }
-    if (span_is(key, "count") || span_is(key, "mark")) {
+    if (span_is(key, "count") || span_is(key, "added")) {
         if (!span_number(value, UINT32_MAX, &number))
             return false;
-        *(span_is(key, "count") ? &record->count : &record->mark) = (uint32_t)number;
+        *(span_is(key, "count") ? &record->count : &record->added) = (unsigned)number;
     }
     if (span_is(key, "grain"))
         record->outlook.by_tile = span_is(value, "tile");

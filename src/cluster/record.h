@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * A job's request as it is kept in AdminComment, which users cannot change and restarts do not
- * lose: sycl{request=type=gpu;aspect=fp64 count=2 per=node view=flat exclude=n7 mark=1597639105}
+ * lose: sycl{request=type=gpu;aspect=fp64 count=2 per=node view=flat exclude=n7 added=12}
  * Readers pass over keys that they do not know. Needs no libslurm.
  */
 #ifndef CLUSTER_RECORD_H
@@ -16,7 +16,7 @@ struct record {
     struct outlook outlook;
     char type[WORD_MAX]; /* the user's own GRES type, or empty */
     char *excluded;      /* the user's own exclusions, or NULL */
-    uint32_t mark;       /* of the ExcNodeList that went with the record: see record_mark */
+    unsigned added;      /* how many nodes the plan added to those */
 };
 
 /*
@@ -29,8 +29,5 @@ int record_read(struct record *record, const char *comment, sycldev_error *error
 void record_clear(struct record *record);
 /* The record's own text within a comment, or an empty span. */
 struct span record_find(const char *comment);
-
-/* A digest of an ExcNodeList, which may be NULL. It shows whether somebody has changed the list. */
-uint32_t record_mark(const char *excluded);
 
 #endif

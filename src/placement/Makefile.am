@@ -30,3 +30,8 @@ libcore_la_SOURCES += \
 	src/placement/stock.h \
 	src/placement/token.c \
 	src/placement/token.h
+
+unit_tests += \
+	tests/unit/test_analysis \
+	tests/unit/test_plan \
+	tests/unit/test_plan_property

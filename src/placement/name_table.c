@@ -10,7 +10,7 @@ static uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ hash >> 32;
 }
 
-static uint64_t hash_of(struct span name)
+uint64_t name_hash(struct span name)
 {
     uint64_t hash = 0, word = 0;
     size_t i = 0;
@@ -27,7 +27,7 @@ static uint64_t hash_of(struct span name)
 /* The slot that holds the name, or the empty one where it belongs. */
 static uint32_t *slot_of(const struct name_table *table, struct span name)
 {
-    for (size_t i = hash_of(name);; i++) {
+    for (size_t i = name_hash(name);; i++) {
         uint32_t *slot = &table->slots[i & (table->slot_count - 1)];
 
         if (*slot == 0)

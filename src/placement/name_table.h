@@ -19,6 +19,7 @@ struct name_table {
 /* The string's number, which is a new one if the table lacked it. NO_NAME without memory. */
 size_t name_table_add(struct name_table *table, struct span name);
 size_t name_table_find(const struct name_table *table, struct span name);
+uint64_t name_hash(struct span name);
 void name_table_clear(struct name_table *table);
 
 /* Valid until the next add. */

@@ -7,6 +7,10 @@
 #include "base/hosts.h"
 #include "placement/gres_list.h"
 
+enum {
+    SPARE_NAMES = 1024
+};
+
 struct site_policy site_policy_of(const struct settings *settings)
 {
     return (struct site_policy){settings->gres, settings->unit_is_tile, settings->always_typed};
@@ -327,6 +331,7 @@ const struct node_group *snapshot_group(const struct snapshot *snapshot, struct 
 struct selecting {
     const struct snapshot *snapshot;
     uint64_t *set;
+    size_t names_left; /* a user's "n[0-999999999]" must not hold up the controller */
     bool all_known;
 };
 
@@ -339,12 +344,12 @@ static bool select_node(const char *name, void *context)
         selecting->all_known = false;
     else
         set_add(selecting->set, selecting->snapshot->places[number]);
-    return true;
+    return --selecting->names_left > 0;
 }
 
 bool snapshot_select(const struct snapshot *snapshot, const char *hosts, uint64_t *set)
 {
-    struct selecting selecting = {snapshot, set, true};
+    struct selecting selecting = {snapshot, set, 2 * snapshot->node_count + SPARE_NAMES, true};
 
     return !hosts[0] ||
            (hosts_each(span_of(hosts), select_node, &selecting) && selecting.all_known);

@@ -118,23 +118,14 @@ static bool lots_are_alike(const struct lot *a, const struct lot *b,
 }
 
 static struct stock *stock_of(struct stock_list *list, const struct lot *lot,
-                              const struct sycldev_request *request, size_t nodes)
+                              const struct sycldev_request *request, size_t words)
 {
     for (size_t i = 0; i < list->count; i++)
         if (lots_are_alike(&list->stocks[i].sample, lot, request))
             return &list->stocks[i];
-    struct stock *stocks = reallocarray(list->stocks, list->count + 1, sizeof(*stocks));
-
-    if (!stocks)
-        return NULL;
-    list->stocks = stocks;
-    uint64_t *set = calloc(set_words(nodes), sizeof(*set));
-
-    if (!set)
-        return NULL;
-    stocks[list->count] = (struct stock){.sample = *lot};
-    stocks[list->count].nodes = set;
-    return &stocks[list->count++];
+    list->stocks[list->count] =
+        (struct stock){.sample = *lot, .nodes = list->sets + list->count * words};
+    return &list->stocks[list->count++];
 }
 
 /* Slurm counts by pool, so where lots share one, the earlier lot is taken to be the free one. */
@@ -183,7 +174,15 @@ int stock_list_take(struct stock_list *list, const struct snapshot *snapshot,
                     const struct sycldev_request *request, const uint64_t *set,
                     const uint64_t *open, sycldev_error *error)
 {
-    *list = (struct stock_list){0};
+    const size_t words = set_words(snapshot->node_count);
+    size_t most = 1;
+
+    for (size_t number = 0; number < snapshot->kind_count; number++)
+        most += kind_card_count(&snapshot->kinds[number]) + snapshot->kinds[number].pool_count;
+    *list = (struct stock_list){.stocks = calloc(most, sizeof(struct stock)),
+                                .sets = calloc(most, words * sizeof(uint64_t))};
+    if (!list->stocks || !list->sets)
+        return error_no_memory(error);
     for (size_t number = 0; number < snapshot->kind_count; number++) {
         const struct kind *kind = &snapshot->kinds[number];
         struct lot lot = {.kind = kind};
@@ -191,11 +190,9 @@ int stock_list_take(struct stock_list *list, const struct snapshot *snapshot,
         if (set && !set_count(set, kind->first, kind->end))
             continue;
         for (size_t cursor = 0; lot_next(&lot, &cursor, &snapshot->policy);) {
-            struct stock *stock = stock_of(list, &lot, request, snapshot->node_count);
+            struct stock *stock = stock_of(list, &lot, request, words);
             const unsigned earlier_units = units_before(&lot, cursor, &snapshot->policy);
 
-            if (!stock)
-                return error_no_memory(error);
             for (size_t place = kind->first; place < kind->end; place++) {
                 if (set && !set_has(set, place))
                     continue;
@@ -206,15 +203,13 @@ int stock_list_take(struct stock_list *list, const struct snapshot *snapshot,
             }
         }
     }
-    if (list->count)
-        qsort(list->stocks, list->count, sizeof(*list->stocks), compare_stocks);
+    qsort(list->stocks, list->count, sizeof(*list->stocks), compare_stocks);
     return 0;
 }
 
 void stock_list_clear(struct stock_list *list)
 {
-    for (size_t i = 0; i < list->count; i++)
-        free(list->stocks[i].nodes);
+    free(list->sets);
     free(list->stocks);
     *list = (struct stock_list){0};
 }

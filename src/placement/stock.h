@@ -46,6 +46,7 @@ struct stock {
 struct stock_list {
     size_t count;
     struct stock *stocks; /* the most units first, and CPUs last; they point into the snapshot */
+    uint64_t *sets;
 };
 
 /*
