@@ -7,6 +7,8 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+SYCL_FOLDERS
+SYCL_TOOLS
 AC_PROG_CC
 AM_PROG_AR
 AC_SYS_LARGEFILE

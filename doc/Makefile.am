@@ -1,10 +1,5 @@
-# Every guide is distributed and installed, whoever lists it.
-.PHONY: dist-guides install-guides uninstall-guides
-
-dist-hook: dist-guides
-dist-guides:
-	$(MKDIR_P) $(distdir)/doc
-	cp -pf $(srcdir)/doc/*.md $(distdir)/doc
+# Every guide is installed, without being listed.
+.PHONY: install-guides uninstall-guides
 
 install-data-local: install-guides
 install-guides:

@@ -1,11 +1,35 @@
 # SYCL_REQUIRE(PREFIX, MODULE, DEBIAN-PACKAGE, RPM-PACKAGE)
 AC_DEFUN([SYCL_REQUIRE], [
-  PKG_CHECK_MODULES([$1], [$2], [],
-    [AC_MSG_ERROR([$2 not found: install $3 (Debian, Ubuntu) or $4 (RPM)])])
+  PKG_CHECK_MODULES([$1], [$2], [], [SYCL_LACKS([$2], [$3], [$4])])
+])
+
+# SYCL_LACKS(WHAT, DEBIAN-PACKAGE, RPM-PACKAGE): notes it for SYCL_REPORT_MISSING.
+AC_DEFUN([SYCL_LACKS], [
+  sycl_missing="$sycl_missing${sycl_missing:+, }$1"
+  sycl_missing_debian="$sycl_missing_debian $2"
+  sycl_missing_rpm="$sycl_missing_rpm $3"
+])
+
+AC_DEFUN([SYCL_REPORT_MISSING], [
+  AS_IF([test -n "$sycl_missing"], [AC_MSG_ERROR([not found: $sycl_missing
+  Debian, Ubuntu:  apt-get install$sycl_missing_debian
+  RPM:             dnf install$sycl_missing_rpm])])
+])
+
+# Comes before the checks that use these tools, whose own complaints name no package.
+AC_DEFUN([SYCL_TOOLS], [
+  m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config not found: install pkgconf])])
+  sycl_missing= sycl_missing_debian= sycl_missing_rpm=
+  AC_CHECK_PROGS([sycl_cc], [gcc cc clang])
+  AS_IF([test -z "$CC$sycl_cc"], [SYCL_LACKS([a C compiler], [gcc libc6-dev], [gcc])])
+  AC_CHECK_PROGS([sycl_make], [make gmake])
+  AS_IF([test -z "$MAKE$sycl_make"], [SYCL_LACKS([make], [make], [make])])
+  AC_CHECK_PROGS([sycl_pkg_config], [pkg-config])
+  AS_IF([test -z "$PKG_CONFIG$sycl_pkg_config"], [SYCL_LACKS([pkg-config], [pkgconf], [pkgconf-pkg-config])])
+  SYCL_REPORT_MISSING
 ])
 
 AC_DEFUN([SYCL_DEPENDENCIES], [
-  m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config not found: install pkgconf])])
   PKG_PROG_PKG_CONFIG
   PKG_INSTALLDIR
   SYCL_REQUIRE([JSON], [json-c >= 0.14], [libjson-c-dev], [json-c-devel])
@@ -13,4 +37,8 @@ AC_DEFUN([SYCL_DEPENDENCIES], [
   SYCL_REQUIRE([ZE], [libze_loader], [libze-dev], [oneapi-level-zero-devel])
   SYCL_REQUIRE([OPENCL], [OpenCL], [ocl-icd-opencl-dev], [ocl-icd-devel])
   SYCL_REQUIRE([CHECK], [check >= 0.12], [check], [check-devel])
+  sycl_saved_CPPFLAGS=$CPPFLAGS
+  CPPFLAGS="$OPENCL_CFLAGS $CPPFLAGS"
+  AC_CHECK_HEADER([CL/cl_ext.h], [], [SYCL_LACKS([OpenCL's headers], [opencl-c-headers], [opencl-headers])])
+  CPPFLAGS=$sycl_saved_CPPFLAGS
 ])

@@ -26,7 +26,8 @@ AC_DEFUN([SYCL_SLURM_VERSION], [
   sycl_saved_CPPFLAGS=$CPPFLAGS
   CPPFLAGS="$SLURM_CFLAGS $CPPFLAGS"
   AC_CHECK_HEADER([slurm/spank.h], [],
-    [AC_MSG_ERROR([Slurm's headers not found: install libslurm-dev (Debian, Ubuntu) or slurm-devel (RPM), or give --with-slurm=PREFIX])])
+    [SYCL_LACKS([Slurm's headers (or give --with-slurm=PREFIX)], [libslurm-dev], [slurm-devel])])
+  SYCL_REPORT_MISSING
   AC_MSG_CHECKING([Slurm's version])
   AC_COMPUTE_INT([sycl_slurm_number], [SLURM_VERSION_NUMBER], [@%:@include <slurm/slurm.h>],
     [AC_MSG_ERROR([cannot read SLURM_VERSION_NUMBER from slurm/slurm.h])])
@@ -34,6 +35,7 @@ AC_DEFUN([SYCL_SLURM_VERSION], [
   sycl_slurm_release=`printf '%d.%02d' $((sycl_slurm_number / 65536)) $((sycl_slurm_number / 256 % 256))`
   AC_SUBST([SLURM_VERSION], [$sycl_slurm_release.$((sycl_slurm_number % 256))])
   AC_MSG_RESULT([$SLURM_VERSION])
+  AS_VERSION_COMPARE([$sycl_slurm_release], [22.05], [AC_MSG_ERROR([Slurm 22.05 or later is needed])])
 ])
 
 # The plugins share structures with Slurm that it does not install, and a wrong guess at one would
@@ -61,8 +63,4 @@ AC_DEFUN([SYCL_SLURM], [
   SYCL_SLURM_PREFIX
   SYCL_SLURM_VERSION
   SYCL_SLURM_SOURCE
-  AC_ARG_WITH([slurm-plugindir],
-    [AS_HELP_STRING([--with-slurm-plugindir=DIR], [install the plugins in DIR @<:@LIBDIR/slurm@:>@])],
-    [slurmplugindir=$withval], [slurmplugindir='${libdir}/slurm'])
-  AC_SUBST([slurmplugindir])
 ])

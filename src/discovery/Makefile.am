@@ -14,6 +14,10 @@ libcore_la_SOURCES += \
 	src/discovery/traits.c \
 	src/discovery/traits.h
 
+# The probes' folder is compiled in, and must follow a new prefix.
+knows_probe_dir = src/discovery/discovery.lo
+$(knows_probe_dir): config.status
+
 unit_tests += \
 	tests/unit/test_answer \
 	tests/unit/test_aspects \

@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# configure's refusals and the tarball's contents. tests/packages builds and installs each way.
+
+load ../harness/bats
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+@test "configure names the package of each missing tool" {
+    mkdir bin
+    ln -s /usr/bin/* bin
+    rm -f bin/{gcc,cc,clang,make,gmake,pkg-config}
+    run -1 env -u CC -u MAKE PATH="$PWD/bin" "$SOURCE_DIR/configure"
+    assert_contains "$output" 'apt-get install gcc libc6-dev make pkgconf'
+}
+
+@test "configure names the packages of all missing libraries at once" {
+    PKG_CONFIG_LIBDIR=/nonexistent PKG_CONFIG_PATH='' run -1 "$SOURCE_DIR/configure"
+    assert_contains "$output" 'apt-get install libjson-c-dev libhwloc-dev libze-dev ocl-icd-opencl-dev check'
+    assert_contains "$output" 'dnf install json-c-devel'
+}
+
+@test "configure refuses a prefix that nothing could be installed in" {
+    run -1 "$SOURCE_DIR/configure" --prefix='/opt/two words'
+    assert_contains "$output" 'cannot install in "/opt/two words"'
+}
+
+@test "the tarball holds every file that git tracks" {
+    tracked=$(git -C "$SOURCE_DIR" ls-files 2>/dev/null) && [[ -n $tracked ]] || skip 'needs a git clone'
+    env -u MAKEFLAGS make -s -C "$BUILD_DIR" distdir distdir="$PWD/dist"
+    assert_equal "$(comm -23 <(sort <<<"$tracked") <(find dist -type f -printf '%P\n' | sort))" ''
+}
