@@ -9,6 +9,6 @@ AC_DEFUN([SYCL_FOLDERS], [
     AS_CASE([$sycl_dir], [*[[\ \"\'\\\|\&\;\#:]]*],
       [AC_MSG_ERROR([cannot install in "$sycl_dir": its name holds a space or a character that is special to the shell or to Slurm])])
   done
-  AS_CASE([$slurmplugindir], [/*|\$*], [],
+  AS_CASE([$slurmplugindir], [/*|'${libdir}'*], [],
     [AC_MSG_ERROR([--with-slurm-plugindir needs an absolute path, not "$slurmplugindir"])])
 ])

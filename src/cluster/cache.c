@@ -9,11 +9,7 @@
 
 #include "cluster/aim.h"
 #include "cluster/census.h"
-<<<<<<< HEAD
-#include "cluster/slurm.h"
-=======
 #include "cluster/controller.h"
->>>>>>> f892f4b (Test the planner, against brute force too, and the review of pending jobs)
 
 /* Times are in microseconds. */
 static const int64_t second = 1000000;
@@ -209,13 +205,9 @@ static void run_round(struct cache *cache, bool has_new_plans)
     cache->failing_since = !failed ? 0 : cache->failing_since ? cache->failing_since : began;
     cache->fault = error;
     pthread_mutex_unlock(&cache->lock);
-<<<<<<< HEAD
     if (!failed && was_cold)
         say(cache, CACHE_LOG_INFO, "ready to plan requests");
-    if (!failed) {
-=======
     if (result > 0 && cache->taken_at >= began) {
->>>>>>> f892f4b (Test the planner, against brute force too, and the review of pending jobs)
         error_write(&error, "refreshed %zu nodes and %zu pending jobs in %" PRId64 " us of CPU",
                     cache->snapshot ? cache->snapshot->node_count : 0, cache->review.pending, cost);
         say(cache, CACHE_LOG_DEBUG, error.text);
@@ -247,14 +239,9 @@ static void await_controller(struct cache *cache)
 static void *keep_fresh(void *argument)
 {
     struct cache *cache = argument;
-<<<<<<< HEAD
-    /* An old controller listens only after this starts, and libslurm retries a second later. */
-    int64_t last_round = now() - busy_period + (RELEASE_FROM(23, 11) ? 0 : lull);
-=======
 
     await_controller(cache);
     int64_t last_round = now() - busy_period;
->>>>>>> f892f4b (Test the planner, against brute force too, and the review of pending jobs)
 
     pthread_mutex_lock(&cache->lock);
     while (!cache->stopping) {
