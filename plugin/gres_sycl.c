@@ -40,8 +40,10 @@ int fini(void)
 /* Never an error, which would stop slurmd: a node that lacks units reports so, and is drained. */
 int gres_p_node_config_load(slurm_list records, struct gres_load *load)
 {
-    if (!load->in_slurmd || &slurmd_conf == NULL)
+    if (!load->in_slurmd || &slurmd_conf == NULL) {
+        records_presume(records);
         return SLURM_SUCCESS;
+    }
     survey_node(&state, records);
     records_replace(&state, records, load->cpu_cnt);
     records_being_loaded = records;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The parts of gres_sycl that run in slurmd. */
+/* The parts of gres_sycl that load a node's configuration. */
 #ifndef PLUGIN_GRES_SYCL_H
 #define PLUGIN_GRES_SYCL_H
 
@@ -22,5 +22,10 @@ void survey_node(struct node_state *state, slurm_list records);
 int records_match(struct node_state *state, slurm_list records, sycldev_error *error);
 /* Replaces the records of GRES sycl by one for each allotted unit. */
 void records_replace(struct node_state *state, slurm_list records, uint32_t cpu_count);
+/*
+ * In slurmctld, for a node that has no slurmd yet, such as a powered-down one. Slurm keeps what it
+ * learns here, and would otherwise grant that node's units by count without saying which.
+ */
+void records_presume(slurm_list records);
 
 #endif

@@ -261,3 +261,20 @@ void records_replace(struct node_state *state, slurm_list records, uint32_t cpu_
         slurm_list_append(records, record);
     }
 }
+
+static int presume_file(void *item, void *context)
+{
+    struct gres_record *record = item;
+
+    (void)context;
+    if (is_named(record, GRES_NAME) && record->count > 0 && record->file == NULL) {
+        record->config_flags |= RECORD_HAS_FILE;
+        record->file = slurm_xstrdup(GRES_NAME);
+    }
+    return 0;
+}
+
+void records_presume(slurm_list records)
+{
+    slurm_list_for_each(records, presume_file, NULL);
+}

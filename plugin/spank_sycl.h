@@ -33,6 +33,14 @@ bool grant_read_task(const struct grant *grant, const struct node_state *state, 
 /* Asks the controller whether a job holds units, for when gres_sycl is not there to say. */
 bool grant_ask_controller(uint32_t job_id);
 
+/* spank_sycl_weakness.c */
+
+/*
+ * After a grant has missed its request: if the node is weaker than its record, drains it, and
+ * requeues the batch job unless that is 0.
+ */
+void weakness_drain(const struct node_state *state, uint32_t batch_job);
+
 /* spank_sycl_roster.c: memory that slurmstepd shares with its tasks until they exec. */
 
 struct roster;

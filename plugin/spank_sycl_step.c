@@ -48,17 +48,14 @@ static enum gres_mode read_gres_mode(int count, char **words)
 }
 
 /* Without an inventory nothing can be promised, so only steps that want no device may run. */
-static enum course steer_blind(spank_t spank, const struct order *order, enum gres_mode mode)
+static enum course steer_blind(uint32_t job_id, const struct order *order, enum gres_mode mode)
 {
-    uint32_t job_id = 0;
-
     if (order->request[0] != '\0' || order->count > 0 || order->has_bind)
         return COURSE_FAIL;
     if (mode != GRES_SYCL || !list_has(slurm_conf.gres_plugins, span_of("sycl")))
         return COURSE_LEAVE;
     if (launch.state != NULL)
         return launch.state->has_units ? COURSE_FAIL : COURSE_HIDE;
-    spank_get_item(spank, S_JOB_ID, &job_id);
     return grant_ask_controller(job_id) ? COURSE_FAIL : COURSE_HIDE;
 }
 
@@ -89,9 +86,10 @@ static int prepare_binding(char **environment, const struct order *order, syclde
 void step_start(spank_t spank, int count, char **words)
 {
     char **environment = step_environment(spank);
-    uint32_t step_id = 0;
+    uint32_t job_id = 0, step_id = 0;
     struct order order;
 
+    spank_get_item(spank, S_JOB_ID, &job_id);
     spank_get_item(spank, S_JOB_STEPID, &step_id);
     if (step_id == SLURM_EXTERN_CONT)
         return;
@@ -107,9 +105,11 @@ void step_start(spank_t spank, int count, char **words)
         launch.error = launch.state->facts.fault;
     }
     if (launch.error.text[0] != '\0' || launch.state == NULL)
-        launch.course = steer_blind(spank, &order, read_gres_mode(count, words));
+        launch.course = steer_blind(job_id, &order, read_gres_mode(count, words));
     else if (prepare_binding(environment, &order, &launch.error) == 0)
         launch.course = COURSE_BIND;
+    else if (order.request[0] != '\0')
+        weakness_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);
 }
 
 void step_note_task(spank_t spank)

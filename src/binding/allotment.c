@@ -43,6 +43,7 @@ int allotment_fill(struct allotment *allotment, const struct sycldev_inventory *
     struct bits taken = {0};
     int result = 0;
 
+    *allotment = (struct allotment){0};
     for (size_t index = 0; index < quota_count; index++) {
         size_t found = 0;
 
@@ -52,17 +53,12 @@ int allotment_fill(struct allotment *allotment, const struct sycldev_inventory *
             if (!taken.set[unit] && !foreign[card] &&
                 quota_takes(&quotas[index], &inventory->cards[card])) {
                 taken.set[unit] = true;
+                allotment->units[allotment->count++] = offer->units[unit];
                 found++;
             }
         }
         if (found < quotas[index].count && result == 0)
             result = report_unfilled(inventory, offer, &quotas[index], found, foreign, error);
-    }
-
-    *allotment = (struct allotment){0};
-    for (size_t unit = 0; unit < offer->unit_count; unit++) {
-        if (taken.set[unit])
-            allotment->units[allotment->count++] = offer->units[unit];
     }
     if (quota_count == 0)
         allotment_leave_rest(allotment, inventory, offer);

@@ -30,8 +30,9 @@ struct bits {
 };
 
 /*
- * Takes the offered units that the quotas call for, in order, but no card that is foreign: handed
- * out as another GRES. If a quota stays unfilled, returns -1 and says so; the rest is still taken.
+ * Takes the offered units that the quotas call for, but no card that is foreign: handed out as
+ * another GRES. If a quota stays unfilled, returns -1 and says so; the rest is still taken.
+ * Bits follow the quotas' order, which the controller knows before the node has registered.
  */
 int allotment_fill(struct allotment *allotment, const struct sycldev_inventory *inventory,
                    const struct offer *offer, const struct quota *quotas, size_t quota_count,

@@ -14,8 +14,6 @@ enum {
     OPTION_DRAIN = OPTION_OWN
 };
 
-/* Marks the drains that are ours to undo. */
-static const char reason_prefix[] = "sycl-gres: ";
 static const char *const severity_names[] = {"setup", "fault"};
 
 void checkup_add(struct checkup *checkup, enum severity severity, const char *remedy,
@@ -37,16 +35,16 @@ void checkup_add(struct checkup *checkup, enum severity severity, const char *re
 
 static void update_drain(struct checkup *checkup, const struct node_record *record)
 {
-    char reason[sizeof(reason_prefix) + sizeof(sycldev_error)] = "";
+    char reason[sizeof(DRAIN_MARK) + sizeof(sycldev_error)] = "";
     sycldev_error error;
 
     for (size_t i = 0; i < checkup->count && !reason[0]; i++)
         if (checkup->findings[i].severity == SEVERITY_FAULT)
-            text_append(reason, sizeof(reason), "%s%s", reason_prefix,
+            text_append(reason, sizeof(reason), "%s%s", DRAIN_MARK,
                         checkup->findings[i].problem.text);
 
     const bool ours =
-        record->drained && strncmp(record->reason, reason_prefix, strlen(reason_prefix)) == 0;
+        record->drained && strncmp(record->reason, DRAIN_MARK, strlen(DRAIN_MARK)) == 0;
     /* Replacing another's reason would make their drain ours, and we would later undo it. */
     if (!ours && (record->drained || record->down || !reason[0]))
         return;

@@ -31,6 +31,9 @@ struct node_record {
 int controller_read_node(struct node_record *record, const char *name, sycldev_error *error);
 void node_record_clear(struct node_record *record);
 
+/* Starts the reason of a drain that is ours to undo. */
+#define DRAIN_MARK "sycl-gres: "
+
 /* Drains the node with a reason, or resumes it if reason is NULL. */
 int controller_set_drain(const char *name, const char *reason, sycldev_error *error);
 

@@ -108,18 +108,22 @@ static void describe(struct job *job, const job_info_t *info)
     write_label(job->label, info);
 }
 
-static int load(job_info_msg_t **answer, uint32_t id)
-{
-    if (id == 0)
-        return slurm_load_jobs(0, answer, SHOW_ALL | SHOW_LOCAL);
 #if RELEASE_FROM(26, 5)
+static slurm_step_id_t job_key(uint32_t id)
+{
     slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
 
     step.job_id = id;
-    return slurm_load_job(answer, step, SHOW_ALL);
+    return step;
+}
 #else
-    return slurm_load_job(answer, id, SHOW_ALL);
+#define job_key(id) (id)
 #endif
+
+static int load(job_info_msg_t **answer, uint32_t id)
+{
+    return id ? slurm_load_job(answer, job_key(id), SHOW_ALL)
+              : slurm_load_jobs(0, answer, SHOW_ALL | SHOW_LOCAL);
 }
 
 int job_list_read(struct job_list *list, uint32_t id, sycldev_error *error)
@@ -172,6 +176,12 @@ int job_change_send(const struct job_change *change, sycldev_error *error)
         errno == ESLURM_JOB_FINISHED || errno == ESLURM_INVALID_JOB_ID)
         return 0;
     return error_set(error, "cannot re-aim job %" PRIu32 ": %s", change->id, slurm_strerror(errno));
+}
+
+int job_put_back(uint32_t id, sycldev_error *error)
+{
+    return slurm_requeue(job_key(id), 0) == SLURM_SUCCESS ? 0
+                                                          : rpc_failed("requeue the job", error);
 }
 
 bool job_gres_can_change(void)

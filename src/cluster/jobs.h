@@ -46,6 +46,8 @@ struct job_change {
 
 /* Returns 0, also if the job has started or ended meanwhile, or -1. */
 int job_change_send(const struct job_change *change, sycldev_error *error);
+/* Requeues a running batch job, unless its user or the site has forbidden that. */
+int job_put_back(uint32_t id, sycldev_error *error);
 /* Before 24.11, Slurm refuses a new GRES for a pending job, or holds the job for ever. */
 bool job_gres_can_change(void);
 

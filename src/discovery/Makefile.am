@@ -26,10 +26,3 @@ unit_tests += \
 	tests/unit/test_selector \
 	tests/unit/test_spawn \
 	tests/unit/test_traits
-
-# Intel's real GPU driver, without hardware. Needs root, and makes a Debian forky root on first use.
-.PHONY: check-intel-driver
-check-intel-driver:
-	BUILD_DIR=$(abs_builddir) $(srcdir)/tests/in-root forky tests/harness/install-packages intel
-	BUILD_DIR=$(abs_builddir) $(srcdir)/tests/in-root forky \
-		env -u MAKEFLAGS NEED_INTEL_DRIVER=1 tests/run tests/system/intel_driver.bats

@@ -134,7 +134,27 @@ driver_on() {
     run ! srun --gres='sycl:driver>=1.15:1' echo started
     assert_contains "$output" 'no device meets "driver>=1.15"'
     assert_lacks "$output" started
-    run -1 on_node new sycl-gres check --drain
     assert_contains "$(node_field new Reason)" 'older than the recorded 1.15.38308+1'
+    run -1 on_node new sycl-gres check --drain
     node_is old idle
+
+    driver_on new 1.15.38308+1
+    run -0 on_node new sycl-gres check --drain
+    wait_for node_is new idle
+}
+
+tasks_in_state() {
+    (($(squeue --noheader --array --states="$1" | wc -l) == $2))
+}
+
+@test "a weak node eats no task of an array, even without a health check" {
+    cluster_node weak max
+    cluster_start
+    driver_on weak 1.3.28454
+    sbatch --array=1-12 --gres='sycl:driver>=1.6:1' --output=/dev/null --wrap=true
+    wait_for node_is weak drain
+    assert_contains "$(node_field weak Reason)" 'sycl-gres: slurmd found the node weaker than its record'
+    wait_for tasks_in_state running,completing 0
+    wait_for tasks_in_state pending 12
+    tasks_in_state failed 0
 }

@@ -8,7 +8,7 @@ load shares
 
 setup_file() {
     require_dpcpp
-    (($(nproc) == $(nproc --all) && $(nproc) > 1)) || skip 'needs all CPUs, and two of them'
+    (($(nproc) == $(nproc --all) && $(nproc) > 1)) || lacking 'all CPUs, and two of them'
     cluster_init
     cluster_conf TaskPlugin=task/affinity
     # Slurm takes a map of CPUs only from a step that holds all of the node's.

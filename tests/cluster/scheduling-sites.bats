@@ -26,7 +26,8 @@ teardown() {
     first=$(occupy --gres=sycl:2)
     second=$(occupy --gres=sycl:gpu:2)
     assert_equal "$(all_seen 2)" 'arc1 a770 a770,max1 max1550 max1550'
-    assert_equal "$(job_gres "$first") $(job_gres "$second")" 'sycl:max1550:2 sycl:a770:2'
+    assert_equal "$({ job_gres "$first" && job_gres "$second"; } | sort | xargs)" \
+        'sycl:a770:2 sycl:max1550:2'
     run -1 sbatch -N2 --gres=sycl:1 --wrap true
     assert_contains "$output" 'this site requires a type'
 }
@@ -57,14 +58,19 @@ restart_with() {
     assert_equal "$(batch_output "$id" | sort | xargs)" 'b580 max1550'
 }
 
-@test "a cloud node is woken for a request that only it meets, and not before" {
+@test "a cloud node is woken for a request that only it meets, and its first jobs get the right cards" {
+    printf '%s\n' 'a770 pci=0000:03:00.0 render=206' 'max1550 pci=0000:3a:00.0 render=207' \
+        'a770 pci=0000:83:00.0 render=208' >striped.node
     cluster_node mixed1 mixed
-    cluster_cloud_node cloud1 max
+    cluster_cloud_node cloud1 ./striped.node
     slurm_at_least 23.02 || cluster_conf PrivateData=cloud
+    slurm_at_least 24.05 || cluster_gres_conf 'Name=sycl File=/dev/null'
     cluster_start
     assert_equal "$(lands --gres=sycl:fp64)" 'mixed1 b580'
     node_is cloud1 powered_down
-    assert_equal "$(seen "$(occupy --gres='sycl:mem>=48G')")" 'cloud1 max1550'
+    occupy --gres='sycl:mem>=48G'
+    occupy -w cloud1 --gres=sycl:a770:2
+    assert_equal "$(all_seen 2)" 'cloud1 a770 a770,cloud1 max1550'
 }
 
 @test "a cloud node that Slurm hides is excluded, and named in a refusal" {

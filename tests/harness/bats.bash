@@ -12,7 +12,13 @@ lacking() {
         echo "CI lacks $1" >&2
         return 1
     fi
-    skip "needs $1"
+    [[ -z ${BATS_TEST_NAME:-} ]] || skip "needs $1"
+    # Before 1.9, Bats takes a skip in setup_file for a failure.
+    for number in $(seq "${#BATS_TEST_NAMES[@]}"); do
+        echo "ok $number # skip needs $1" >&3
+    done
+    trap - EXIT
+    exit 0
 }
 
 require_root() {

@@ -83,6 +83,15 @@ struct sycldev_inventory *__wrap_discover(const struct discovery_options *option
     return inventory;
 }
 
+/* There is no controller: tests/cluster has the node that is weaker than its record. */
+int slurm_load_node_single(node_info_msg_t **answer, char *name, uint16_t flags) /* NOLINT */
+{
+    (void)name;
+    (void)flags;
+    *answer = NULL;
+    return SLURM_SUCCESS;
+}
+
 uint32_t gres_build_id(const char *name)
 {
     return (uint32_t)strlen(name);

@@ -169,7 +169,8 @@ static const struct {
     {"gres=gpu", true, NULL, "gres", GRES "sycl:2", GRES "gpu:2", "count=2 per=node"},
     {"gres=gpu", true, "fp64", "gpus", "2", NULL, "count=2 per=job request=fp64"},
     {"gres=gpu", false, "fp64", "gpus", "2", "2", "count=2 per=job request=fp64"},
-    {"gres=gpu", true, "fp64", "gpus-per-node", "pvc:2", "pvc:2", "count=2 per=node request=fp64"},
+    {"gres=gpu", true, "fp64", "gpus-per-node", "pvc:2", NULL, "count=2 per=node request=fp64"},
+    {"gres=gpu", false, "fp64", "gpus-per-node", "pvc:2", "pvc:2", "count=2 per=node request=fp64"},
     {"gres=gpu typed=always", true, NULL, "gpus-per-socket", "1", NULL, "count=1 per=socket"},
 };
 

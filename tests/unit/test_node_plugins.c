@@ -46,14 +46,14 @@ static slurm_list guarded_files(void)
     return ((slurm_list(*)(void))host_gres_symbol("gres_p_get_devices"))();
 }
 
-START_TEST(records_follow_the_units_and_name_whole_sockets)
+START_TEST(records_follow_the_configured_types_and_name_whole_sockets)
 {
     host.models = "a770 max1550 a770 cpu";
     host_configure("sycl", "max1550", 1, NULL);
     host_configure("sycl", "a770", 1, NULL);
     host_load_node("");
-    ck_assert_str_eq(reported(), "a770 /dev/null 0-3; max1550 /dev/zero 4-7; ");
-    ck_assert_str_eq(LAUNCH(MASK, .granted = 2), "1,2");
+    ck_assert_str_eq(reported(), "max1550 /dev/zero 4-7; a770 /dev/null 0-3; ");
+    ck_assert_str_eq(LAUNCH(MASK, .granted = 1), "1,2");
     ck_assert_int_eq(slurm_list_count(guarded_files()), 2);
 }
 END_TEST
@@ -238,7 +238,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, host_set_up, host_tear_down);
-    tcase_add_test(tests, records_follow_the_units_and_name_whole_sockets);
+    tcase_add_test(tests, records_follow_the_configured_types_and_name_whole_sockets);
     tcase_add_test(tests, tiles_of_one_file_ask_for_global_bits);
     tcase_add_test(tests, the_gres_plugin_serves_alone);
     tcase_add_test(tests, spank_divides_the_grant);

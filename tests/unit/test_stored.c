@@ -111,7 +111,7 @@ START_TEST(a_job_queued_under_1_0_keeps_its_request)
     ck_assert(record.outlook.hierarchy == HIERARCHY_COMPOSITE && record.outlook.by_tile);
     ck_assert_str_eq(record.type, "big");
     ck_assert_str_eq(record.excluded, "n[7-8]");
-    ck_assert_uint_eq(record.mark, record_mark("n[1,7-8]"));
+    ck_assert_uint_eq(record.added, 1);
     record_clear(&record);
     free(text);
 }

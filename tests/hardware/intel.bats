@@ -1,19 +1,14 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
 # Intel's real GPU driver, making up cards that have no PCI address and no render node.
-# "make check-intel-driver" runs this file in a Debian forky root, whose driver can do that.
+# tests/hardware/intel runs this file.
 
 load ../harness/bats
-load agreement
-load promise
+load ../system/agreement
+load ../system/promise
 
 setup_file() {
-    local version
-    version=$(dpkg-query --show --showformat='${Version}' libze-intel-gpu1 2>/dev/null) || true
-    if ! dpkg --compare-versions "${version:-0}" ge 26; then
-        [[ -z ${NEED_INTEL_DRIVER:-} ]] || return 1
-        skip "make check-intel-driver runs these"
-    fi
+    dpkg --compare-versions "$(dpkg-query --show --showformat='${Version}' libze-intel-gpu1)" ge 26
     setup_agreement
 }
 

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * A node that is weaker than its record fails each job at once, and so would take a whole array
+ * before the next health check. The verdict rests on the record and on slurmd's inventory alone:
+ * nothing that a user sets can drain a sound node.
+ */
+#include "spank_sycl.h"
+
+#include "cluster/controller.h"
+#include "cluster/jobs.h"
+#include "placement/features.h"
+
+static bool is_weaker(const struct node_state *state, const struct node_record *record,
+                      sycldev_error *reason)
+{
+    struct shape shape;
+
+    if (shape_decode(&shape, record->features, NULL) < 0)
+        return false;
+    const bool weaker = shape_verify(&shape, state->inventory, &state->facts.offer, reason) < 0;
+
+    shape_clear(&shape);
+    return weaker;
+}
+
+void weakness_drain(const struct node_state *state, uint32_t batch_job)
+{
+    struct node_record record;
+    sycldev_error reason, error = {""};
+
+    if (controller_read_node(&record, state->inventory->node, &error) > 0) {
+        if (is_weaker(state, &record, &reason)) {
+            error_prefix(&reason, DRAIN_MARK "slurmd found the node weaker than its record");
+            /* Another's drain must not become one that the health check would undo. */
+            if ((record.drained || controller_set_drain(record.name, reason.text, &error) == 0) &&
+                batch_job != 0)
+                job_put_back(batch_job, &error);
+        }
+        node_record_clear(&record);
+    }
+    if (error.text[0] != '\0')
+        slurm_info("sycl: %s", error.text);
+}
