@@ -69,12 +69,5 @@ for ((round = 0; round < ${ROUNDS:-200}; round++)); do
     done
 done
 
-median() {
-    sort -n "$TMPDIR/$1.times" | awk '{ time[NR] = $1 } END { print time[int((NR + 1) / 2)] }'
-}
-
 echo "srun -n8 on Slurm $(slurm_version), median of $round (target for ours: at most 1.03)"
-for kind in stock again wrapper ours; do
-    awk -v kind=$kind -v time="$(median $kind)" -v stock="$(median stock)" \
-        'BEGIN { printf "  %-8s %7.2f ms  %.3f times stock\n", kind, time / 1000, time / stock }'
-done
+print_ratios stock again wrapper ours

@@ -122,6 +122,8 @@ int census_take(struct snapshot **snapshot, time_t *stamp, const struct site_pol
     struct snapshot *fresh = snapshot_new(policy, error);
     int result = fresh ? 0 : -1;
 
+    if (fresh)
+        fresh->policy.miscounts_whole_nodes = !RELEASE_FROM(24, 11);
     for (uint32_t i = 0; i < answer->record_count && result == 0; i++)
         if (answer->node_array[i].name)
             result = add_node(fresh, &answer->node_array[i], error);

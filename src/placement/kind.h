@@ -16,6 +16,8 @@ struct site_policy {
     enum gres_mode gres;
     bool unit_is_tile;
     bool always_typed;
+    /* No setting: this Slurm holds an exclusive job's untyped count against one type alone. */
+    bool miscounts_whole_nodes;
 };
 
 /* Units of one node that Slurm cannot tell apart, since their types have the same hash. */

@@ -49,6 +49,7 @@ static int compare_outcomes(const struct search *search, const struct outcome *a
         a->prospect > WAITS_FOR_JOBS || b->prospect > WAITS_FOR_JOBS
             ? COMPARE(a->prospect, b->prospect)
             : 0,
+        COMPARE(a->miscounted, b->miscounted),
         COMPARE(array_width(search, b), array_width(search, a)),
         COMPARE(a->prospect, b->prospect),
         now ? 0 : COMPARE(a->queue, b->queue),

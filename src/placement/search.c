@@ -232,6 +232,18 @@ static void add_serving(struct outcome *outcome, const struct search *search,
             outcome->rank = standing->fit.rank[pool];
 }
 
+static bool is_miscounted(const struct search *search, const struct trial *trial,
+                          const struct kind *kind)
+{
+    if (trial->part_count || !search->reach.exclusive ||
+        !search->snapshot->policy.miscounts_whole_nodes)
+        return false;
+    for (size_t pool = 0; pool < kind->pool_count; pool++)
+        if (kind->pools[pool].units < search->each)
+            return true;
+    return false;
+}
+
 bool search_try(struct search *search, const struct trial *trial, struct outcome *outcome)
 {
     uint64_t cpus = 0, weight = 0;
@@ -245,6 +257,7 @@ bool search_try(struct search *search, const struct trial *trial, struct outcome
             outcome->exclusions += standing->scope;
         if (standing->verdict == SERVES && standing->usable) {
             add_serving(outcome, search, standing);
+            outcome->miscounted |= is_miscounted(search, trial, standing->kind);
             cpus += (uint64_t)standing->kind->most_cpus *
                     (standing->usable < search->max_nodes ? standing->usable : search->max_nodes);
         }

@@ -36,6 +36,7 @@ struct trial {
 
 struct outcome {
     enum prospect prospect;
+    bool miscounted; /* Slurm might grant it and then refuse the job's steps */
     size_t nodes, units, exclusions;
     uint64_t weight;
     double queue; /* claims for each unit, where they are fewest */

@@ -13,7 +13,9 @@ enum {
 
 struct site_policy site_policy_of(const struct settings *settings)
 {
-    return (struct site_policy){settings->gres, settings->unit_is_tile, settings->always_typed};
+    return (struct site_policy){.gres = settings->gres,
+                                .unit_is_tile = settings->unit_is_tile,
+                                .always_typed = settings->always_typed};
 }
 
 struct snapshot *snapshot_new(const struct site_policy *policy, sycldev_error *error)

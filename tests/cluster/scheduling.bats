@@ -50,6 +50,10 @@ teardown() {
     assert_contains "$output" 'no node has 3 matching units: the most is 2, on trio'
 }
 
+@test "an exclusive job can take unlike cards, also where Slurm miscounts them" {
+    assert_equal "$(lands -w mixed1 --exclusive --gres=sycl:gpu:2)" 'mixed1 a770 b580'
+}
+
 @test "fp64 is the B580 beside an A770, and is refused on A770s alone" {
     assert_equal "$(lands -w mixed2 --gres=sycl:aspect=fp64)" 'mixed2 b580'
     run -1 sbatch -p arc --gres=sycl:aspect=fp64 --wrap true

@@ -22,3 +22,16 @@ stop_all_clusters() {
     rm -rf --one-file-system "$TMPDIR"
 }
 trap stop_all_clusters EXIT
+
+median_of() {
+    sort -n "$TMPDIR/$1.times" | awk '{ time[NR] = $1 } END { print time[int((NR + 1) / 2)] }'
+}
+
+# print_ratios PEER KIND...: from the microseconds in each one's $TMPDIR/NAME.times.
+print_ratios() {
+    local kind
+    for kind; do
+        awk -v kind="$kind" -v time="$(median_of "$kind")" -v peer="$1" -v base="$(median_of "$1")" \
+            'BEGIN { printf "  %-8s %7.2f ms  %.3f times %s\n", kind, time / 1000, time / base, peer }'
+    done
+}
