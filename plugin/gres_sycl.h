@@ -24,7 +24,8 @@ int records_match(struct node_state *state, slurm_list records, sycldev_error *e
 void records_replace(struct node_state *state, slurm_list records, uint32_t cpu_count);
 /*
  * In slurmctld, for a node that has no slurmd yet, such as a powered-down one. Slurm keeps what it
- * learns here, and would otherwise grant that node's units by count without saying which.
+ * learns here, and would otherwise grant that node's units by count without saying which. It heeds
+ * these files only if gres.conf names one too, which sycl-gres check looks for.
  */
 void records_presume(slurm_list records);
 

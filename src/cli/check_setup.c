@@ -148,11 +148,6 @@ static int find_sycl_file(struct span line, void *found, sycldev_error *error)
     return 0;
 }
 
-static bool is_before(const struct controller_config *config, const char *release)
-{
-    return natural_compare(span_of(setting(config, "SLURM_VERSION")), span_of(release)) < 0;
-}
-
 static void check_cloud(struct checkup *checkup, const struct controller_config *config)
 {
     bool has_cloud = false, has_file = false;
@@ -160,18 +155,18 @@ static void check_cloud(struct checkup *checkup, const struct controller_config 
 
     if (conf_visit(slurm_conf_path(), find_cloud_node, &has_cloud, NULL) < 0 || !has_cloud)
         return;
-    if (is_before(config, "23.02") && !list_has(setting(config, "PrivateData"), span_of("cloud")))
+    if (natural_compare(span_of(setting(config, "SLURM_VERSION")), span_of("23.02")) < 0 &&
+        !list_has(setting(config, "PrivateData"), span_of("cloud")))
         checkup_add(
             checkup, SEVERITY_SETUP, "add cloud to PrivateData in slurm.conf",
             "this Slurm hides powered-down cloud nodes, so no request is planned onto them");
-    /* Such a controller takes no plugin's word that a GRES has files. */
-    if (is_before(config, "24.05") && checkup->settings->gres == GRES_SYCL &&
-        slurm_conf_sibling("gres.conf", path, NULL) == 0 &&
+    /* Until a slurmd has registered, only gres.conf can tell the controller that units have files.
+     */
+    if (checkup->settings->gres == GRES_SYCL && slurm_conf_sibling("gres.conf", path, NULL) == 0 &&
         conf_visit(path, find_sycl_file, &has_file, NULL) == 0 && !has_file)
-        checkup_add(
-            checkup, SEVERITY_SETUP,
-            "add 'Name=sycl File=/dev/null' to gres.conf, and restart slurmctld",
-            "this Slurm grants a cloud node's units without saying which, so its jobs fail");
+        checkup_add(checkup, SEVERITY_SETUP,
+                    "add 'Name=sycl File=/dev/null' to gres.conf, and restart slurmctld",
+                    "Slurm grants a cloud node's units without saying which, so its jobs fail");
 }
 
 void check_setup(struct checkup *checkup, const struct controller_config *config)

@@ -100,7 +100,11 @@ uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hier
         return device->aspects;
     if (device->tile != WHOLE_CARD)
         return device->aspects | ASPECT(IS_COMPONENT);
-    return device->aspects | (has_tile_views(device) ? ASPECT(IS_COMPOSITE) : 0);
+    /* Where a mask leaves one tile, the driver shrinks the card to it, and that is no composite. */
+    const bool is_composite =
+        has_tile_views(device) && device[1].compute_units < device->compute_units;
+
+    return device->aspects | (is_composite ? ASPECT(IS_COMPOSITE) : 0);
 }
 
 void inventory_set_hierarchy(struct sycldev_inventory *inventory, enum hierarchy hierarchy)

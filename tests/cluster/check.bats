@@ -162,5 +162,5 @@ as_user_with_file() {
     assert_contains "$found" 'plugstack.conf has no line for spank_sycl.so'
     assert_contains "$found" "the node's features describe 0 of its 2 cards"
     $cloud "$found" 'add cloud to PrivateData'
-    $cloud "$found" "add 'Name=sycl File=/dev/null' to gres.conf"
+    assert_contains "$found" "add 'Name=sycl File=/dev/null' to gres.conf"
 }

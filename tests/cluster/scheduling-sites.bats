@@ -64,7 +64,7 @@ restart_with() {
     cluster_node mixed1 mixed
     cluster_cloud_node cloud1 ./striped.node
     slurm_at_least 23.02 || cluster_conf PrivateData=cloud
-    slurm_at_least 24.05 || cluster_gres_conf 'Name=sycl File=/dev/null'
+    cluster_gres_conf 'Name=sycl File=/dev/null'
     cluster_start
     assert_equal "$(lands --gres=sycl:fp64)" 'mixed1 b580'
     node_is cloud1 powered_down

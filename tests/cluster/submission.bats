@@ -172,7 +172,7 @@ END
 
     id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{\nerror: $(id)' --wrap true)
     assert_equal "$(job_gres "$id")" sycl:b580:1
-    assert_equal "$(scontrol show job "$id" | grep -c '^error')" 0
+    assert_contains "$(job_field "$id" AdminComment)" ';name!=%25n%25s%7D%20sycl%7B%20error:%20$(id) count=1'
     scontrol release "$id"
     wait_for job_is "$id" completed
     node_is mixed idle
