@@ -73,8 +73,7 @@ resident_kib() {
     sed -i '/^fault/d; /3a:00/d' "$CLUSTER/nodes/max.node"
     scontrol reconfigure
     wait_for node_is max drain
-    run -1 srun --jobid "$job" --gres=sycl:1 true
-    assert_contains "$output" 'configured with sycl:max1550:2 but has 1'
+    assert_no_step_starts "$job" 'configured with sycl:max1550:2 but has 1'
     job_is "$job" running
 }
 

@@ -68,7 +68,6 @@ teardown() {
 
     wait_for node_is max drain
     assert_contains "$(daemon_log max)" 'setting "unit=slice": unknown value'
-    run -1 srun --jobid "$job" --gres=sycl:1 true
-    assert_contains "$output" 'setting "unit=slice": unknown value'
+    assert_no_step_starts "$job" 'setting "unit=slice": unknown value'
     job_is "$job" running
 }

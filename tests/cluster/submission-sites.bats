@@ -84,6 +84,8 @@ start_gpu_site() {
     # shellcheck disable=SC2086
     for count in "${ways[@]}"; do
         assert_equal "$(srun -Q $count --sycl=fp64 cards "[$count]")" "[$count] b580"
+        # Slurm 26.05 wants that many on each socket of a whole node.
+        [[ $count != *socket* ]] || ! slurm_at_least 26.05 || continue
         assert_equal "$(salloc -Q --exclusive $count --sycl=fp64 srun -n1 cards "[$count]")" \
             "[$count] b580"
     done
