@@ -55,15 +55,18 @@ struct json_object *json_read(const char *text, sycldev_error *error)
         return NULL;
     }
 
-    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
+    /* Not strict, since json-c 0.18 then refuses every string that is not ASCII. */
     struct json_object *document = json_tokener_parse_ex(tokener, text, (int)length);
     const enum json_tokener_error cause = json_tokener_get_error(tokener);
-    const size_t line = line_at(text, json_tokener_get_parse_end(tokener));
+    const size_t end = json_tokener_get_parse_end(tokener);
+    const size_t line = line_at(text, end);
     json_tokener_free(tokener);
 
-    if (document)
+    if (document && end >= length)
         return document;
-    if (!span_trim(span_of(text)).length)
+    if (document)
+        error_write(error, "the JSON is damaged in line %zu: more text follows its end", line);
+    else if (!span_trim(span_of(text)).length)
         error_write(error, "empty, where JSON was expected");
     else if (cause == json_tokener_continue)
         error_write(error, "the JSON is truncated: it breaks off in line %zu", line);
@@ -72,6 +75,7 @@ struct json_object *json_read(const char *text, sycldev_error *error)
     else
         error_write(error, "the JSON is damaged in line %zu: %s", line,
                     json_tokener_error_desc(cause));
+    json_object_put(document);
     return NULL;
 }
 

@@ -19,7 +19,8 @@ allow_mpi_on_loopback() {
     if [[ $(mpirun.openmpi --version) == *' 4.'* ]]; then
         export OMPI_MCA_oob_tcp_if_include=lo
     else
-        export PRTE_MCA_prte_if_include=lo
+        # Its daemons cannot use one at all, so mpirun starts the ranks itself.
+        export PRTE_MCA_prte_if_include=lo PRTE_MCA_ras=^slurm PRTE_MCA_plm=ssh
     fi
 }
 
