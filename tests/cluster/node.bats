@@ -88,7 +88,7 @@ teardown() {
     assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n2 --tres-bind=gres/sycl:per_task:1)" '0 1'
     assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n4 --tres-bind=gres/sycl:single:2)" '0 0 1 1'
     assert_equal "$(values_of SLURM_STEP_SYCL "${whole[@]}" -n2 --tres-bind=gres/sycl:none)" '0,1 0,1'
-    run -0 srun "${whole[@]}" -n1 --tres-bind=gres/sycl:verbose,map:1 true
+    run -0 srun "${whole[@]}" -n2 --tres-bind=gres/sycl:verbose,map:1 true
     assert_contains "$output" 'max1550 0000:9a:00.0 tiles 0+1'
 }
 
