@@ -141,7 +141,10 @@ sycldev_selection *sycldev_inventory_select(const sycldev_inventory *inventory,
 /* Parses a request, such as "level_zero:gpu" or "type=gpu;aspect=fp64", and selects by it. */
 sycldev_selection *sycldev_inventory_find(const sycldev_inventory *inventory, const char *request,
                                           sycldev_error *error);
-/* The cards behind tiles under the combined hierarchy, which SYCL does not list with the rest. */
+/*
+ * The cards behind tiles under the combined hierarchy, which SYCL does not list with the rest:
+ * those of which every tile is in the inventory.
+ */
 sycldev_selection *sycldev_inventory_composites(const sycldev_inventory *inventory,
                                                 sycldev_error *error);
 void sycldev_selection_free(sycldev_selection *selection);

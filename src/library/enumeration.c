@@ -104,6 +104,15 @@ sycldev_selection *sycldev_inventory_find(const sycldev_inventory *inventory, co
     return selection;
 }
 
+/* As in DPC++, a card is left out if the environment hides one of its tiles. */
+static bool is_whole_composite(const sycldev_device *device)
+{
+    for (unsigned tile = 0; tile < device_card(device)->tiles; tile++)
+        if (!inventory_view(device->inventory, device->card, (int)tile, device->backend))
+            return false;
+    return sycldev_device_has(device, SYCLDEV_ASPECT_IS_COMPOSITE);
+}
+
 sycldev_selection *sycldev_inventory_composites(const sycldev_inventory *inventory,
                                                 sycldev_error *error)
 {
@@ -116,7 +125,7 @@ sycldev_selection *sycldev_inventory_composites(const sycldev_inventory *invento
     if (!selection)
         return NULL;
     for (size_t i = 0; i < inventory->device_count; i++)
-        if (sycldev_device_has(&inventory->devices[i], SYCLDEV_ASPECT_IS_COMPOSITE))
+        if (is_whole_composite(&inventory->devices[i]))
             selection->devices[selection->count++] = &inventory->devices[i];
     selection_rank(selection);
     return selection;

@@ -21,7 +21,9 @@ ask_us() {
              $platform.vendor, $platform.version, .memory, .compute_units, .subgroup_sizes,
              $node.cards[.card].arch, (.aspects - (.aspects - $shared) | sort)];
         def devices: $node.devices[$node.matches[]] | facts;
-        def composites: $node.devices[] | select(.aspects | index("is_composite")) | facts;
+        def composites: $node.devices[] | select(.aspects | index("is_composite")) | .card as $card |
+            select([$node.devices[] | select(.card == $card and .backend == "level_zero")] |
+                length > $node.cards[$card].tiles) | facts;
         '"$1"
 }
 

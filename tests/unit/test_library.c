@@ -163,6 +163,22 @@ START_TEST(tiles_lead_back_to_composite_devices)
 }
 END_TEST
 
+START_TEST(a_card_with_a_hidden_tile_is_not_among_the_composites)
+{
+    sycldev_inventory *inventory = fixture_draft("max1550 max1550");
+
+    /* A selector has left the first card's tiles 0 and 1 of three. */
+    inventory->cards[0].tiles = 3;
+    ck_assert_int_eq(inventory_finish(inventory, NULL), 0);
+    inventory_set_hierarchy(inventory, HIERARCHY_COMBINED);
+    sycldev_selection *cards = sycldev_inventory_composites(inventory, NULL);
+    ck_assert_uint_eq(sycldev_selection_count(cards), 1);
+    ck_assert_uint_eq(sycldev_selection_device(cards, 0)->card, 1);
+    sycldev_selection_free(cards);
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
 START_TEST(facts_and_versions_survive_json_unchanged)
 {
     sycldev_inventory *original = fixture_draft("max1550 cpu");
@@ -248,6 +264,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, string_selectors_rank_as_the_default_selector);
     tcase_add_test(tests, a_platform_has_what_all_its_devices_have);
     tcase_add_loop_test(tests, tiles_lead_back_to_composite_devices, 0, HIERARCHY_COMBINED + 1);
+    tcase_add_test(tests, a_card_with_a_hidden_tile_is_not_among_the_composites);
     tcase_add_test(tests, facts_and_versions_survive_json_unchanged);
     tcase_add_test(tests, versions_compare_in_natural_order);
     tcase_add_test(tests, null_is_harmless);
