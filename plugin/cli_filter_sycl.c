@@ -36,9 +36,27 @@ static bool hands_on_count(const struct client *client, const struct order *orde
 
     if (client->settings->gres == GRES_NONE)
         return true;
-    return counts_need_plan(counts, order, client->settings) && counts_given(counts) == 1 &&
+    const bool has_total = client->is_srun && counts->in[COUNT_PER_JOB].count == 1;
+
+    return counts_need_plan(counts, order, client->settings) &&
+           (counts_given(counts) == 1 || (counts_given(counts) == 2 && has_total)) &&
            counts_type(counts) == NULL && (counts->spelled_sycl || client->is_srun) &&
            !depends_on_gpu_count(client);
+}
+
+/* Of --gpus and another count, the other one leads. Srun would have derived its tasks from both. */
+static int hand_on_total(struct client *client, struct order *order, sycldev_error *error)
+{
+    char tasks[WORD_MAX] = "";
+
+    order->total = client->counts.in[COUNT_PER_JOB].part[0].count;
+    client->counts.in[COUNT_PER_JOB].count = 0;
+    counts_lead(&client->counts, order);
+    if (order->per != COUNT_PER_TASK || order->count == 0 || order->total < order->count ||
+        slurm_option_isset(client->options, "ntasks"))
+        return 0;
+    text_append(tasks, sizeof(tasks), "%u", order->total / order->count);
+    return client_set(client, "ntasks", tasks, error);
 }
 
 static int take_request(struct client *client, struct order *order, sycldev_error *error)
@@ -67,6 +85,9 @@ static int take_request(struct client *client, struct order *order, sycldev_erro
         return moved || client->counts.spelled_sycl ? client_put_counts(client, error) : 0;
     }
 
+    if (counts_given(&client->counts) == 2 && client->settings->gres == GRES_GPU &&
+        hand_on_total(client, order, error) != 0)
+        return -1;
     client->counts = (struct counts){0};
     if (client_put_counts(client, error) != 0)
         return -1;

@@ -22,6 +22,8 @@ void order_format(const struct order *order, char text[ORDER_TEXT_MAX])
     text_append(text, ORDER_TEXT_MAX, "count=%u", order->count);
     if (order->count > 0)
         text_append(text, ORDER_TEXT_MAX, " per=%s", scope_names[order->per]);
+    if (order->total > 0)
+        text_append(text, ORDER_TEXT_MAX, " total=%u", order->total);
     if (order->has_bind)
         text_append(text, ORDER_TEXT_MAX, " bind=%s%s%s", grain_names[order->bind.grain],
                     order->bind.mask ? ",mask" : "", order->bind.verbose ? ",verbose" : "");
@@ -33,10 +35,10 @@ void order_format(const struct order *order, char text[ORDER_TEXT_MAX])
 
 static bool read_field(struct order *order, struct span key, struct span value)
 {
-    if (span_is(key, "count")) {
+    if (span_is(key, "count") || span_is(key, "total")) {
         uint64_t count = 0;
         const bool valid = span_number(value, GRES_COUNT_MAX, &count);
-        order->count = (unsigned)count;
+        *(span_is(key, "count") ? &order->count : &order->total) = (unsigned)count;
         return valid;
     }
     if (span_is(key, "per")) {

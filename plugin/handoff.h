@@ -43,7 +43,8 @@ enum {
 struct order {
     unsigned count; /* 0 if none was given */
     enum count_scope per;
-    bool has_bind; /* otherwise the site's binding holds */
+    unsigned total; /* --gpus, where srun has it beside a count in another scope; else 0 */
+    bool has_bind;  /* otherwise the site's binding holds */
     struct bind_option bind;
     bool has_hierarchy; /* the submitter's, for a controller that cannot see the environment */
     enum hierarchy hierarchy;

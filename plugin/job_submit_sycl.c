@@ -161,8 +161,12 @@ int job_modify(job_desc_msg_t *description, void *job, uint32_t uid)
 #endif
     sycldev_error error;
 
-    if (check_update(description, job, &settings, cache, &error) == 0)
+    if (check_update(description, job, &settings, cache, &error) == 0) {
+        /* Without accounting, Slurm takes whatever errno holds for the result of a new partition.
+         */
+        errno = 0;
         return SLURM_SUCCESS;
+    }
     slurm_info("sycl: refused an update by user %u: %s", uid, error.text);
     tell_user(message, &error);
     return ESLURM_NOT_SUPPORTED;

@@ -99,6 +99,12 @@ int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct order *or
         if (list != NULL && counts_take(counts, order, scope, list, settings, error) != 0)
             return -1;
     }
+    if (order->total > 0 && order->count > 0 && counts_given(counts) == 0) {
+        counts->in[COUNT_PER_JOB] =
+            (struct gres_parts){.count = 1, .part = {{.count = order->total}}};
+        counts->in[order->per] = (struct gres_parts){.count = 1, .part = {{.count = order->count}}};
+    }
+    order->total = 0;
     counts_lead(counts, order);
     if (order->count == 0 && order->request[0] != '\0')
         imply_count(job, order, settings);

@@ -87,6 +87,13 @@ teardown_file() {
     assert_equal "$(sycl_sees -w mixed --gpus=1 --sycl=aspect=fp64 --exclusive)" 83
 }
 
+@test "--gpus beside another count keeps its meaning under a request" {
+    cluster_use "$UNCONFINED"
+    assert_equal "$(sycl_sees --gpus=2 --gpus-per-task=1 --sycl=name=Max)" '9a.0+9a.1 6c.0+6c.1'
+    assert_equal "$(sycl_sees --gpus=2 --gpus-per-node=2 --sycl=name=Max)" '6c.0+6c.1+9a.0+9a.1'
+    run ! srun -n1 --gpus=2 --gpus-per-task=1 --sycl=name=Max true
+}
+
 @test "NVIDIA jobs without a request keep Slurm's variables and the user's" {
     cluster_use "$UNCONFINED"
     ONEAPI_DEVICE_SELECTOR=cuda:1 run -0 srun -w h200 --gpus=2 sh -c \

@@ -79,7 +79,7 @@ start_gpu_site() {
 @test "gres=gpu: --sycl goes with each of Slurm's GPU options" {
     local count ways=(--gpus=1 '-n1 --gpus-per-task=1' --gpus-per-node=1 --gres=gpu:1 --gpus=big:1
         '--sockets-per-node=1 --gpus-per-socket=1' '-n1 --ntasks-per-gpu=1' '--gpus=1 --cpus-per-gpu=1'
-        '--gpus-per-node=1 --cpus-per-gpu=1' '--gpus=1 --gpus-per-task=1' '')
+        '--gpus-per-node=1 --cpus-per-gpu=1' '--gpus=1 --gpus-per-task=1' '--gpus=1 --gpus-per-node=1' '')
     start_gpu_site
     # shellcheck disable=SC2086
     for count in "${ways[@]}"; do
