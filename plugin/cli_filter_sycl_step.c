@@ -243,8 +243,12 @@ static int combine(struct client *client, struct parent *parent, struct order *o
         order->count = joined.count;
         order->per = joined.per;
     }
-    if (scheduled && own_gres && order->request[0] != '\0' && counts_type(&client->counts) == NULL)
+    if (!scheduled || !own_gres || order->request[0] == '\0')
+        return 0;
+    if (counts_type(&client->counts) == NULL)
         return steer(client, parent, order, error);
+    /* A job hands down some counts as planned and others as the user typed them. */
+    client->steered = counts_spread_type(&client->counts);
     return 0;
 }
 

@@ -102,6 +102,20 @@ const char *counts_type(const struct counts *counts)
     return NULL;
 }
 
+bool counts_spread_type(struct counts *counts)
+{
+    const char *type = counts_type(counts);
+    bool changed = false;
+
+    for (size_t scope = 0; type != NULL && scope < SCOPE_COUNT; scope++) {
+        if (counts->in[scope].count == 1 && counts->in[scope].part[0].type[0] == '\0') {
+            TEXT_COPY(counts->in[scope].part[0].type, type);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
 void counts_assign(struct counts *counts, enum count_scope scope, const struct gres_parts *gres)
 {
     for (size_t other = 0; other < SCOPE_COUNT; other++) {

@@ -31,6 +31,8 @@ void counts_lead(const struct counts *counts, struct order *order);
 size_t counts_given(const struct counts *counts);
 /* The GRES type that the user chose, or NULL. With several types, the first. */
 const char *counts_type(const struct counts *counts);
+/* Gives that type to each count without one, since Slurm refuses a mix. False if there is none. */
+bool counts_spread_type(struct counts *counts);
 /* Gives every other scope the type of gres, which takes the place of the count in that scope. */
 void counts_assign(struct counts *counts, enum count_scope scope, const struct gres_parts *gres);
 

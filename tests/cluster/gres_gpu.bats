@@ -91,7 +91,6 @@ teardown_file() {
     cluster_use "$UNCONFINED"
     assert_equal "$(sycl_sees --gpus=2 --gpus-per-task=1 --sycl=name=Max)" '9a.0+9a.1 6c.0+6c.1'
     assert_equal "$(sycl_sees --gpus=2 --gpus-per-node=2 --sycl=name=Max)" '6c.0+6c.1+9a.0+9a.1'
-    run ! srun -n1 --gpus=2 --gpus-per-task=1 --sycl=name=Max true
 }
 
 @test "NVIDIA jobs without a request keep Slurm's variables and the user's" {
