@@ -100,7 +100,7 @@ END
 sbatch --parsable -w arc inner.sh
 srun sbatch --parsable -w arc --gres=sycl:a770:1 --wrap 'srun cards'
 salloc -Q -w arc srun cards
-env -u SLURM_JOB_ID -u SLURM_JOBID -u SLURM_JOB_NODELIST srun -w arc cards
+env -u SLURM_JOB_ID -u SLURM_JOBID -u SLURM_JOB_NODELIST srun -Q -w arc cards
 END
     run -0 batch outer.sh
     assert_equal "${lines[*]:2}" 'nothing nothing'

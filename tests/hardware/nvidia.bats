@@ -42,6 +42,12 @@ confine_tasks() {
     write_cgroup_conf() {
         printf '%s\n' CgroupPlugin=cgroup/v2 IgnoreSystemd=yes ConstrainDevices=yes
     }
+    # slurmd takes over the cgroup that it starts in, so it gets one of its own, as from systemd.
+    # shellcheck disable=SC2317
+    start_slurmd() {
+        daemon_spawn "$1" sh -ec 'echo $$ >"$0/cgroup.procs"; exec "$@"' \
+            "$(mktemp -d /sys/fs/cgroup/system.slice/slurmd.XXXXXX)" slurmd -D -N "$1"
+    }
 }
 
 # gpus_of COMMAND...: the UUIDs of the GPUs that OpenCL shows at the end of that command.
