@@ -18,13 +18,13 @@ shape_line() {
     on-node --node "$TMPDIR/shape.node" sycl-gres conf
 }
 
-# large_cluster ours|stock NODES: describes one. A stock one has the same GRES, and no features.
+# large_cluster KIND NODES: describes one. Only "ours" has our plugins, and "bare" has no features.
 large_cluster() {
     local shape line
     cluster_init
     for shape in "${!SHAPES[@]}"; do
         line=$(shape_line "${SHAPES[shape]}")
-        [[ $1 == ours ]] || line=${line%% *}
+        [[ $1 != bare ]] || line=${line%% *}
         cluster_conf "NodeName=s${shape}n[1-$(($2 / ${#SHAPES[@]}))] State=CLOUD NodeAddr=127.0.0.1 CPUs=16 $line"
     done
     [[ $1 == ours ]] || cluster_without all

@@ -2,20 +2,21 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The wall time of a whole sbatch, on private clusters of 10,000 nodes in 20 shapes:
 #
-#   stock    none of our plugins; --gres=sycl:max1550:2
+#   stock    the same node lines, and none of our plugins; --gres=sycl:max1550:2
 #   again    the same on a cluster of its own, which shows the noise
+#   bare     stock without features, which every Slurm command parses as it starts
 #   lua      stock with submission.lua, which picks a type; --gres=sycl:gpu+fp64:2
 #   ours     all four plugins; --gres=sycl:gpu+fp64:2
 #
-# Then the same without --gres. Each of ROUNDS rounds (1000) runs all four in a random order, and
+# Then the same without --gres. Each of ROUNDS rounds (1000) runs all five in a random order, and
 # the figures are medians. The jobs stay pending, so the controller's review of them is included.
 set -eu -o pipefail
 
 # shellcheck source=bench/large.bash
 source "$(dirname "$0")/large.bash"
 
-kinds=(stock again lua ours)
-declare -A clusters gres=([stock]=max1550 [again]=max1550 [lua]=gpu+fp64 [ours]=gpu+fp64)
+kinds=(stock again bare lua ours)
+declare -A clusters gres=([stock]=max1550 [again]=max1550 [bare]=max1550 [lua]=gpu+fp64 [ours]=gpu+fp64)
 for kind in "${kinds[@]}"; do
     large_cluster "$kind" 10000
     if [[ $kind == lua ]]; then

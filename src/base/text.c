@@ -53,11 +53,20 @@ bool span_next(struct span *rest, char separator, struct span *piece)
     return true;
 }
 
-static bool starts_text(struct span span, const char *text)
+/* Two letters of another case differ in this bit alone. */
+enum {
+    CASE_BIT = 'a' - 'A'
+};
+
+static inline bool starts_text(struct span span, const char *text)
 {
-    for (size_t i = 0; i < span.length; i++)
-        if (!text[i] || ascii_lower(span.start[i]) != ascii_lower(text[i]))
+    for (size_t i = 0; i < span.length; i++) {
+        const int difference = span.start[i] ^ text[i];
+
+        if (!text[i] || (difference && (difference != CASE_BIT ||
+                                        ascii_lower(span.start[i]) != ascii_lower(text[i]))))
             return false;
+    }
     return true;
 }
 
@@ -68,10 +77,12 @@ bool span_is(struct span span, const char *word)
 
 bool span_within(struct span span, const char *text)
 {
-    while (!starts_text(span, text))
-        if (!*text++)
-            return false;
-    return true;
+    if (!span.length)
+        return true;
+    for (const int first = span.start[0] | CASE_BIT; *text; text++)
+        if ((*text | CASE_BIT) == first && starts_text(span, text))
+            return true;
+    return false;
 }
 
 bool list_has(const char *list, struct span item)
@@ -212,8 +223,16 @@ static struct span take_digits(struct span *text)
 
 int natural_compare(struct span a, struct span b)
 {
+    size_t same = 0;
     int order = 0;
 
+    /* Versions mostly begin alike. A run of digits must not be cut, though. */
+    while (same < a.length && same < b.length && a.start[same] == b.start[same])
+        same++;
+    while (same && ascii_is_digit(a.start[same - 1]))
+        same--;
+    a = span_skip(a, same);
+    b = span_skip(b, same);
     while (!order && a.length && b.length) {
         if (ascii_is_digit(a.start[0]) && ascii_is_digit(b.start[0])) {
             const struct span x = take_digits(&a);

@@ -61,13 +61,18 @@ int type_find(struct span name)
                                  : span_find(name, type_names, TYPE_COUNT);
 }
 
-const char *vendor_word(uint32_t vendor_id)
+size_t vendor_index(uint32_t vendor_id)
 {
     const uint32_t id = vendor_id == VENDOR_AMD_CPU ? VENDOR_AMD : vendor_id;
     size_t i = 0;
     while (i + 1 < VENDOR_COUNT && vendor_ids[i] != id)
         i++;
-    return vendor_names[i];
+    return i;
+}
+
+const char *vendor_word(uint32_t vendor_id)
+{
+    return vendor_names[vendor_index(vendor_id)];
 }
 
 uint32_t vendor_id_of(struct span word)

@@ -38,6 +38,8 @@ extern const char *const vendor_names[VENDOR_COUNT];
 
 /* "intel", "nvidia", "amd", "arm" or "other", from a PCI or OpenCL vendor id. */
 const char *vendor_word(uint32_t vendor_id);
+/* Its place in vendor_names. */
+size_t vendor_index(uint32_t vendor_id);
 /* A vendor id that has that word. */
 uint32_t vendor_id_of(struct span word);
 

@@ -50,8 +50,6 @@ static bool value_matches(enum key key, struct span value, const struct sycldev_
         return span_within(value, device_platform(device)->name);
     case KEY_NAME:
         return span_within(value, device->name);
-    case KEY_VENDOR:
-        return span_is(value, vendor_word(card->vendor_id)) || span_is(value, "all");
     case KEY_ARCH:
         return arch_is(value, card->arch) || span_is(value, "all");
     case KEY_DRIVER:
@@ -109,6 +107,8 @@ bool request_term_holds(const struct sycldev_request *request, size_t index,
         return satisfies(term, !(term->types & BIT(device_card(device)->type)));
     case KEY_BACKEND:
         return satisfies(term, !(term->backends & BIT(device->backend)));
+    case KEY_VENDOR:
+        return satisfies(term, !(term->number & BIT(vendor_index(device_card(device)->vendor_id))));
     case KEY_ASPECT:
         return set_holds(term, device_aspects(device, hierarchy));
     case KEY_SUBGROUP:

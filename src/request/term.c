@@ -129,9 +129,14 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
         request->names_cpu |= index == SYCLDEV_ASPECT_CPU && term->relation == EQUAL;
         return index;
     case KEY_VENDOR:
-        return span_is(value, "all")
-                   ? 0
-                   : word_parse(value, "vendor", vendor_names, VENDOR_COUNT, error);
+        if (span_is(value, "all")) {
+            term->number = UINT64_MAX;
+            return 0;
+        }
+        index = word_parse(value, "vendor", vendor_names, VENDOR_COUNT, error);
+        if (index >= 0)
+            term->number |= BIT(index);
+        return index;
     case KEY_ARCH:
         if (span_is_word(value, "_.-"))
             return 0;

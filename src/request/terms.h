@@ -36,7 +36,7 @@ struct term {
     unsigned relation;
     struct span text;
     struct span values; /* after the operator; among bare words, the GRES type */
-    uint64_t number;    /* a quantity, or a set of aspects or sub-group sizes */
+    uint64_t number;    /* a quantity, or a set of aspects, vendors or sub-group sizes */
     unsigned types;     /* sets; empty where the term names none */
     unsigned backends;
 };
