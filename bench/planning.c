@@ -2,7 +2,7 @@
 /*
  * The work that planning.sh times, on the cluster that SLURM_CONF names:
  *
- *   planning submit GRES      prints the median microseconds of a submission through the API
+ *   planning submit GRES      prints the median microseconds of submitting a held job
  *   planning plan REQUEST     those of parsing and planning it, and the snapshot's bytes
  */
 #include <malloc.h>
@@ -65,6 +65,7 @@ static int submit(char *gres, struct snapshot *snapshot, sycldev_error *error)
     job.environment = (char *[]){variable, NULL};
     job.env_size = 1;
     job.tres_per_node = gres;
+    job.priority = 0;
     if (slurm_submit_batch_job(&job, &response) != SLURM_SUCCESS)
         return rpc_failed("submit", error);
     slurm_free_submit_response_response_msg(response);

@@ -4,10 +4,11 @@
 #
 # A plan is parsing a request for two units, planning it and claiming its room, on a snapshot that
 # was read from the real controller: the median of 501 in a row. Its peer is the median of 501
-# submissions of a typed GRES to stock Slurm at 10,000 nodes, through the C API.
+# submissions of a typed GRES to stock Slurm at 10,000 nodes, through the C API. Those jobs are held,
+# which is the least that a submission can cost.
 #
 # Refreshing is the processor time that our controller takes beyond the stock one, with the
-# answering of its own RPCs, over WINDOW seconds (60). Both hold 501 pending jobs, and each second
+# answering of its own RPCs, over WINDOW seconds (60). Both have 501 held jobs, and each second
 # both get one more job and one change to a node, so that the cache never finds itself up to date.
 set -eu -o pipefail
 

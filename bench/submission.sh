@@ -8,8 +8,9 @@
 #   lua      stock with submission.lua, which picks a type; --gres=sycl:gpu+fp64:2
 #   ours     all four plugins; --gres=sycl:gpu+fp64:2
 #
-# Then the same without --gres. Each of ROUNDS rounds (1000) runs all five in a random order, and
-# the figures are medians. The jobs stay pending, so the controller's review of them is included.
+# Then the same for held jobs, on which Slurm spends least, and without --gres.
+# Each of ROUNDS rounds (600) runs all five in a random order, and the figures are medians.
+# The jobs stay pending, so the controller's review of them is included.
 set -eu -o pipefail
 
 # shellcheck source=bench/large.bash
@@ -29,23 +30,24 @@ for kind in "${kinds[@]}"; do
     [[ $(job_field "$id" TresPerNode) == *sycl:max1550:2 ]] || die "$kind did not choose max1550"
 done
 
-# measure TARGET with|without
+# measure TARGET with|without [OPTION]
 measure() {
     local round kind start options
     rm -f "$TMPDIR"/*.times
-    for ((round = 0; round < ${ROUNDS:-1000}; round++)); do
+    for ((round = 0; round < ${ROUNDS:-600}; round++)); do
         for kind in $(shuf -e "${kinds[@]}"); do
             cluster_use "${clusters[$kind]}"
-            options=(--quiet --output=/dev/null --wrap=true)
+            options=(--quiet --output=/dev/null --wrap=true "${@:3}")
             [[ $2 == without ]] || options+=("--gres=sycl:${gres[$kind]}:2")
             start=${EPOCHREALTIME/[.,]/}
             sbatch "${options[@]}"
             echo $((${EPOCHREALTIME/[.,]/} - start)) >>"$TMPDIR/$kind.times"
         done
     done
-    echo "sbatch $2 a request on Slurm $(slurm_version), median of $round (target for ours: at most $1)"
+    echo "sbatch${3:+ $3} $2 a request on Slurm $(slurm_version), median of $round (target for ours: at most $1)"
     print_ratios "${kinds[@]}"
 }
 
 measure 1.05 with
+measure 1.05 with --hold
 measure 1.01 without
