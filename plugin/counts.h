@@ -5,10 +5,6 @@
 
 #include "handoff.h"
 
-enum {
-    SCOPE_COUNT = COUNT_PER_SOCKET + 1
-};
-
 /* Start from {0}. A scope without parts was not given. */
 struct counts {
     struct gres_parts in[SCOPE_COUNT];

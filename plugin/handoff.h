@@ -25,6 +25,7 @@
 #ifndef PLUGIN_HANDOFF_H
 #define PLUGIN_HANDOFF_H
 
+#include "binding/environment.h"
 #include "placement/plan.h"
 #include "request/gres_option.h"
 
@@ -33,7 +34,6 @@
 #define HANDOFF_SPANK_BIND HANDOFF_SPANK_REQUEST "_bind"
 #define HANDOFF_JOB "SLURM_SYCL_ORDER"
 #define HANDOFF_COMPONENT "SLURM_SYCL_COMPONENT"
-#define HIERARCHY_VARIABLE "ZE_FLAT_DEVICE_HIERARCHY"
 
 enum {
     ORDER_TEXT_MAX = REQUEST_LENGTH_MAX + 128, /* with the terminator */

@@ -14,10 +14,9 @@
 /* Newer releases take a job by its number only with this. */
 #define SLURM_BACKWARD_COMPAT
 #include <slurm/slurm.h>
-#include <slurm/slurm_errno.h>
 #include <slurm/spank.h>
 
-#define SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+#include "cluster/slurm.h"
 
 /* Marks a symbol that Slurm looks up. All others are hidden. */
 #define PLUGIN_EXPORT __attribute__((visibility("default")))
@@ -141,7 +140,6 @@ void *slurm_xcalloc(size_t count, size_t size, bool clear, bool try, const char 
 void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool try,
                       const char *file, int line, const char *function);
 char *slurm_xstrdup(const char *text);
-void slurm_xfree(void **block);
 #define SLURM_ALLOCATE(size) slurm_xcalloc(1, size, true, false, __FILE__, __LINE__, __func__)
 #define SLURM_RESIZE(block, size)                                                                  \
     slurm_xrecalloc((void **)&(block), 1, size, true, false, __FILE__, __LINE__, __func__)

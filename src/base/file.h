@@ -2,6 +2,8 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <limits.h>
+
 #include "base/error.h"
 
 /*
@@ -9,5 +11,7 @@
  * free. On failure the error names the file, and errno is ENOENT only if it does not exist.
  */
 char *file_read(const char *path, size_t limit, sycldev_error *error);
+/* A name that a file gives: in that file's folder, unless it is absolute. */
+int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error);
 
 #endif

@@ -28,10 +28,9 @@ static int read_file(struct search *search, const char *path);
 
 static int read_include(struct search *search, const char *path, const char *pattern)
 {
-    char absolute[PATH_MAX] = "";
-    const int folder = pattern[0] == '/' ? 0 : (int)(basename(path) - path);
-    if (!text_append(absolute, sizeof(absolute), "%.*s%s", folder, path, pattern))
-        return error_set(search->error, "the path to include is too long");
+    char absolute[PATH_MAX];
+    if (path_beside(path, span_of(pattern), absolute, search->error) < 0)
+        return -1;
 
     glob_t found = {0};
     int result =

@@ -24,18 +24,6 @@ const char *slurm_conf_path(void)
     return access(packaged, F_OK) == 0 || access(configless, F_OK) != 0 ? packaged : configless;
 }
 
-static int path_beside(const char *file, struct span name, char path[PATH_MAX],
-                       sycldev_error *error)
-{
-    const int folder = name.length && name.start[0] == '/' ? 0 : (int)(basename(file) - file);
-
-    path[0] = '\0';
-    if (!text_append(path, PATH_MAX, "%.*s%.*s", folder, file, SPAN_ARG(name)))
-        return error_set(error, "the path of %.*s is too long",
-                         SPAN_ARG(span_cut(name, QUOTE_MAX)));
-    return 0;
-}
-
 int slurm_conf_sibling(const char *name, char path[PATH_MAX], sycldev_error *error)
 {
     return path_beside(slurm_conf_path(), span_of(name), path, error);

@@ -116,11 +116,6 @@ int span_find(struct span span, const char *const *words, size_t count)
     return -1;
 }
 
-static size_t lesser(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* An edit costs 2, but swapping neighbours 1: "fp46" is nearer to fp64 than to fp16. */
 static size_t edit_distance(struct span a, struct span b)
 {
@@ -147,14 +142,14 @@ static size_t edit_distance(struct span a, struct span b)
 const char *span_nearest(struct span span, const char *const *words, size_t count)
 {
     const char *nearest = NULL;
-    size_t least = 2 * (span.length / 3) + 1;
+    size_t bound = 2 * (span.length / 3) + 1;
 
     if (span.length > TYPO_LENGTH_MAX)
         return NULL;
     for (size_t i = 0; i < count; i++) {
         const size_t distance = edit_distance(span, span_cut(span_of(words[i]), TYPO_LENGTH_MAX));
-        if (distance < least) {
-            least = distance;
+        if (distance < bound) {
+            bound = distance;
             nearest = words[i];
         }
     }

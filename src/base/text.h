@@ -20,6 +20,11 @@ struct span {
 
 #define SPAN_ARG(span) (int)(span).length, (span).start
 
+static inline uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 static inline char ascii_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);

@@ -29,7 +29,7 @@ int aim_read(struct aim *aim, const struct job *job, const struct site_policy *p
     /* A list to which the plan added nothing is the user's, who may have changed it since. */
     if (record->added)
         demand->excluded = record->excluded;
-    for (size_t scope = 0; scope < SCOPES; scope++) {
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
         struct gres_parts parts;
 
         if (!tres_read(&parts, job->tres[scope], name))
@@ -48,7 +48,7 @@ int aim_read_any(struct aim *aim, const struct job *job, const struct site_polic
     const int found = aim_read(aim, job, policy, error);
     struct demand *demand = &aim->demand;
 
-    for (size_t scope = 0; !found && scope < SCOPES; scope++) {
+    for (size_t scope = 0; !found && scope < SCOPE_COUNT; scope++) {
         if (!tres_read(&aim->gres, job->tres[scope], gres_mode_name(policy->gres)) ||
             !aim->gres.count)
             continue;
@@ -73,7 +73,7 @@ static void change_clear(struct job_change *change)
 {
     free(change->comment);
     free(change->excluded);
-    for (size_t scope = 0; scope < SCOPES; scope++)
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
         free(change->tres[scope]);
     *change = (struct job_change){0};
 }
@@ -82,7 +82,7 @@ static void change_clear(struct job_change *change)
 static bool write_gres(struct job_change *change, const struct job *job, const struct aim *aim,
                        const struct plan *plan, const char *name)
 {
-    for (size_t scope = 0; scope < SCOPES; scope++) {
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
         struct gres_parts parts = plan->gres;
 
         if (scope != aim->demand.scope) {

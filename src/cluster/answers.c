@@ -20,10 +20,10 @@ void answer_free_jobs(job_info_msg_t *answer)
         drop(&job->cronspec);
         drop(&job->prefer);
         drop(&job->system_comment);
-#if RELEASE_FROM(24, 5)
+#if SLURM_AT_LEAST(24, 5)
         drop(&job->resv_ports);
 #endif
-#if RELEASE_FROM(25, 5)
+#if SLURM_AT_LEAST(25, 5)
         drop(&job->licenses_allocated);
 #endif
     }
@@ -40,13 +40,13 @@ void answer_free_nodes(node_info_msg_t *answer)
         drop(&node->bcast_address);
         drop(&node->comment);
         drop(&node->extra);
-#if RELEASE_FROM(23, 11)
+#if SLURM_AT_LEAST(23, 11)
         drop(&node->instance_type);
 #endif
-#if RELEASE_FROM(24, 5)
+#if SLURM_AT_LEAST(24, 5)
         drop(&node->gpu_spec);
 #endif
-#if RELEASE_FROM(25, 11)
+#if SLURM_AT_LEAST(25, 11)
         drop(&node->parameters);
 #endif
     }
@@ -68,7 +68,7 @@ void answer_free_reservations(reserve_info_msg_t *answer)
         return;
     for (uint32_t i = 0; i < answer->record_count; i++) {
         drop(&answer->reservation_array[i].groups);
-#if RELEASE_FROM(23, 2)
+#if SLURM_AT_LEAST(23, 2)
         drop(&answer->reservation_array[i].comment);
 #endif
     }

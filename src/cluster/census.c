@@ -28,7 +28,7 @@ static int add_node(struct snapshot *snapshot, const node_info_t *node, sycldev_
         .asleep = node->node_state & NODE_STATE_POWERED_DOWN,
     };
 
-#if RELEASE_FROM(25, 5)
+#if SLURM_AT_LEAST(25, 5)
     report.used_cpus = node->alloc_cpus;
     report.used_memory = node->alloc_memory;
 #else
@@ -123,7 +123,7 @@ int census_take(struct snapshot **snapshot, time_t *stamp, const struct site_pol
     int result = fresh ? 0 : -1;
 
     if (fresh)
-        fresh->policy.miscounts_whole_nodes = !RELEASE_FROM(24, 11);
+        fresh->policy.miscounts_whole_nodes = !SLURM_AT_LEAST(24, 11);
     for (uint32_t i = 0; i < answer->record_count && result == 0; i++)
         if (answer->node_array[i].name)
             result = add_node(fresh, &answer->node_array[i], error);

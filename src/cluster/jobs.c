@@ -108,7 +108,7 @@ static void describe(struct job *job, const job_info_t *info)
     write_label(job->label, info);
 }
 
-#if RELEASE_FROM(26, 5)
+#if SLURM_AT_LEAST(26, 5)
 static slurm_step_id_t job_key(uint32_t id)
 {
     slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
@@ -161,7 +161,7 @@ int job_change_send(const struct job_change *change, sycldev_error *error)
 
     slurm_init_job_desc_msg(&update);
     /* By number, unlike by text, an update reaches one record of an array or heterogeneous job. */
-#if RELEASE_FROM(25, 11)
+#if SLURM_AT_LEAST(25, 11)
     update.step_id.job_id = change->id;
 #else
     update.job_id = change->id;
@@ -186,5 +186,5 @@ int job_put_back(uint32_t id, sycldev_error *error)
 
 bool job_gres_can_change(void)
 {
-    return RELEASE_FROM(24, 11);
+    return SLURM_AT_LEAST(24, 11);
 }

@@ -5,10 +5,6 @@
 
 #include "placement/plan.h"
 
-enum {
-    SCOPES = COUNT_PER_SOCKET + 1
-};
-
 /* Strings belong to the list, and may be NULL but for state and reason. */
 struct job {
     uint32_t id;
@@ -17,10 +13,10 @@ struct job {
     bool pending;
     const char *state;
     const char *reason;
-    const char *comment;      /* AdminComment */
-    const char *nodes;        /* that it has */
-    const char *tres[SCOPES]; /* tres_per_node and the others, by enum count_scope */
-    struct demand demand;     /* as far as Slurm knows it; excluded is the whole ExcNodeList */
+    const char *comment;           /* AdminComment */
+    const char *nodes;             /* that it has */
+    const char *tres[SCOPE_COUNT]; /* tres_per_node and the others, by enum count_scope */
+    struct demand demand;          /* as far as Slurm knows it; excluded is the whole ExcNodeList */
 };
 
 struct job_list {
@@ -41,7 +37,7 @@ struct job_change {
     uint32_t id;
     char *comment;
     char *excluded; /* NULL for none */
-    char *tres[SCOPES];
+    char *tres[SCOPE_COUNT];
 };
 
 /* Returns 0, also if the job has started or ended meanwhile, or -1. */

@@ -10,20 +10,20 @@
 
 #include "base/error.h"
 
-#define RELEASE_FROM(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+#define SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
 /* Exported by libslurm, but absent from its installed headers. */
 char *slurm_node_state_string_complete(uint32_t state);
 char *slurm_job_state_string(uint32_t state);
 void slurm_xfree(void **pointer);
-#if RELEASE_FROM(23, 11)
+#if SLURM_AT_LEAST(23, 11)
 const char *slurm_job_state_reason_string(enum job_state_reason reason);
 #else
 char *slurm_job_reason_string(enum job_state_reason reason);
 #define slurm_job_state_reason_string slurm_job_reason_string
 #endif
 
-#if !RELEASE_FROM(26, 5)
+#if !SLURM_AT_LEAST(26, 5)
 #define slurm_free_conf slurm_free_ctl_conf
 #endif
 

@@ -14,7 +14,7 @@ enum {
     REMEMBERED_TRIALS = 64,
 };
 
-const char *const scope_names[COUNT_PER_SOCKET + 1] = {
+const char *const scope_names[SCOPE_COUNT] = {
     [COUNT_PER_NODE] = "node",
     [COUNT_PER_JOB] = "job",
     [COUNT_PER_TASK] = "task",

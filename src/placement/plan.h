@@ -14,7 +14,11 @@ enum count_scope {
     COUNT_PER_SOCKET,
 };
 
-extern const char *const scope_names[COUNT_PER_SOCKET + 1];
+enum {
+    SCOPE_COUNT = COUNT_PER_SOCKET + 1
+};
+
+extern const char *const scope_names[SCOPE_COUNT];
 
 /* What a job asks for. Only request is needed: 0, false, NULL and "" all mean "not said". */
 struct demand {

@@ -6,11 +6,6 @@ struct lack {
     uint64_t nodes, units, cpus;
 };
 
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
 unsigned room_capacity(const struct search *search, unsigned units)
 {
     if (search->hosted || search->demand->scope == COUNT_PER_NODE)
@@ -58,7 +53,7 @@ static bool kind_may_have_room(const struct search *search, const struct standin
     for (size_t pool = 0; pool < standing->kind->pool_count; pool++)
         if (standing->pools >> pool & 1)
             units += standing->kind->pools[pool].most_free;
-    return standing->open && least(units, standing->kind->most_free) >= search->each;
+    return standing->open && lesser(units, standing->kind->most_free) >= search->each;
 }
 
 /* Moves the cursor to the next node with room that is not a required one. */
@@ -100,7 +95,7 @@ static void take_units(const struct trial *trial, const struct standing *standin
                        struct node *node, struct kind *kind, uint64_t units)
 {
     for (size_t pool = 0; pool < kind->pool_count; pool++) {
-        uint64_t share = standing->pools >> pool & 1 ? least(units, node->free[pool]) : 0;
+        uint64_t share = standing->pools >> pool & 1 ? lesser(units, node->free[pool]) : 0;
 
         for (size_t i = 0; trial->part_count > 1 && i < trial->part_count; i++)
             if (trial->parts[i].hash == kind->pools[pool].hash)
@@ -118,16 +113,16 @@ static void use_node(const struct search *search, const struct trial *trial,
 {
     const struct node *node = &search->snapshot->nodes[place];
 
-    lack->nodes -= least(lack->nodes, 1);
-    const uint64_t spare_units = lack->units - least(lack->units, lack->nodes * search->each);
-    const uint64_t spare_cpus = lack->cpus - least(lack->cpus, lack->nodes * cpus_on_each(search));
-    const uint64_t units = least(room_capacity(search, free_units(standing, node)),
-                                 spare_units > search->each ? spare_units : search->each);
-    const uint64_t cpus = least(
+    lack->nodes -= lesser(lack->nodes, 1);
+    const uint64_t spare_units = lack->units - lesser(lack->units, lack->nodes * search->each);
+    const uint64_t spare_cpus = lack->cpus - lesser(lack->cpus, lack->nodes * cpus_on_each(search));
+    const uint64_t units = lesser(room_capacity(search, free_units(standing, node)),
+                                  spare_units > search->each ? spare_units : search->each);
+    const uint64_t cpus = lesser(
         node->free_cpus, spare_cpus > cpus_on_each(search) ? spare_cpus : cpus_on_each(search));
 
-    lack->units -= least(lack->units, units);
-    lack->cpus -= least(lack->cpus, cpus);
+    lack->units -= lesser(lack->units, units);
+    lack->cpus -= lesser(lack->cpus, cpus);
     if (!taken)
         return;
     const bool whole = search->reach.exclusive || (taken->policy.gres == GRES_NONE && units);

@@ -6,11 +6,6 @@
 
 const char *const use_names[USES] = {"free", "busy", "reserved", "drained"};
 
-static unsigned least(unsigned a, unsigned b)
-{
-    return a < b ? a : b;
-}
-
 static unsigned undescribed_units(const struct kind *kind, size_t pool,
                                   const struct site_policy *policy)
 {
@@ -18,7 +13,7 @@ static unsigned undescribed_units(const struct kind *kind, size_t pool,
 
     for (size_t card = 0; card < kind_card_count(kind); card++)
         if (kind->pools_of_card[card] >> pool & 1)
-            units -= least(units, kind_card_units(kind, card, policy));
+            units -= lesser(units, kind_card_units(kind, card, policy));
     return units;
 }
 
@@ -140,8 +135,8 @@ static void count_node(struct stock *stock, const struct lot *lot, const struct 
             idle += node->free[pool];
         }
     }
-    known = node->unavailable ? 0 : least(known - least(known, earlier_units), lot->units);
-    idle = least(idle - least(idle, earlier_units), known);
+    known = node->unavailable ? 0 : lesser(known - lesser(known, earlier_units), lot->units);
+    idle = lesser(idle - lesser(idle, earlier_units), known);
     stock->units += lot->units;
     stock->by_use[is_open ? USE_FREE : USE_RESERVED] += idle;
     stock->by_use[USE_BUSY] += known - idle;
