@@ -123,7 +123,7 @@ int conf_visit(const char *path, conf_visitor *visitor, void *context, sycldev_e
 static int find_plugstack(struct span line, void *path, sycldev_error *error)
 {
     struct span value;
-    return conf_value(line, "PlugStackConfig", &value)
+    return conf_value(line, "PlugStackConfig", &value) && value.length
                ? path_beside(slurm_conf_path(), value, path, error)
                : 0;
 }

@@ -49,7 +49,7 @@ bool span_next(struct span *rest, char separator, struct span *piece)
     const char *end = memchr(rest->start, separator, rest->length);
     const size_t length = end ? (size_t)(end - rest->start) : rest->length;
     *piece = span_trim(span_cut(*rest, length));
-    *rest = end ? span_skip(*rest, length + 1) : (struct span){NULL, 0};
+    *rest = length < rest->length ? span_skip(*rest, length + 1) : (struct span){NULL, 0};
     return true;
 }
 

@@ -7,6 +7,11 @@
 #include "base/hosts.h"
 #include "placement/gres_list.h"
 
+/* GCC 12 loses track of what the snapshot's arrays own. test_scarcity checks those paths. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wanalyzer-malloc-leak"
+#endif
+
 enum {
     SPARE_NAMES = 1024
 };

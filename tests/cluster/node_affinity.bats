@@ -27,9 +27,9 @@ setup() {
 }
 
 @test "each task gets the device beside its cores, whichever way NUMA and PCI order run" {
-    assert_equal "$(sycl_sees "${whole[@]}" -w max -n4 -c"$(nproc)" --cpu-bind=map_cpu:$last,0,0,$last --sycl-bind=tile)" \
+    assert_equal "$(sycl_sees "${whole[@]}" -w max -n4 -c"$(nproc)" --cpu-bind="map_cpu:$last,0,0,$last" --sycl-bind=tile)" \
         '9a.0 3a.0 3a.1 9a.1'
-    assert_equal "$(sycl_sees "${whole[@]}" -w crossed -n2 --cpu-bind=map_cpu:0,$last --sycl-bind=card)" \
+    assert_equal "$(sycl_sees "${whole[@]}" -w crossed -n2 --cpu-bind="map_cpu:0,$last" --sycl-bind=card)" \
         '9a.0+9a.1 3a.0+3a.1'
 }
 
@@ -41,6 +41,6 @@ setup() {
 
 @test "--tres-bind=closest gives each task the unit beside its cores" {
     require_slurm 23.11
-    assert_equal "$(sycl_sees "${whole[@]}" -w crossed -n2 --cpu-bind=map_cpu:0,$last --tres-bind=gres/sycl:closest)" \
+    assert_equal "$(sycl_sees "${whole[@]}" -w crossed -n2 --cpu-bind="map_cpu:0,$last" --tres-bind=gres/sycl:closest)" \
         '9a.0+9a.1 3a.0+3a.1'
 }

@@ -14,6 +14,7 @@ lacking() {
     fi
     [[ -z ${BATS_TEST_NAME:-} ]] || skip "needs $1"
     # Before 1.9, Bats takes a skip in setup_file for a failure.
+    # shellcheck disable=SC2153
     for number in $(seq "${#BATS_TEST_NAMES[@]}"); do
         echo "ok $number # skip needs $1" >&3
     done

@@ -70,7 +70,8 @@ static void add_devices(struct launch *launch, const struct sim_card *card, sycl
 
 static const char *architecture_of(const struct sim_model *model)
 {
-    static const char *const families[] = {"unknown", "tgllp", "adl_s", "acm_g10", "pvc", "bmg_g21"};
+    static const char *const families[] = {"unknown", "tgllp", "adl_s",
+                                           "acm_g10", "pvc",   "bmg_g21"};
 
     return families[model->family];
 }

@@ -174,8 +174,7 @@ static cl_int answer_intel(const struct reply *reply, const struct sim_device *d
     case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
         return give_ulong(reply, plain);
     case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
-        return give_ulong(reply,
-                          model->stack == STACK_FPGA_EMULATOR ? concurrent : plain);
+        return give_ulong(reply, model->stack == STACK_FPGA_EMULATOR ? concurrent : plain);
     case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
     case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
         return give_ulong(reply, 0);

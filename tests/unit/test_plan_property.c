@@ -22,7 +22,7 @@ enum {
 };
 
 #define EACH_NODE(node, set)                                                                       \
-    for (unsigned node = 0; (node) < NODES_MAX; (node)++)                                          \
+    for (unsigned(node) = 0; (node) < NODES_MAX; (node)++)                                         \
         if ((set) >> (node)&1)
 
 static const char *const models[MODELS] = {"max1550", "max1100", "a770", "b580", "h200"};
