@@ -162,23 +162,23 @@ static void read_chatter(struct child *child)
 /* Waits for output once. False when all have answered, or the time is up. */
 static bool listen_once(struct child *children, size_t count, int64_t deadline)
 {
-    struct pollfd fds[PROBES_MAX][2];
+    struct pollfd fds[2 * PROBES_MAX];
     const int64_t left = deadline - now_in_milliseconds();
     bool waiting = false;
 
     for (size_t i = 0; i < count; i++) {
-        fds[i][0] = (struct pollfd){.fd = children[i].answer_fd, .events = POLLIN};
-        fds[i][1] = (struct pollfd){.fd = children[i].chatter_fd, .events = POLLIN};
+        fds[2 * i] = (struct pollfd){.fd = children[i].answer_fd, .events = POLLIN};
+        fds[2 * i + 1] = (struct pollfd){.fd = children[i].chatter_fd, .events = POLLIN};
         waiting |= children[i].answer_fd >= 0;
     }
     if (!waiting || left <= 0)
         return false;
-    if (poll(&fds[0][0], 2 * count, left < INT_MAX ? (int)left : INT_MAX) < 0)
+    if (poll(fds, 2 * count, left < INT_MAX ? (int)left : INT_MAX) < 0)
         return errno == EINTR;
     for (size_t i = 0; i < count; i++) {
-        if (fds[i][0].revents)
+        if (fds[2 * i].revents)
             read_answer(&children[i]);
-        if (fds[i][1].revents)
+        if (fds[2 * i + 1].revents)
             read_chatter(&children[i]);
     }
     return true;
