@@ -112,7 +112,8 @@ static void put_common_words(FILE *out, const struct node *node)
             put_word(out, backend_names[i]);
     if (vendor[0] && strcmp(vendor, "other") != 0)
         put_word(out, vendor);
-    if (arch[0] && strcmp(arch, "unknown") != 0)
+    /* The word for an architecture such as "v100" would be read as a token. */
+    if (arch[0] && strcmp(arch, "unknown") != 0 && !(arch[0] == 'v' && ascii_is_digit(arch[1])))
         put_word(out, arch);
 }
 

@@ -164,6 +164,21 @@ START_TEST(damaged_tokens_are_refused)
 }
 END_TEST
 
+START_TEST(no_word_can_be_taken_for_a_token)
+{
+    struct sycldev_inventory *inventory = fixture_inventory("h200");
+    struct shape shape;
+
+    TEXT_COPY(inventory->cards[0].arch, "v100");
+    char *features = encode(inventory, "unit=card");
+    ck_assert_msg(shape_decode(&shape, features, &error) == 0, "%s", error.text);
+    ck_assert_str_eq(shape.inventory->cards[0].arch, "v100");
+    shape_clear(&shape);
+    free(features);
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
 START_TEST(an_overlong_token_is_refused)
 {
     char token[TOKEN_MAX + 1] = HEAD VIEW;
@@ -240,6 +255,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, a_token_carries_all_that_a_request_can_test, models);
     tcase_add_test(tests, a_class_promises_its_weakest_member_and_keeps_odd_text);
     ADD_TABLE_TEST(tests, damaged_tokens_are_refused, damages);
+    tcase_add_test(tests, no_word_can_be_taken_for_a_token);
     tcase_add_test(tests, an_overlong_token_is_refused);
     tcase_add_test(tests, an_upgrade_meets_the_record_and_a_loss_does_not);
     tcase_add_test(tests, addresses_round_trip);
