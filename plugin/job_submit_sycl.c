@@ -18,7 +18,7 @@ PLUGIN_IDENTITY("SYCL device requests", "job_submit/sycl");
 static struct settings settings;
 static struct cache *cache;
 static sycldev_error start_error; /* why there is no cache */
-static atomic_bool takes_jobs;
+static atomic_bool keeps_control;
 
 static void log_line(enum cache_log_level level, const char *text)
 {
@@ -30,16 +30,24 @@ static void log_line(enum cache_log_level level, const char *text)
         slurm_debug("sycl: %s", text);
 }
 
-/* A backup controller is sent no job until it has taken over. */
-static bool in_charge(void)
+/*
+ * A failed reconfigure clears control_time too. A primary is still in charge then, and so is a
+ * backup that is sent a job.
+ */
+static int controller_in_charge(void)
 {
-    return &backup_inx == NULL || backup_inx == 0 || takes_jobs;
+    if (&control_time == NULL)
+        return 0;
+    if (control_time == 0)
+        return keeps_control ? backup_inx : CACHE_ON_STANDBY;
+    keeps_control = backup_inx == 0;
+    return backup_inx;
 }
 
 /* An error from here would stop slurmctld, and with it the jobs that ask for no device. */
 int init(void)
 {
-    static const struct cache_hooks hooks = {.log = log_line, .in_charge = in_charge};
+    static const struct cache_hooks hooks = {.log = log_line, .controller = controller_in_charge};
 
     if (cache != NULL)
         return SLURM_SUCCESS;
@@ -138,7 +146,8 @@ int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
     int status =
         job_read_order(description, &order, &error) == 0 ? SLURM_SUCCESS : ESLURM_INVALID_GRES;
 
-    takes_jobs = true;
+    if (&control_time != NULL && control_time == 0)
+        keeps_control = true;
     if (status == SLURM_SUCCESS &&
         (order.count > 0 || order.request[0] != '\0' || job_needs_reading(description, &settings)))
         status = serve_job(description, &order, &error);

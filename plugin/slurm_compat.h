@@ -132,7 +132,8 @@ struct slurm_buffer; /* buf_t */
 extern slurm_conf_t slurm_conf;
 /* Weak symbols are those that only some of Slurm's programs have. */
 extern struct slurmd_start *slurmd_conf __asm__("conf") __attribute__((weak));
-extern int backup_inx __attribute__((weak)); /* 0 in the primary controller */
+extern int backup_inx __attribute__((weak));               /* 0 in the primary controller */
+extern volatile time_t control_time __attribute__((weak)); /* 0 until it is in charge */
 
 /* What Slurm frees must come from these. They end the process when memory runs out. */
 void *slurm_xcalloc(size_t count, size_t size, bool clear, bool try, const char *file, int line,

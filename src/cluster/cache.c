@@ -21,7 +21,7 @@ static const int64_t patience = 2 * second;     /* with a snapshot, for the sake
 static const int64_t full_period = 30 * second; /* reservations begin and end with no RPC to tell */
 static const int64_t stale_after = 60 * second; /* of failed rounds */
 static const int64_t credit = 20 * second;      /* of rest that a quiet time can save up */
-static const int64_t knock_period = second / 100; /* while the controller starts */
+static const int64_t knock_period = second / 100; /* until the controller is in charge */
 
 enum {
     /*
@@ -86,6 +86,11 @@ static void say(const struct cache *cache, enum cache_log_level level, const cha
         cache->hooks.log(level, text);
 }
 
+static int own_controller(const struct cache *cache)
+{
+    return cache->hooks.controller ? cache->hooks.controller() : 0;
+}
+
 static bool is_stopping(struct cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
@@ -100,7 +105,7 @@ static void send_changes(struct cache *cache)
     struct review *review = &cache->review;
     sycldev_error error;
 
-    if (cache->hooks.in_charge && !cache->hooks.in_charge())
+    if (own_controller(cache) == CACHE_ON_STANDBY)
         return;
     for (size_t i = 0; i < review->change_count && !is_stopping(cache); i++) {
         const uint32_t id = review->changes[i].id;
@@ -226,21 +231,43 @@ static int64_t next_round(const struct cache *cache, int64_t last_round)
     return later(due, quiet < overdue ? quiet : overdue);
 }
 
-/* Any other RPC would sleep for a second if it came before the controller listens. */
-static void await_controller(struct cache *cache)
+/*
+ * Any RPC but a ping would sleep for a second if it came before the controller listens, and for
+ * half of SlurmctldTimeout if it met one on standby.
+ */
+static void await_control(struct cache *cache)
 {
     const struct timespec pause = {.tv_nsec = knock_period * 1000};
+    int64_t limit = now() + patience;
 
-    for (const int64_t limit = now() + patience;
-         !controller_answers(0) && now() < limit && !is_stopping(cache);)
+    while (!is_stopping(cache)) {
+        const int number = own_controller(cache);
+
+        if (number == CACHE_ON_STANDBY)
+            limit = now() + patience;
+        else if (controller_answers(number) || now() >= limit)
+            return;
         nanosleep(&pause, NULL);
+    }
+}
+
+/* What a backup has read will be old by the time that it takes over again. */
+static void stand_by(struct cache *cache)
+{
+    pthread_mutex_lock(&cache->lock);
+    struct snapshot *old = cache->snapshot;
+
+    cache->snapshot = NULL;
+    pthread_mutex_unlock(&cache->lock);
+    snapshot_free(old);
+    await_control(cache);
 }
 
 static void *keep_fresh(void *argument)
 {
     struct cache *cache = argument;
 
-    await_controller(cache);
+    await_control(cache);
     int64_t last_round = now() - busy_period;
 
     pthread_mutex_lock(&cache->lock);
@@ -255,7 +282,10 @@ static void *keep_fresh(void *argument)
         const bool has_new_plans = cache->planned_at > cache->taken_at - patience;
 
         pthread_mutex_unlock(&cache->lock);
-        run_round(cache, has_new_plans);
+        if (own_controller(cache) == CACHE_ON_STANDBY)
+            stand_by(cache);
+        else
+            run_round(cache, has_new_plans);
         last_round = now();
         pthread_mutex_lock(&cache->lock);
     }

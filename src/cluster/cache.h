@@ -16,10 +16,15 @@ enum cache_log_level {
     CACHE_LOG_DEBUG,
 };
 
+enum {
+    CACHE_ON_STANDBY = -1
+};
+
 /* Called from the cache's thread. Either may be NULL. */
 struct cache_hooks {
     void (*log)(enum cache_log_level level, const char *text);
-    bool (*in_charge)(void); /* false in a backup controller on standby, which changes no job */
+    /* The host's place among the SlurmctldHost lines while it is in charge, or CACHE_ON_STANDBY. */
+    int (*controller)(void);
 };
 
 /* Starts the thread and returns at once. Copies what it needs of its arguments. */

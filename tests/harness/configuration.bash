@@ -99,7 +99,7 @@ last_of_each_key() {
 }
 
 write_slurm_conf() {
-    local own=$CLUSTER/wanted/slurm.conf lists='^(NodeName|NodeSet|PartitionName|DownNodes)=' name words
+    local own=$CLUSTER/wanted/slurm.conf lists='^(NodeName|NodeSet|PartitionName|DownNodes|SlurmctldHost)=' name words
     { default_settings && { grep -viE "$lists" "$own" || true; }; } | last_of_each_key
     for name in $(cluster_nodes); do
         [[ ! -e $CLUSTER/nodes/$name/dynamic ]] || continue

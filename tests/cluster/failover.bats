@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# A backup controller waits, takes over, and hands back. The tests follow on from each other.
+
+load ../harness/bats
+load scheduling
+
+BACKUP_ADDRESS=127.0.0.2
+
+# Slurm knows its controllers by their host names, and each listens on the address of its own.
+name_the_hosts() {
+    printf '%s\n' '127.0.0.1 primary localhost' "$BACKUP_ADDRESS backup" >"$BATS_FILE_TMPDIR/hosts"
+    mount --bind "$BATS_FILE_TMPDIR/hosts" /etc/hosts
+    hostname primary
+}
+
+# has_logged DAEMON TEXT COUNT: whether at least so many lines hold it.
+has_logged() {
+    (($(daemon_log "$1" | grep -ac "$2") >= $3))
+}
+
+# A controller kills the one in its pid file, so the backup gets a folder of its own for that.
+start_backup() {
+    # shellcheck disable=SC2016
+    daemon_spawn backup unshare --uts --mount sh -c \
+        'hostname backup && mount -t tmpfs tmpfs "$0" && exec "$@"' "$CLUSTER/run" \
+        slurmctld -D -i -L "$CLUSTER/log/backup.log"
+    await_daemon backup has_logged backup 'background mode' 1
+}
+
+setup_file() {
+    require_root
+    require_isolation
+    name_the_hosts
+    install_cards
+    cluster_init
+    cluster_node mixed1 mixed
+    cluster_node max1 max
+    # An RPC that meets a controller on standby sleeps for half of this.
+    cluster_conf SlurmctldTimeout=40
+    cluster_conf "SlurmctldHost=backup($BACKUP_ADDRESS)" "SlurmctldPidFile=$CLUSTER/run/pid"
+    mkdir "$CLUSTER/run"
+    cluster_start
+    start_backup
+}
+
+teardown_file() {
+    cluster_stop
+}
+
+setup() {
+    cd "$BATS_FILE_TMPDIR" || return
+}
+
+# Slurm 22.05 takes any card for any type until the node has reported to the new controller.
+await_models() {
+    slurm_at_least 24.11 || wait_for node_has_registered mixed1
+}
+
+@test "a primary that restarts beside its backup plans at once, and the backup makes no RPC" {
+    daemon_stop slurmctld
+    # Longer than a round of a thread that would poll.
+    sleep 2
+    daemon_start slurmctld
+    wait_for has_logged slurmctld 'sycl: ready to plan' 2
+    occupy --gres=sycl:gpu+fp64:2 >running
+    assert_equal "$(seen "$(<running)")" 'max1 max1550 max1550'
+    run -1 grep -aE 'sycl:|Invalid RPC received REQUEST_(JOB|NODE|PARTITION|RESERVATION)_INFO' \
+        "$CLUSTER/log/backup.log"
+}
+
+@test "a backup that takes over plans around the running jobs" {
+    scontrol takeover
+    wait_for has_logged backup 'sycl: ready to plan' 1
+    await_models
+    assert_equal "$(lands --gres=sycl:gpu+fp64:1)" 'mixed1 b580'
+    job_has "$(<running)" JobState RUNNING
+}
+
+@test "the primary plans again after the backup hands back" {
+    daemon_stop slurmctld
+    daemon_start slurmctld
+    # Later releases of Slurm take half a minute to hand back.
+    WAIT_SECONDS=120 wait_for has_logged slurmctld 'sycl: ready to plan' 3
+    await_models
+    assert_equal "$(lands --gres=sycl:gpu+fp64:1)" 'mixed1 b580'
+    job_has "$(<running)" JobState RUNNING
+}
+
+@test "the backup plans again after a second takeover" {
+    wait_for has_logged backup 'background mode' 2
+    scancel "$(<running)"
+    wait_for job_has "$(<running)" JobState CANCELLED
+    scontrol takeover
+    wait_for has_logged backup 'Running as primary' 2
+    assert_equal "$(lands --gres=sycl:gpu+fp64:2)" 'max1 max1550 max1550'
+}
