@@ -9,6 +9,7 @@ load shares
 setup_file() {
     require_root
     require_dpcpp
+    open_build_to_all_users
     cluster_init
     cluster_cgroups
     cluster_node gapped gapped

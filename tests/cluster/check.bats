@@ -9,6 +9,7 @@ first='max1550 pci=0000:3a:00.0 render=200 numa=0'
 second='max1550 pci=0000:9a:00.0 render=201 numa=1'
 
 setup_file() {
+    open_build_to_all_users
     cluster_init
     cluster_node n1 max
     cluster_start

@@ -9,6 +9,7 @@ setup_file() {
     require_root # to run slurmrestd as another user, which it insists on
     require_command slurmrestd
     install_cards
+    open_build_to_all_users
     cluster_init
     cluster_node mixed mixed
     (umask 077 && head -c 32 /dev/urandom >"$CLUSTER/state/jwt.key")

@@ -30,6 +30,25 @@ require_isolation() {
     [[ -n ${ISOLATED:-} ]] || lacking 'root or user namespaces'
 }
 
+# The build may lie below a folder that only root may enter, such as its home. In this file's own
+# mount namespace, an open stand-in with the same subfolders covers each such folder.
+open_build_to_all_users() {
+    local folder=$PREFIX stand_in child
+    [[ -n ${ISOLATED:-} ]] && ((EUID == 0)) || return 0
+    while [[ -n $folder ]]; do
+        if [[ $(stat -c %A "$folder") != *[xt] ]]; then
+            stand_in=$(mktemp -d)
+            mount -n -t tmpfs -o mode=755 open "$stand_in"
+            while IFS= read -r -d '' child; do
+                mkdir "$stand_in/$child"
+                mount -n --rbind "$folder/$child" "$stand_in/$child"
+            done < <(find "$folder" -mindepth 1 -maxdepth 1 -type d -printf '%f\0')
+            mount -n --move "$stand_in" "$folder"
+        fi
+        folder=${folder%/*}
+    done
+}
+
 require_dpcpp() {
     [[ -x $BUILD_DIR/tests/witness/sycl-witness ]] || lacking 'DPC++'
 }
