@@ -51,6 +51,8 @@ setup_file() {
         AccountingStorageTRES=gres/sycl,gres/sycl:a770,gres/sycl:b580,gres/sycl:max1550
     start_database "$port"
     cluster_start
+    # Only root has an association from the start.
+    ((EUID == 0)) || sacctmgr -i add user "$(id -un)" Account=root
     sacctmgr -i modify qos normal set MaxTRESPerJob=gres/sycl:max1550=1 Flags=DenyOnLimit
 }
 
