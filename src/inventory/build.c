@@ -117,6 +117,8 @@ static int check_card(struct card *card, sycldev_error *error)
         return error_set(error, "the architecture \"%s\" is no word in lower case", card->arch);
     if (!made_of(card->model, word))
         return error_set(error, "the model \"%s\" is no word in lower case", card->model);
+    if (card->model[0] && !card_is_schedulable(card))
+        return error_set(error, "a CPU or an emulator cannot have the model \"%s\"", card->model);
     if (!made_of(card->cpus, "0123456789,-"))
         return error_set(error, "\"%s\" is no list of CPUs", card->cpus);
     if (!card->arch[0])

@@ -75,6 +75,12 @@ int token_write(const struct token *token, char text[TOKEN_MAX], sycldev_error *
     const struct card *card = &token->card;
     struct writer out = {text, true};
 
+    for (size_t i = 0; i < token->view_count; i++)
+        if (token->views[i].card_mebibytes > mebibytes_max ||
+            token->views[i].card_compute_units > UINT32_MAX)
+            return error_set(error, "%.*s has more memory or compute units than a token can hold",
+                             QUOTE_MAX, token->views[i].name);
+
     text[0] = '\0';
     PUT(&out, TOKEN_PREFIX "%d:%s:x%u:%s:%s:%s:%ut%s%s", TOKEN_FORMAT, card->model, token->cards,
         type_names[card->type], vendor_word(card->vendor_id), card->arch, card->tiles,

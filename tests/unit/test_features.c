@@ -249,6 +249,31 @@ START_TEST(addresses_round_trip)
 }
 END_TEST
 
+START_TEST(tiles_whose_sum_no_token_can_hold_are_refused)
+{
+    struct sycldev_inventory *inventory = fixture_draft("max1550");
+    struct settings settings;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        struct sycldev_device tile = inventory->devices[i];
+        if (_i == 0)
+            tile.compute_units = UINT32_MAX;
+        else
+            tile.memory = UINT64_C(1) << 60;
+        if (tile.tile != WHOLE_CARD)
+            inventory->devices[kept++] = tile;
+    }
+    inventory->device_count = kept;
+    settings_init(&settings);
+    ck_assert_int_eq(inventory_finish(inventory, &error), 0);
+    ck_assert_int_eq(offer_build(&offer, inventory, &settings, &error), 0);
+    ck_assert_ptr_null(features_encode(inventory, &offer, NULL, &error));
+    ck_assert_contains(error.text, "than a token can hold");
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, a_word_holds_only_if_every_unit_has_it, lines);
@@ -257,6 +282,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, damaged_tokens_are_refused, damages);
     tcase_add_test(tests, no_word_can_be_taken_for_a_token);
     tcase_add_test(tests, an_overlong_token_is_refused);
+    tcase_add_loop_test(tests, tiles_whose_sum_no_token_can_hold_are_refused, 0, 2);
     tcase_add_test(tests, an_upgrade_meets_the_record_and_a_loss_does_not);
     tcase_add_test(tests, addresses_round_trip);
 }

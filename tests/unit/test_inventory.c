@@ -153,6 +153,8 @@ static const struct {
     {"\"fp64\"", "\"fp46\"", "devices[0]: unknown aspect \"fp46\""},
     {"16,", "17,", "no power of two"},
     {"\"max1550\"", "\"x Weight=1\"", "is no word in lower case"},
+    {"\"emulator\": false", "\"emulator\": true", "an emulator cannot have the model \"max1550\""},
+    {"\"type\": \"gpu\"", "\"type\": \"cpu\"", "card 0: a CPU or an emulator cannot have"},
     {"\"0000:10:00.0\"", "\"bus ten\"", "is no PCI address"},
     {"\"cards\": [", "\"cards\": [ null,", "cards[0]: \"model\" is missing"},
 };
