@@ -181,6 +181,8 @@ for_each_node() {
 power_up() {
     # Slurm forgets a cloud node's address whenever it powers the node down.
     scontrol update "NodeName=$1" "NodeAddr=$(<"$CLUSTER/address")" "NodeHostname=$(hostname -s)"
+    # Slurm ignores a boot that seems older than its request, and whole seconds can make it seem so.
+    sleep 2
     start_slurmd "$1" -b
 }
 
