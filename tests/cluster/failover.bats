@@ -58,7 +58,8 @@ await_models() {
 }
 
 @test "a primary that restarts beside its backup plans at once, and the backup makes no RPC" {
-    daemon_stop slurmctld
+    # A primary that stops in order closes its port first, and its own last RPC can reach the backup.
+    daemon_kill slurmctld
     # Longer than a round of a thread that would poll.
     sleep 2
     daemon_start slurmctld
