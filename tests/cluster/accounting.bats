@@ -2,57 +2,17 @@
 # A real slurmdbd on a private MariaDB, at a site with typed=always.
 
 load ../harness/bats
+load ../harness/accounting
 load ../harness/submission
 
-start_database() {
-    local port mariadb=(--no-defaults "--datadir=$CLUSTER/mariadb" "--user=$(id -un)"
-        --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
-    port=$(cluster_port)
-    mariadb-install-db "${mariadb[@]}" --skip-test-db >"$CLUSTER/log/mariadb-install-db.out"
-    daemon_spawn mariadbd mariadbd "${mariadb[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
-        "--port=$port" "--socket=$CLUSTER/mariadb/socket" "--pid-file=$CLUSTER/mariadb/pid"
-    await_daemon mariadbd port_is_open "$port"
-
-    (umask 077 && cat >"$CLUSTER/etc/slurmdbd.conf") <<END
-AuthInfo=socket=$CLUSTER/munge/socket
-CommunicationParameters=NoInAddrAny
-DbdHost=localhost
-DbdPort=$1
-PidFile=$CLUSTER/state/slurmdbd.pid
-SlurmUser=$(id -un)
-StorageType=accounting_storage/mysql
-StorageHost=127.0.0.1
-StoragePort=$port
-StorageUser=slurm
-END
-    cluster_start_munge
-    daemon_spawn slurmdbd slurmdbd -D
-    await_daemon slurmdbd port_is_open "$1" && return
-    # As in Debian 13, where it refuses every result that has a column.
-    daemon_log slurmdbd | grep -q 'number of columns (=0)'
-    lacking 'a libmariadb that works with slurmdbd'
-}
-
 setup_file() {
-    require_isolation # slurmdbd may listen on every address
-    require_command slurmdbd
-    require_command mariadbd
+    require_accounting
     install_cards
     cluster_init
-
-    local port
-    port=$(cluster_port)
     cluster_node mixed mixed
     cluster_node max max
     cluster_settings typed=always
-    cluster_conf AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1 \
-        "AccountingStoragePort=$port" "AccountingStoragePass=$CLUSTER/munge/socket" \
-        AccountingStorageEnforce=limits,qos \
-        AccountingStorageTRES=gres/sycl,gres/sycl:a770,gres/sycl:b580,gres/sycl:max1550
-    start_database "$port"
-    cluster_start
-    # Only root has an association from the start.
-    ((EUID == 0)) || sacctmgr -i add user "$(id -un)" Account=root
+    cluster_start_with_accounting gres/sycl,gres/sycl:a770,gres/sycl:b580,gres/sycl:max1550
     sacctmgr -i modify qos normal set MaxTRESPerJob=gres/sycl:max1550=1 Flags=DenyOnLimit
 }
 
