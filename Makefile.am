@@ -3,6 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = \
 	-D_GNU_SOURCE \
 	-DPROBE_DIR='"$(pkglibexecdir)"' \
+	-DWRAPPER_DIR='"$(wrapperdir)"' \
 	-I$(srcdir)/include \
 	-I$(srcdir)/src \
 	$(JSON_CFLAGS) \
@@ -40,12 +41,17 @@ include src/request/Makefile.am
 include src/discovery/Makefile.am
 include src/probe/Makefile.am
 include src/library/Makefile.am
+include src/node/Makefile.am
+include src/job/Makefile.am
+include src/match/Makefile.am
 include src/placement/Makefile.am
 include src/binding/Makefile.am
+include src/slurm/Makefile.am
 include src/cluster/Makefile.am
 include src/cli/Makefile.am
 include plugin/node.am
 include plugin/submit.am
+include plugin/select/Makefile.am
 include etc/Makefile.am
 include doc/Makefile.am
 include tests/sim/Makefile.am

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "cluster/census.h"
-#include "cluster/controller.h"
-#include "cluster/slurm.h"
+#include "slurm/controller.h"
+#include "slurm/libslurm.h"
 
 enum {
     RUNS = 501

@@ -4,6 +4,7 @@ AC_DEFUN([SYCL_SLURM_PREFIX], [
     [AS_HELP_STRING([--with-slurm=PREFIX], [build against the Slurm installed under PREFIX])])
   SLURM_CFLAGS=
   SLURM_LIBS=-lslurm
+  sycl_slurm_libdir=
   AS_CASE([$with_slurm],
     [no], [AC_MSG_ERROR([slurm-sycl cannot be built without Slurm])],
     [''|yes|/usr], [],
@@ -16,6 +17,7 @@ AC_DEFUN([SYCL_SLURM_PREFIX], [
      done
      AS_IF([test ! -f "$sycl_dir/libslurm.so"],
        [AC_MSG_ERROR([--with-slurm: there is no libslurm.so under $with_slurm])])
+     sycl_slurm_libdir=$sycl_dir
      SLURM_LIBS="-L$sycl_dir -Wl,-rpath,$sycl_dir -lslurm"])
   AC_SUBST([SLURM_CFLAGS])
   AC_SUBST([SLURM_LIBS])
@@ -46,7 +48,7 @@ AC_DEFUN([SYCL_SLURM_SOURCE], [
       [check the private structures that the plugins use against Slurm's source in DIR])],
     [], [with_slurm_source=no])
   AS_IF([test "$with_slurm_source" = no],
-    [AS_CASE([$sycl_slurm_release], [22.05|24.11|26.05], [],
+    [AS_CASE([$sycl_slurm_release], [22.05|23.02|23.11|24.05|24.11|25.05|25.11|26.05], [],
        [AC_MSG_ERROR([the plugins have not been checked against Slurm $sycl_slurm_release: unpack its source and give --with-slurm-source=DIR])])],
     [AS_IF([test ! -f "$with_slurm_source/META" || test ! -d "$with_slurm_source/src/common"],
        [AC_MSG_ERROR([--with-slurm-source: $with_slurm_source is not Slurm's source])])
@@ -59,8 +61,28 @@ AC_DEFUN([SYCL_SLURM_SOURCE], [
   AM_CONDITIONAL([HAVE_SLURM_SOURCE], [test "$with_slurm_source" != no])
 ])
 
+# The select wrappers are linked against Slurm's own plugins. Sets STOCK_PLUGINDIR.
+AC_DEFUN([SYCL_SLURM_PLUGINS], [
+  AC_ARG_WITH([stock-plugindir],
+    [AS_HELP_STRING([--with-stock-plugindir=DIR],
+      [Slurm's own plugins are in DIR @<:@slurm or slurm-wlm, beside libslurm@:>@])])
+  AC_MSG_CHECKING([for Slurm's own plugins])
+  AS_IF([test -z "$with_stock_plugindir"],
+    [AS_IF([test -z "$sycl_slurm_libdir"],
+       [sycl_slurm_libdir=`$CC $LDFLAGS -print-file-name=libslurm.so | xargs dirname`])
+     with_stock_plugindir=$sycl_slurm_libdir/slurm-wlm
+     test -d "$with_stock_plugindir" || with_stock_plugindir=$sycl_slurm_libdir/slurm])
+  AS_IF([test ! -f "$with_stock_plugindir/select_cons_tres.so"],
+    [SYCL_LACKS([Slurm's select_cons_tres.so (or give --with-stock-plugindir=DIR)], [slurm-wlm-basic-plugins], [slurm])])
+  SYCL_REPORT_MISSING
+  AC_SUBST([STOCK_PLUGINDIR], [`cd "$with_stock_plugindir" && pwd -P`])
+  AC_MSG_RESULT([$STOCK_PLUGINDIR])
+  AM_CONDITIONAL([HAVE_SELECT_CONS_RES], [test -f "$STOCK_PLUGINDIR/select_cons_res.so"])
+])
+
 AC_DEFUN([SYCL_SLURM], [
   SYCL_SLURM_PREFIX
   SYCL_SLURM_VERSION
   SYCL_SLURM_SOURCE
+  SYCL_SLURM_PLUGINS
 ])

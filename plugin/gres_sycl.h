@@ -4,7 +4,7 @@
 #define PLUGIN_GRES_SYCL_H
 
 #include "node_state.h"
-#include "slurm_compat.h"
+#include "slurm/compat.h"
 
 #define GRES_NAME "sycl"
 

@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "discovery/discovery.h"
 #include "inventory/json.h"
-#include "site_settings.h"
+#include "slurm/site_settings.h"
 
 #define SAVED_NAME "sycl_inventory.json"
 

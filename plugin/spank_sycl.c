@@ -20,7 +20,7 @@ static int take_option(int option, const char *value, int remote)
 
     if (remote)
         return 0;
-    if ((option == OPTION_REQUEST ? handoff_note_request : handoff_note_bind)(value, &error) == 0)
+    if ((option == OPTION_REQUEST ? job_env_note_request : job_env_note_bind)(value, &error) == 0)
         return 0;
     slurm_error("%s: %s", option == OPTION_REQUEST ? "--sycl" : "--sycl-bind", error.text);
     return -1;
@@ -51,7 +51,7 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
     if (context == S_CTX_REMOTE)
         step_start(spank, count, words);
     else
-        handoff_client_start(context == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL);
+        job_env_client_start(context == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL);
     return 0;
 }
 

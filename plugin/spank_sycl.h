@@ -3,9 +3,9 @@
 #ifndef PLUGIN_SPANK_SYCL_H
 #define PLUGIN_SPANK_SYCL_H
 
-#include "handoff.h"
+#include "job/job_env.h"
 #include "node_state.h"
-#include "slurm_compat.h"
+#include "slurm/compat.h"
 
 /* spank_sycl_step.c: the hooks, in the order in which they run. Only a task may fail. */
 
@@ -26,7 +26,7 @@ struct grant {
 
 /* Call before the tasks are forked. Fills in all of step but its request. */
 int grant_read(struct grant *grant, const struct node_state *state, char **environment,
-               const struct order *order, struct step *step, sycldev_error *error);
+               const struct job_request *request, struct step *step, sycldev_error *error);
 /* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
 bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
                      struct task_bits *task);

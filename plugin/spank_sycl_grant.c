@@ -59,10 +59,10 @@ static bool manages_intel(const struct node_state *state)
 }
 
 int grant_read(struct grant *grant, const struct node_state *state, char **environment,
-               const struct order *order, struct step *step, sycldev_error *error)
+               const struct job_request *request, struct step *step, sycldev_error *error)
 {
     const struct node_facts *facts = &state->facts;
-    const bool asked = order->request[0] != '\0' || order->has_bind;
+    const bool asked = job_request_has_terms(request) || request->has_bind;
 
     grant->bits = state->granted;
     grant->is_confined = gres_use_local_device_index();

@@ -48,9 +48,10 @@ static enum gres_mode read_gres_mode(int count, char **words)
 }
 
 /* Without an inventory nothing can be promised, so only steps that want no device may run. */
-static enum course steer_blind(uint32_t job_id, const struct order *order, enum gres_mode mode)
+static enum course steer_blind(uint32_t job_id, const struct job_request *request,
+                               enum gres_mode mode)
 {
-    if (order->request[0] != '\0' || order->count > 0 || order->has_bind)
+    if (job_request_has_terms(request) || request->count > 0 || request->has_bind)
         return COURSE_FAIL;
     if (mode != GRES_SYCL || !list_has(slurm_conf.gres_plugins, span_of("sycl")))
         return COURSE_LEAVE;
@@ -59,19 +60,34 @@ static enum course steer_blind(uint32_t job_id, const struct order *order, enum 
     return grant_ask_controller(job_id) ? COURSE_FAIL : COURSE_HIDE;
 }
 
-static int prepare_binding(char **environment, const struct order *order, sycldev_error *error)
+static bool has_count_of_job(char **environment, const struct job_request *request)
+{
+    struct job_request job;
+
+    return job_env_read_job(&job, environment, NULL) == 0 && job.count == request->count &&
+           job.per == request->per;
+}
+
+static int prepare_binding(char **environment, const struct job_request *request,
+                           sycldev_error *error)
 {
     struct step *step = &launch.step;
 
-    if (grant_read(&launch.grant, launch.state, environment, order, step, error) < 0)
+    if (grant_read(&launch.grant, launch.state, environment, request, step, error) < 0)
         return -1;
-    launch.request = request_parse(order->request, REQUEST_FOR_JOB, error);
+    launch.request = request_parse(request->terms, REQUEST_FOR_JOB, error);
     if (launch.request == NULL)
         return -1;
     step->request = launch.request;
-    step->least_units = order_least_units(order, launch.tasks);
-    if (order->has_bind)
-        step->bind = order->bind;
+    step->least_units = job_request_least_units(request, launch.tasks);
+    if (launch.state->facts.gres != GRES_NONE && has_count_of_job(environment, request)) {
+        /* scontrol update may have lowered the count since the submission. */
+        const size_t granted = bits_count(&launch.grant.bits);
+
+        step->least_units = granted > 0 ? lesser(step->least_units, granted) : step->least_units;
+    }
+    if (request->has_bind)
+        step->bind = request->bind;
     if (binding_prepare(&launch.binding, step, error) < 0)
         return -1;
     if (step->bind.grain != BIND_NONE && launch.tasks > 1) {
@@ -87,7 +103,7 @@ void step_start(spank_t spank, int count, char **words)
 {
     char **environment = step_environment(spank);
     uint32_t job_id = 0, step_id = 0;
-    struct order order;
+    struct job_request request;
 
     spank_get_item(spank, S_JOB_ID, &job_id);
     spank_get_item(spank, S_JOB_STEPID, &step_id);
@@ -96,7 +112,7 @@ void step_start(spank_t spank, int count, char **words)
     launch.course = COURSE_FAIL;
     launch.tasks = 1;
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &launch.tasks);
-    if (handoff_read(&order, environment, &launch.error) < 0)
+    if (job_env_read_step(&request, environment, &launch.error) < 0)
         return;
 
     launch.state = grant_find_state(&launch.error);
@@ -105,10 +121,10 @@ void step_start(spank_t spank, int count, char **words)
         launch.error = launch.state->facts.fault;
     }
     if (launch.error.text[0] != '\0' || launch.state == NULL)
-        launch.course = steer_blind(job_id, &order, read_gres_mode(count, words));
-    else if (prepare_binding(environment, &order, &launch.error) == 0)
+        launch.course = steer_blind(job_id, &request, read_gres_mode(count, words));
+    else if (prepare_binding(environment, &request, &launch.error) == 0)
         launch.course = COURSE_BIND;
-    else if (order.request[0] != '\0')
+    else if (job_request_has_terms(&request))
         weakness_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);
 }
 

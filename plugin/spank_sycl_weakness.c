@@ -6,9 +6,9 @@
  */
 #include "spank_sycl.h"
 
-#include "cluster/controller.h"
-#include "cluster/jobs.h"
-#include "placement/features.h"
+#include "node/features.h"
+#include "slurm/controller.h"
+#include "slurm/jobs.h"
 
 static bool is_weaker(const struct node_state *state, const struct node_record *record,
                       sycldev_error *reason)

@@ -42,6 +42,11 @@ const char *gres_mode_name(enum gres_mode mode)
     return gres_names[mode];
 }
 
+const char *settings_gres_name(const struct settings *settings)
+{
+    return gres_mode_name(settings->gres == GRES_GPU ? GRES_GPU : GRES_SYCL);
+}
+
 const char *hierarchy_name(enum hierarchy hierarchy)
 {
     return hierarchy_names[hierarchy];

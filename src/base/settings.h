@@ -64,6 +64,8 @@ int settings_read(struct settings *settings, const char *path, sycldev_error *er
 extern const char *const hierarchy_names[HIERARCHY_COMBINED + 1];
 
 const char *gres_mode_name(enum gres_mode mode);
+/* The GRES that jobs count in: "sycl", or "gpu" under gres=gpu. */
+const char *settings_gres_name(const struct settings *settings);
 /* In lower case. */
 const char *hierarchy_name(enum hierarchy hierarchy);
 int hierarchy_parse(struct span name, enum hierarchy *hierarchy, sycldev_error *error);

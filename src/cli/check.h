@@ -4,7 +4,7 @@
 #define CLI_CHECK_H
 
 #include "cli/node_line.h"
-#include "cluster/controller.h"
+#include "slurm/controller.h"
 
 enum severity {
     SEVERITY_SETUP, /* wants mending, but the node's jobs get what they were promised */

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "cli/conf.h"
 #include "cli/node_line.h"
-#include "cluster/controller.h"
+#include "slurm/controller.h"
 
 struct report {
     struct json_object *differences; /* NULL for text */

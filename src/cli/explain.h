@@ -4,8 +4,8 @@
 #define CLI_EXPLAIN_H
 
 #include "cli/nodes.h"
-#include "cluster/jobs.h"
 #include "placement/analysis.h"
+#include "slurm/jobs.h"
 
 struct explanation {
     const struct snapshot *snapshot;

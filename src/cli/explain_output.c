@@ -59,7 +59,7 @@ static const char *or_empty(const char *text)
 }
 
 static void gres_text(const struct explanation *explanation, const struct plan *plan,
-                      char text[PLAN_TEXT_MAX])
+                      char text[GRES_TEXT_MAX])
 {
     gres_parts_format(&plan->gres, gres_mode_name(explanation->snapshot->policy.gres), text);
 }
@@ -174,7 +174,7 @@ static void print_plan(const struct explanation *explanation, const char *label,
                        const struct plan *plan)
 {
     const char *excluded = or_empty(plan->excluded);
-    char gres[PLAN_TEXT_MAX];
+    char gres[GRES_TEXT_MAX];
 
     gres_text(explanation, plan, gres);
     print_field(label, "%s%s%s%s", gres[0] ? "GRES " : "no GRES", gres,
@@ -264,7 +264,7 @@ static struct json_object *put_plan(struct json_object *root, const char *key,
                                     bool *failed)
 {
     struct json_object *object = json_put(root, key, json_object_new_object(), failed);
-    char gres[PLAN_TEXT_MAX];
+    char gres[GRES_TEXT_MAX];
 
     gres_text(explanation, plan, gres);
     json_put_text(object, "gres", gres, failed);

@@ -3,7 +3,7 @@
 #ifndef CLI_NODE_LINE_H
 #define CLI_NODE_LINE_H
 
-#include "placement/features.h"
+#include "node/features.h"
 
 struct node_line {
     struct offer offer;

@@ -7,8 +7,8 @@
 #include "binding/environment.h"
 #include "cli/table.h"
 #include "cluster/census.h"
-#include "cluster/controller.h"
 #include "placement/analysis.h"
+#include "slurm/controller.h"
 
 char *nodes_text(const struct snapshot *snapshot, const uint64_t *set)
 {

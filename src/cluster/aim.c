@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cluster/tres.h"
+#include "slurm/tres.h"
 
 int aim_read(struct aim *aim, const struct job *job, const struct site_policy *policy,
              sycldev_error *error)
@@ -32,7 +32,7 @@ int aim_read(struct aim *aim, const struct job *job, const struct site_policy *p
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
         struct gres_parts parts;
 
-        if (!tres_read(&parts, job->tres[scope], name))
+        if (!gres_parts_read(&parts, job->tres[scope], name))
             return error_set(error, "cannot read the job's GRES");
         if (scope == record->scope)
             aim->gres = parts;
@@ -49,7 +49,7 @@ int aim_read_any(struct aim *aim, const struct job *job, const struct site_polic
     struct demand *demand = &aim->demand;
 
     for (size_t scope = 0; !found && scope < SCOPE_COUNT; scope++) {
-        if (!tres_read(&aim->gres, job->tres[scope], gres_mode_name(policy->gres)) ||
+        if (!gres_parts_read(&aim->gres, job->tres[scope], gres_mode_name(policy->gres)) ||
             !aim->gres.count)
             continue;
         demand->request = aim->request = request_parse("", REQUEST_FOR_JOB, error);
@@ -86,7 +86,7 @@ static bool write_gres(struct job_change *change, const struct job *job, const s
         struct gres_parts parts = plan->gres;
 
         if (scope != aim->demand.scope) {
-            if (!tres_read(&parts, job->tres[scope], name) || parts.count != 1)
+            if (!gres_parts_read(&parts, job->tres[scope], name) || parts.count != 1)
                 continue;
             TEXT_COPY(parts.part[0].type, plan->gres.part[0].type);
         }

@@ -3,9 +3,9 @@
 #ifndef CLUSTER_AIM_H
 #define CLUSTER_AIM_H
 
-#include "cluster/jobs.h"
 #include "cluster/record.h"
 #include "placement/snapshot.h"
+#include "slurm/jobs.h"
 
 /* What a job asked for, from its record and Slurm's fields, and where it is aimed now. */
 struct aim {

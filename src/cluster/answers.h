@@ -6,7 +6,7 @@
 #ifndef CLUSTER_ANSWERS_H
 #define CLUSTER_ANSWERS_H
 
-#include "cluster/slurm.h"
+#include "slurm/libslurm.h"
 
 void answer_free_jobs(job_info_msg_t *answer);
 void answer_free_nodes(node_info_msg_t *answer);

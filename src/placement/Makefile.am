@@ -3,10 +3,6 @@ libcore_la_SOURCES += \
 	src/placement/analysis.h \
 	src/placement/constraint.c \
 	src/placement/constraint.h \
-	src/placement/features.c \
-	src/placement/features.h \
-	src/placement/gres_list.c \
-	src/placement/gres_list.h \
 	src/placement/kind.c \
 	src/placement/kind.h \
 	src/placement/name_table.c \
@@ -21,15 +17,10 @@ libcore_la_SOURCES += \
 	src/placement/room.h \
 	src/placement/search.c \
 	src/placement/search.h \
-	src/placement/shape.c \
 	src/placement/snapshot.c \
 	src/placement/snapshot.h \
-	src/placement/steer.c \
-	src/placement/steer.h \
 	src/placement/stock.c \
-	src/placement/stock.h \
-	src/placement/token.c \
-	src/placement/token.h
+	src/placement/stock.h
 
 unit_tests += \
 	tests/unit/test_analysis \

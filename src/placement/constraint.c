@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "placement/features.h"
+#include "node/features.h"
 
 enum {
     DEPTH_MAX = 4

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "inventory/models.h"
-#include "placement/gres_list.h"
+#include "node/gres_list.h"
 #include "request/selection.h"
 
 uint32_t pool_hash(struct span type)

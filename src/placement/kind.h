@@ -3,11 +3,11 @@
 #ifndef PLACEMENT_KIND_H
 #define PLACEMENT_KIND_H
 
-#include "placement/features.h"
+#include "node/features.h"
 #include "placement/plan.h"
 
 enum {
-    POOLS_MAX = PLAN_PARTS_MAX,
+    POOLS_MAX = GRES_TYPES_MAX,
     NO_POOL = POOLS_MAX,
 };
 

@@ -14,13 +14,6 @@ enum {
     REMEMBERED_TRIALS = 64,
 };
 
-const char *const scope_names[SCOPE_COUNT] = {
-    [COUNT_PER_NODE] = "node",
-    [COUNT_PER_JOB] = "job",
-    [COUNT_PER_TASK] = "task",
-    [COUNT_PER_SOCKET] = "socket",
-};
-
 struct contest {
     struct search search;
     const struct node_group *partition; /* that the search is confined to */
@@ -388,12 +381,4 @@ void plan_clear(struct plan *plan)
 {
     free(plan->excluded);
     *plan = (struct plan){0};
-}
-
-void gres_parts_format(const struct gres_parts *gres, const char *name, char text[PLAN_TEXT_MAX])
-{
-    text[0] = '\0';
-    for (size_t i = 0; i < gres->count; i++)
-        text_append(text, PLAN_TEXT_MAX, "%s%s:%s%s%u", i ? "," : "", name, gres->part[i].type,
-                    gres->part[i].type[0] ? ":" : "", gres->part[i].count);
 }

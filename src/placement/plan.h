@@ -3,22 +3,10 @@
 #ifndef PLACEMENT_PLAN_H
 #define PLACEMENT_PLAN_H
 
+#include "job/gres_counts.h"
 #include "request/request.h"
 
 struct snapshot;
-
-enum count_scope {
-    COUNT_PER_NODE, /* --gres, --gpus-per-node */
-    COUNT_PER_JOB,  /* --gpus */
-    COUNT_PER_TASK,
-    COUNT_PER_SOCKET,
-};
-
-enum {
-    SCOPE_COUNT = COUNT_PER_SOCKET + 1
-};
-
-extern const char *const scope_names[SCOPE_COUNT];
 
 /* What a job asks for. Only request is needed: 0, false, NULL and "" all mean "not said". */
 struct demand {
@@ -41,20 +29,6 @@ struct demand {
     unsigned copies; /* tasks of an array that may run at once */
     bool exclusive;
     bool deferred; /* held, dependent or due later, so it competes for nothing yet */
-};
-
-enum {
-    PLAN_PARTS_MAX = 8,
-    PLAN_TEXT_MAX = PLAN_PARTS_MAX * (WORD_MAX + 24),
-};
-
-/* A GRES. No parts means none: a CPU device or an emulator, or a site with gres=none. */
-struct gres_parts {
-    size_t count;
-    struct gres_part {
-        char type[WORD_MAX]; /* empty for an untyped count, which is then the only part */
-        unsigned count;      /* in the demand's scope; only COUNT_PER_NODE has several parts */
-    } part[PLAN_PARTS_MAX];
 };
 
 /* When a job could start, best first. */
@@ -97,8 +71,5 @@ void plan_claim(const struct plan *plan, struct snapshot *snapshot, const struct
 enum plan_status plan_issue(struct plan *plan, struct snapshot *snapshot,
                             const struct demand *demand, sycldev_error *error);
 void plan_clear(struct plan *plan);
-
-/* "sycl:max1550:1,sycl:b580:1" for the name "sycl", or "" without parts. */
-void gres_parts_format(const struct gres_parts *gres, const char *name, char text[PLAN_TEXT_MAX]);
 
 #endif

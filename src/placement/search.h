@@ -31,7 +31,7 @@ struct trial {
         const char *type;
         uint32_t hash;
         unsigned count;
-    } parts[PLAN_PARTS_MAX];
+    } parts[GRES_TYPES_MAX];
 };
 
 struct outcome {

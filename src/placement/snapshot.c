@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/hosts.h"
-#include "placement/gres_list.h"
+#include "node/gres_list.h"
 
 /* GCC 12 loses track of what the snapshot's arrays own. test_scarcity checks those paths. */
 #ifndef __clang__

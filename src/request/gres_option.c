@@ -78,8 +78,22 @@ static char *find_count(char *body)
     return counted ? mark : NULL;
 }
 
+/* Whether a piece that could go on with a term's list is another GRES, as in "name=Max,nic:2". */
+static bool is_other_gres(struct span piece, const char *body, const char *gres_types)
+{
+    const struct span name = span_trim(span_cut(piece, strcspn(piece.start, ":")));
+    const char *semicolon = strrchr(body, ';');
+    const struct span term = span_trim(span_of((semicolon != NULL ? semicolon : body) + 1));
+
+    /* gpu is a device type too. */
+    if (span_is(name, "gpu") && span_is(span_cut(term, strlen("type")), "type"))
+        return false;
+    return list_has(gres_types, name);
+}
+
 /* Reads the entry at start, and returns what follows it, or NULL. */
-static char *read_entry(struct gres_entry *entry, char *start, sycldev_error *error)
+static char *read_entry(struct gres_entry *entry, char *start, const char *gres_types,
+                        sycldev_error *error)
 {
     char body[ENTRY_MAX];
     char *next = after_piece(start);
@@ -87,7 +101,8 @@ static char *read_entry(struct gres_entry *entry, char *start, sycldev_error *er
     char *mark = NULL;
     uint64_t count = 1;
 
-    while (fits && body[0] != '\0' && (mark = find_count(body)) == NULL && *next != '\0') {
+    while (fits && body[0] != '\0' && (mark = find_count(body)) == NULL && *next != '\0' &&
+           !is_other_gres(piece_at(next), body, gres_types)) {
         const struct span piece = piece_at(next);
         fits = text_append(body, sizeof(body), ",%.*s", SPAN_ARG(piece));
         next = after_piece(next);
@@ -107,7 +122,8 @@ static char *read_entry(struct gres_entry *entry, char *start, sycldev_error *er
     return next;
 }
 
-int gres_option_take(struct gres_entry *entry, char *list, sycldev_error *error)
+int gres_option_take(struct gres_entry *entry, char *list, const char *gres_types,
+                     sycldev_error *error)
 {
     char *start = list;
 
@@ -116,7 +132,7 @@ int gres_option_take(struct gres_entry *entry, char *list, sycldev_error *error)
     if (*start == '\0')
         return 0;
 
-    const char *next = read_entry(entry, start, error);
+    const char *next = read_entry(entry, start, gres_types, error);
     if (next == NULL)
         return -1;
     if (*next == '\0' && start > list)

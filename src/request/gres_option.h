@@ -18,10 +18,11 @@ struct gres_entry {
 /*
  * Moves the list's first sycl entry to *entry and returns 1, or returns 0 and changes nothing if it
  * has none. An error leaves the list as it was. Slurm cuts a list at every comma and may put
- * "gres:" or "gres/" before each piece; this joins the pieces of a request again, up to its count.
- * A count follows ':', or
- * '=' where that does not end a term.
+ * "gres:" or "gres/" before each piece; this joins the pieces of a request again, up to its count
+ * or to a piece that names one of gres_types, which is slurm.conf's GresTypes and may be NULL. A
+ * count follows ':', or '=' where that does not end a term.
  */
-int gres_option_take(struct gres_entry *entry, char *list, sycldev_error *error);
+int gres_option_take(struct gres_entry *entry, char *list, const char *gres_types,
+                     sycldev_error *error);
 
 #endif

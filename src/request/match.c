@@ -145,6 +145,14 @@ bool sycldev_request_matches(const sycldev_request *request, const sycldev_devic
            request_holds(request, device, request_hierarchy(request, device->inventory->hierarchy));
 }
 
+static bool mentions(struct span value, const char *word)
+{
+    char text[REQUEST_LENGTH_MAX + 1];
+
+    (void)span_copy(text, sizeof(text), value);
+    return span_within(span_of(word), text);
+}
+
 /* "Intel" and "OpenCL" are in the emulator's platform name too, but do not ask for an emulator. */
 static bool names_emulator(const struct sycldev_request *request, const char *platform)
 {
@@ -154,10 +162,8 @@ static bool names_emulator(const struct sycldev_request *request, const char *pl
         if (term->key != KEY_PLATFORM || term->relation != EQUAL)
             continue;
         for (struct span value; span_next(&rest, ',', &value);) {
-            char text[TEXT_MAX];
-            (void)span_copy(text, sizeof(text), value);
             if (span_within(value, platform) &&
-                (span_within(span_of("emul"), text) || span_within(span_of("fpga"), text)))
+                (mentions(value, "emul") || mentions(value, "fpga")))
                 return true;
         }
     }
@@ -173,6 +179,32 @@ bool request_offers(const struct sycldev_request *request,
     size_t count = 0;
     const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
     return count && names_emulator(request, device_platform(views)->name);
+}
+
+static bool rules_out_units(const struct term *term)
+{
+    if (term->key == KEY_PLATFORM)
+        return !mentions(term->values, ",") && mentions(term->values, "emul");
+    if (term->key == KEY_ASPECT || term->key == KEY_WORDS)
+        return term->number & BIT(SYCLDEV_ASPECT_CPU) || term->types == BIT(SYCLDEV_TYPE_CPU);
+    return term->key == KEY_TYPE && term->types == BIT(SYCLDEV_TYPE_CPU);
+}
+
+enum host_device_use request_host_device_use(const struct sycldev_request *request)
+{
+    bool possible = request->names_cpu;
+
+    for (size_t i = 0; i < request->term_count; i++) {
+        const struct term *term = &request->terms[i];
+
+        if (term->relation != EQUAL)
+            continue;
+        if (rules_out_units(term))
+            return HOST_DEVICE_ONLY;
+        possible |= term->key == KEY_PLATFORM &&
+                    (mentions(term->values, "emul") || mentions(term->values, "fpga"));
+    }
+    return possible ? HOST_DEVICE_POSSIBLE : HOST_DEVICE_NEVER;
 }
 
 bool outlook_shows(struct outlook outlook, const struct sycldev_device *device)

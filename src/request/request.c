@@ -102,6 +102,11 @@ const char *request_gres_type(const struct sycldev_request *request)
     return request->gres_type[0] ? request->gres_type : NULL;
 }
 
+bool request_is_gres_type(const struct sycldev_request *request)
+{
+    return request->term_count == 1 && span_is(request->terms[0].text, request->gres_type);
+}
+
 bool request_names_cpu(const struct sycldev_request *request)
 {
     return request->names_cpu;

@@ -30,6 +30,8 @@ enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hie
 unsigned request_backends(const struct sycldev_request *request);
 /* The GRES type that it names as a bare word, in lower case, or NULL. */
 const char *request_gres_type(const struct sycldev_request *request);
+/* Whether it is that word and nothing else. */
+bool request_is_gres_type(const struct sycldev_request *request);
 /* Whether it asks for a CPU device by name, alone or as one choice. */
 bool request_names_cpu(const struct sycldev_request *request);
 /* Whether it is a filter string with an index; if so, sets *index. */
@@ -42,6 +44,15 @@ bool request_holds(const struct sycldev_request *request, const struct sycldev_d
 /* Whether a job or exec may be given the card: a CPU or an emulator only if it is asked for. */
 bool request_offers(const struct sycldev_request *request,
                     const struct sycldev_inventory *inventory, size_t card);
+
+/* Whether a CPU device or an emulator, which is no GRES unit, could meet it on some node. */
+enum host_device_use {
+    HOST_DEVICE_NEVER,
+    HOST_DEVICE_POSSIBLE,
+    HOST_DEVICE_ONLY, /* and no unit could */
+};
+
+enum host_device_use request_host_device_use(const struct sycldev_request *request);
 
 /* How a task will see a card. */
 struct outlook {

@@ -2,14 +2,14 @@
 /* What else a user's job brings into a daemon: its order, its lists and its record. */
 #include "fuzz.h"
 
-#include "../../plugin/handoff.h"
 #include "base/hosts.h"
 #include "cluster/record.h"
-#include "cluster/tres.h"
+#include "job/job_env.h"
+#include "slurm/tres.h"
 
-static void fuzz_record(const struct order *order, const char *text)
+static void fuzz_record(const struct job_request *order, const char *text)
 {
-    struct sycldev_request *request = request_parse(order->request, REQUEST_FOR_JOB, NULL);
+    struct sycldev_request *request = request_parse(order->terms, REQUEST_FOR_JOB, NULL);
     const struct demand demand = {.request = request, .excluded = text};
     char *comment = request ? record_write("note", &demand, &(struct plan){0}) : NULL;
     struct record record;
@@ -26,17 +26,17 @@ static void fuzz_record(const struct order *order, const char *text)
 
 static void fuzz_order(const char *text)
 {
-    char once[ORDER_TEXT_MAX], twice[ORDER_TEXT_MAX];
+    char once[JOB_REQUEST_TEXT_MAX], twice[JOB_REQUEST_TEXT_MAX];
     sycldev_error error = {""};
-    struct order order;
+    struct job_request order;
 
-    if (order_parse(&order, text, &error) != 0) {
+    if (job_request_parse(&order, text, &error) != 0) {
         fuzz_require_message(&error);
         return;
     }
-    order_format(&order, once);
-    fuzz_require(order_parse(&order, once, NULL) == 0);
-    order_format(&order, twice);
+    job_request_format(&order, once);
+    fuzz_require(job_request_parse(&order, once, NULL) == 0);
+    job_request_format(&order, twice);
     fuzz_require(strcmp(once, twice) == 0);
     fuzz_record(&order, text);
 }
@@ -49,7 +49,7 @@ void fuzz_text(char *text)
     fuzz_order(text);
     if (record_read(&record, text, NULL) > 0)
         record_clear(&record);
-    if (tres_read(&gres, text, "sycl"))
+    if (gres_parts_read(&gres, text, "sycl"))
         free(tres_replace(text, "sycl", &gres));
     (void)hosts_contain(span_of(text), "n07");
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "fuzz.h"
 
-#include "placement/features.h"
+#include "node/features.h"
 #include "request/miss.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "fuzz.h"
 
-#include "placement/features.h"
+#include "node/features.h"
 
 void fuzz_text(char *text)
 {

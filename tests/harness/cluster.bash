@@ -113,7 +113,7 @@ cluster_settings() {
     printf '%s\n' "$@" >"$CLUSTER/wanted/settings"
 }
 
-# cluster_without gres|spank|cli_filter|job_submit|all...: in place of earlier calls.
+# cluster_without gres|spank|cli_filter|job_submit|select|all...: in place of earlier calls.
 cluster_without() {
     printf '%s\n' "$@" >"$CLUSTER/wanted/without"
 }
@@ -228,17 +228,11 @@ start_new_nodes() {
     done
 }
 
-planner_has_started() {
-    grep -qE 'sycl: (ready to plan|refusing all)' "$CLUSTER/log/slurmctld.log"
-}
-
 # Returns once every node has registered, which does not mean that Slurm has accepted it.
 cluster_start() {
     write_configuration && cluster_start_munge || return
     daemon_spawn slurmctld env "SLURM_CONF=$CLUSTER/etc/slurm.conf" slurmctld -D -i
     await_daemon slurmctld controller_serves && start_new_nodes || return
-    ! grep -qE '^JobSubmitPlugins=.*sycl' "$CLUSTER/etc/slurm.conf" ||
-        await_daemon slurmctld planner_has_started || return
     ! wants configless || unset SLURM_CONF
 }
 

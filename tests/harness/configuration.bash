@@ -37,7 +37,7 @@ CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)
 AuthInfo=socket=$CLUSTER/munge/socket
-PluginDir=$CLUSTER/plugins:$(stock_plugin_dir)
+PluginDir=$(! wants_plugin select || echo "$PLUGIN_DIR/sycl:")$CLUSTER/plugins:$(stock_plugin_dir)
 StateSaveLocation=$CLUSTER/state
 SlurmdSpoolDir=$CLUSTER/spool/%n
 SlurmctldPidFile=$CLUSTER/state/pid

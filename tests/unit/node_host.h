@@ -6,7 +6,7 @@
 #ifndef TESTS_UNIT_NODE_HOST_H
 #define TESTS_UNIT_NODE_HOST_H
 
-#include "../../plugin/slurm_compat.h"
+#include "slurm/compat.h"
 
 struct host {
     const char *models;  /* what discovery finds; card i is beside CPU i of 2 */

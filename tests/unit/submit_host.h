@@ -3,7 +3,7 @@
 #ifndef TESTS_UNIT_SUBMIT_HOST_H
 #define TESTS_UNIT_SUBMIT_HOST_H
 
-#include "../../plugin/slurm_compat.h"
+#include "slurm/compat.h"
 
 /* What this release of Slurm puts before a GRES. */
 #if SLURM_AT_LEAST(23, 11)

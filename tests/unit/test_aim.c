@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "cluster/aim.h"
-#include "cluster/tres.h"
 #include "fixture.h"
 #include "main.h"
 #include "site.h"
+#include "slurm/tres.h"
 
 #define FP64 "sycl{request=fp64 count=1 per=node view=flat"
 #define BUSY_MAX                                                                                   \
@@ -116,9 +116,9 @@ START_TEST(other_gres_survive_a_change_of_ours)
     struct gres_parts read;
 
     ck_assert_contains(list, "gres/nic:1,gres/sycl2:1,gres");
-    ck_assert(tres_read(&read, list, "sycl") && read.count == 2 && read.part[0].count == 2);
+    ck_assert(gres_parts_read(&read, list, "sycl") && read.count == 2 && read.part[0].count == 2);
     ck_assert_str_eq(read.part[1].type, "b580");
-    ck_assert(tres_read(&read, "cpu=4,gres/sycl:b580=3", "sycl") && read.part[0].count == 3);
+    ck_assert(gres_parts_read(&read, "cpu=4,gres/sycl:b580=3", "sycl") && read.part[0].count == 3);
     free(list);
 }
 END_TEST

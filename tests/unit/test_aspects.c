@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "fixture.h"
 #include "main.h"
-#include "placement/features.h"
+#include "node/features.h"
 
 enum {
     SOURCE_MAX = 1 << 20

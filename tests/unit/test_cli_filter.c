@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "../../plugin/handoff.h"
 #include "cluster/record.h"
 #include "fixture.h"
+#include "job/job_env.h"
 #include "main.h"
-#include "placement/features.h"
+#include "node/features.h"
 #include "submit_host.h"
 
 static struct setting {
@@ -179,7 +179,7 @@ START_TEST(a_new_job_hands_on_its_request_and_count)
     host_set_settings(new_jobs[_i].settings);
     begin_component(new_jobs[_i].srun);
     if (new_jobs[_i].request != NULL)
-        ck_assert_int_eq(handoff_note_request(new_jobs[_i].request, NULL), 0);
+        ck_assert_int_eq(job_env_note_request(new_jobs[_i].request, NULL), 0);
     set(new_jobs[_i].option, new_jobs[_i].given);
     filter(0);
     ck_assert_pstr_eq(get(new_jobs[_i].option), new_jobs[_i].left);
@@ -222,8 +222,8 @@ END_TEST
 START_TEST(each_component_of_srun_has_its_own_order)
 {
     begin_component(true);
-    ck_assert_int_eq(handoff_note_request("fp64", NULL), 0);
-    ck_assert_int_eq(handoff_note_bind("tile", NULL), 0);
+    ck_assert_int_eq(job_env_note_request("fp64", NULL), 0);
+    ck_assert_int_eq(job_env_note_bind("tile", NULL), 0);
     filter(0);
     ck_assert_ptr_null(get("export"));
 
@@ -244,12 +244,12 @@ END_TEST
 START_TEST(a_later_component_of_sbatch_cannot_change_the_binding)
 {
     begin_component(false);
-    ck_assert_int_eq(handoff_note_bind("tile", NULL), 0);
+    ck_assert_int_eq(job_env_note_bind("tile", NULL), 0);
     filter(0);
     begin_component(false);
     filter(1);
     ck_assert_str_eq(submitted, "count=0 bind=tile");
-    ck_assert_int_eq(handoff_note_bind("card", NULL), 0);
+    ck_assert_int_eq(job_env_note_bind("card", NULL), 0);
     ck_assert_int_eq(cli_filter_p_pre_submit(command_line, 2), SLURM_ERROR);
 }
 END_TEST

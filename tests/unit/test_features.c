@@ -3,8 +3,8 @@
 
 #include "fixture.h"
 #include "main.h"
-#include "placement/features.h"
-#include "placement/token.h"
+#include "node/features.h"
+#include "node/token.h"
 
 static sycldev_error error;
 static struct offer offer;

@@ -2,25 +2,25 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "../../plugin/handoff.h"
+#include "job/job_env.h"
 #include "main.h"
 
 #define ENVIRONMENT(...) ((char *const *)(const char *const[]){__VA_ARGS__, NULL})
 
-static const char *text_of(const struct order *order)
+static const char *text_of(const struct job_request *order)
 {
-    static char text[ORDER_TEXT_MAX];
+    static char text[JOB_REQUEST_TEXT_MAX];
 
-    order_format(order, text);
+    job_request_format(order, text);
     return text;
 }
 
 static const char *task_order(char *const *environment)
 {
-    struct order order;
+    struct job_request order;
     sycldev_error error;
 
-    ck_assert_msg(handoff_read(&order, environment, &error) == 0, "%s", error.text);
+    ck_assert_msg(job_env_read(&order, environment, &error) == 0, "%s", error.text);
     return text_of(&order);
 }
 
@@ -28,11 +28,11 @@ START_TEST(an_order_survives_its_text)
 {
     static const char text[] = "count=2 per=task bind=tile,mask,verbose hierarchy=composite "
                                "request=name=Max 1550 count=9;gpu";
-    struct order order;
+    struct job_request order;
 
-    ck_assert_int_eq(order_parse(&order, text, NULL), 0);
+    ck_assert_int_eq(job_request_parse(&order, text, NULL), 0);
     ck_assert_uint_eq(order.count, 2);
-    ck_assert_str_eq(order.request, "name=Max 1550 count=9;gpu");
+    ck_assert_str_eq(order.terms, "name=Max 1550 count=9;gpu");
     ck_assert_str_eq(text_of(&order), text);
 }
 END_TEST
@@ -44,10 +44,10 @@ static const char *const damaged[] = {
 
 START_TEST(a_damaged_order_is_refused_in_one_line)
 {
-    struct order order;
+    struct job_request order;
     sycldev_error error;
 
-    ck_assert_int_eq(order_parse(&order, damaged[_i], &error), -1);
+    ck_assert_int_eq(job_request_parse(&order, damaged[_i], &error), -1);
     ck_assert_contains(error.text, "cannot read");
     ck_assert_ptr_null(strchr(error.text, '\n'));
 }
@@ -55,39 +55,41 @@ END_TEST
 
 START_TEST(an_overlong_order_is_refused)
 {
-    char text[2 * ORDER_TEXT_MAX] = "request=";
-    struct order order;
+    char text[2 * JOB_REQUEST_TEXT_MAX] = "request=";
+    struct job_request order;
 
     memset(text + strlen(text), 'x', REQUEST_LENGTH_MAX + 1);
-    ck_assert_int_eq(order_parse(&order, text, NULL), -1);
+    ck_assert_int_eq(job_request_parse(&order, text, NULL), -1);
     memset(text, ' ', sizeof(text) - 1);
-    ck_assert_int_eq(order_parse(&order, text, NULL), -1);
+    ck_assert_int_eq(job_request_parse(&order, text, NULL), -1);
 }
 END_TEST
 
 START_TEST(narrowing_adds_only_new_terms)
 {
-    struct order order = {0};
+    struct job_request order = {0};
     sycldev_error error;
 
-    ck_assert_int_eq(order_narrow(&order, " type=gpu ;; fp64", NULL), 0);
-    ck_assert_int_eq(order_narrow(&order, "fp64;mem>=8G", NULL), 0);
-    ck_assert_int_eq(order_narrow(&order, "", NULL), 0);
-    ck_assert_str_eq(order.request, "type=gpu;fp64;mem>=8G");
-    ck_assert_int_eq(order_narrow(&order, "aspect=fp46", &error), -1);
+    ck_assert_int_eq(job_request_narrow(&order, " type=gpu ;; fp64", NULL), 0);
+    ck_assert_int_eq(job_request_narrow(&order, "fp64;mem>=8G", NULL), 0);
+    ck_assert_int_eq(job_request_narrow(&order, "", NULL), 0);
+    ck_assert_str_eq(order.terms, "type=gpu;fp64;mem>=8G");
+    ck_assert_int_eq(job_request_narrow(&order, "aspect=fp46", &error), -1);
     ck_assert_contains(error.text, "term 1 ");
-    ck_assert_int_eq(order_narrow(&order, "pci=0000:3a:00.0", NULL), -1);
-    ck_assert_str_eq(order.request, "type=gpu;fp64;mem>=8G");
+    ck_assert_int_eq(job_request_narrow(&order, "pci=0000:3a:00.0", NULL), -1);
+    ck_assert_str_eq(order.terms, "type=gpu;fp64;mem>=8G");
 }
 END_TEST
 
 START_TEST(the_least_units_follow_the_scope)
 {
-    ck_assert_uint_eq(order_least_units(&(struct order){0}, 4), 0);
-    ck_assert_uint_eq(order_least_units(&(struct order){.request = "gpu"}, 4), 1);
-    ck_assert_uint_eq(order_least_units(&(struct order){.count = 2}, 4), 2);
-    ck_assert_uint_eq(order_least_units(&(struct order){.count = 2, .per = COUNT_PER_TASK}, 4), 8);
-    ck_assert_uint_eq(order_least_units(&(struct order){.count = 8, .per = COUNT_PER_JOB}, 4), 1);
+    ck_assert_uint_eq(job_request_least_units(&(struct job_request){0}, 4), 0);
+    ck_assert_uint_eq(job_request_least_units(&(struct job_request){.request = "gpu"}, 4), 1);
+    ck_assert_uint_eq(job_request_least_units(&(struct job_request){.count = 2}, 4), 2);
+    ck_assert_uint_eq(
+        job_request_least_units(&(struct job_request){.count = 2, .per = COUNT_PER_TASK}, 4), 8);
+    ck_assert_uint_eq(
+        job_request_least_units(&(struct job_request){.count = 8, .per = COUNT_PER_JOB}, 4), 1);
 }
 END_TEST
 
@@ -96,24 +98,24 @@ START_TEST(a_task_reads_its_own_components_order)
     static const char job[] = "SLURM_SYCL_ORDER=count=3 per=node";
     static const char first[] = "SLURM_SYCL_ORDER_0=count=0";
     static const char second[] = "SLURM_SYCL_ORDER_1=count=1 per=node request=fp64";
-    struct order order;
+    struct job_request order;
 
     ck_assert_str_eq(task_order(ENVIRONMENT("PATH=/bin")), "count=0");
     ck_assert_str_eq(task_order(ENVIRONMENT(job)), "count=3 per=node");
     ck_assert_str_eq(task_order(ENVIRONMENT(second, job, first)), "count=0");
     ck_assert_str_eq(task_order(ENVIRONMENT(job, first, second, "SLURM_SYCL_COMPONENT=1")),
                      "count=1 per=node request=fp64");
-    ck_assert_int_eq(handoff_read(&order, ENVIRONMENT(job, "SLURM_SYCL_COMPONENT=2"), NULL), -1);
-    ck_assert_int_eq(handoff_read(&order, ENVIRONMENT("SLURM_SYCL_ORDER=junk"), NULL), -1);
+    ck_assert_int_eq(job_env_read(&order, ENVIRONMENT(job, "SLURM_SYCL_COMPONENT=2"), NULL), -1);
+    ck_assert_int_eq(job_env_read(&order, ENVIRONMENT("SLURM_SYCL_ORDER=junk"), NULL), -1);
 }
 END_TEST
 
 START_TEST(options_reach_the_tasks_without_a_cli_filter)
 {
-    ck_assert_int_eq(handoff_note_request("gpu+fp64", NULL), 0);
-    ck_assert_int_eq(handoff_note_bind("tile", NULL), 0);
-    ck_assert_int_eq(handoff_note_request("aspect=fp46", NULL), -1);
-    ck_assert_int_eq(handoff_note_bind("tiles,", NULL), -1);
+    ck_assert_int_eq(job_env_note_request("gpu+fp64", NULL), 0);
+    ck_assert_int_eq(job_env_note_bind("tile", NULL), 0);
+    ck_assert_int_eq(job_env_note_request("aspect=fp46", NULL), -1);
+    ck_assert_int_eq(job_env_note_bind("tiles,", NULL), -1);
     ck_assert_str_eq(task_order(environ), "count=0 bind=tile request=gpu+fp64");
 }
 END_TEST
@@ -138,11 +140,11 @@ START_TEST(a_new_job_inherits_nothing_and_a_step_only_the_jobs_order)
         setenv(inherited[i].name, "x", 1);
     setenv("SLURM_JOB_SYCL", "0", 1);
 
-    handoff_client_start(false);
+    job_env_client_start(false);
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         ck_assert_msg((getenv(inherited[i].name) != NULL) == inherited[i].reaches_step, "%s",
                       inherited[i].name);
-    handoff_client_start(true);
+    job_env_client_start(true);
     for (size_t i = 0; i < COUNT_OF(inherited); i++)
         ck_assert_ptr_null(getenv(inherited[i].name));
     ck_assert_pstr_eq(getenv("SLURM_JOB_SYCL"), "0");

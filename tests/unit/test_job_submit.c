@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "../../plugin/handoff.h"
 #include "cluster/cache.h"
 #include "cluster/record.h"
+#include "job/job_env.h"
 #include "main.h"
 #include "submit_host.h"
 

@@ -7,15 +7,15 @@
 
 #include "base/hosts.h"
 #include "cluster/record.h"
-#include "cluster/tres.h"
 #include "discovery/merge.h"
 #include "fixture.h"
 #include "inventory/json.h"
 #include "inventory/pack.h"
 #include "main.h"
-#include "placement/features.h"
+#include "node/features.h"
 #include "placement/snapshot.h"
 #include "scarcity.h"
+#include "slurm/tres.h"
 
 static struct sycldev_inventory *node;
 static sycldev_error error;

@@ -2,13 +2,13 @@
 /* What earlier releases stored must still read, with the same meaning. */
 #include <stdlib.h>
 
-#include "../../plugin/handoff.h"
 #include "base/file.h"
 #include "cluster/record.h"
 #include "fixture.h"
 #include "inventory/json.h"
+#include "job/job_env.h"
 #include "main.h"
-#include "placement/features.h"
+#include "node/features.h"
 
 #define STORED SOURCE_DIR "/tests/stored/1.0/"
 
@@ -97,16 +97,16 @@ START_TEST(a_job_queued_under_1_0_keeps_its_request)
 {
     char *text = read_stored(STORED "jobs.txt"), *rest = text;
     struct record record;
-    struct order order;
+    struct job_request order;
 
-    ck_assert_msg(order_parse(&order, strsep(&rest, "\n"), &error) == 0, "%s", error.text);
-    ck_assert_str_eq(order.request, "type=gpu;name=Max 1550");
+    ck_assert_msg(job_request_parse(&order, strsep(&rest, "\n"), &error) == 0, "%s", error.text);
+    ck_assert_str_eq(order.terms, "type=gpu;name=Max 1550");
     ck_assert(order.count == 2 && order.per == COUNT_PER_NODE);
     ck_assert(order.has_bind && order.bind.grain == BIND_TILE && order.bind.mask);
     ck_assert(order.has_hierarchy && order.hierarchy == HIERARCHY_COMPOSITE);
 
     ck_assert_msg(record_read(&record, rest, &error) == 1, "%s", error.text);
-    ck_assert_str_eq(record.request, order.request);
+    ck_assert_str_eq(record.request, order.terms);
     ck_assert(record.count == 2 && record.scope == COUNT_PER_NODE);
     ck_assert(record.outlook.hierarchy == HIERARCHY_COMPOSITE && record.outlook.by_tile);
     ck_assert_str_eq(record.type, "big");

@@ -1,0 +1,350 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "selection.h"
+
+#include <stdlib.h>
+
+#include "node/gres_list.h"
+#include "slurm/job_record.h"
+
+static bool has_node(bitstr_t *nodes, size_t index)
+{
+    return slurm_bit_test(nodes, (int64_t)index) != 0;
+}
+
+static struct class_state *class_of(const struct selection *selection, size_t node)
+{
+    return &selection->classes[selection->records.table.class_of[node]];
+}
+
+static bool asks_for_shards(const struct selection *selection)
+{
+    return selection->gres != NULL && gres_name_is_shared(span_of(selection->gres->gres_name));
+}
+
+static struct class_candidates candidates_of(const struct selection *selection, size_t index,
+                                             enum device_rank rank)
+{
+    const struct class_state *state = &selection->classes[index];
+
+    return class_candidates(&selection->records.table.entries[index].class, &state->match,
+                            state->limited_types, selection->source, selection->least_units, rank);
+}
+
+/* Takes the nodes that are of no use out of the set, and hides units on the others. */
+static bool hide(struct selection *selection, bitstr_t *nodes, enum device_rank rank,
+                 enum hiding hiding)
+{
+    const struct node_table *table = &selection->records.table;
+
+    for (size_t index = 0; index < table->class_count; index++)
+        selection->classes[index].candidates = candidates_of(selection, index, rank);
+    for (size_t node = 0; node < table->node_count; node++) {
+        const struct class_candidates candidates = class_of(selection, node)->candidates;
+
+        if (!candidates.usable)
+            slurm_bit_clear(nodes, (int64_t)node);
+        if (candidates.hidden_types == 0 || !has_node(nodes, node) ||
+            node_record_table_ptr[node] == NULL)
+            continue;
+        struct gres_node_state_head *gres =
+            node_record_gres(node_record_table_ptr[node], selection->gres->gres_name);
+
+        if (gres != NULL &&
+            !hidden_gres_add(&selection->hidden, gres, node_table_class(table, node),
+                             ~candidates.hidden_types, hiding))
+            return false;
+    }
+    return true;
+}
+
+static int test_rank(struct selection *selection, const struct job_test *test,
+                     enum device_rank rank)
+{
+    const bool picks_shards = job_test_mode(test) == SELECT_RUN_NOW &&
+                              test->preemptee_candidates == NULL && asks_for_shards(selection);
+    int result = SLURM_ERROR;
+
+    /* Slurm adds to the list, and it may hold the victims of a result that we did not take. */
+    if (test->preemptees != NULL && *test->preemptees != NULL) {
+        slurm_list_destroy(*test->preemptees);
+        *test->preemptees = NULL;
+    }
+    selection->rank = rank;
+    slurm_bit_copybits(test->nodes, selection->nodes);
+    if (hide(selection, test->nodes, rank, picks_shards ? HIDE_AS_USED_UP : HIDE_AS_ABSENT) &&
+        slurm_bit_ffs(test->nodes) >= 0)
+        result = stock_job_test(test);
+    hidden_gres_restore(&selection->hidden);
+    return result;
+}
+
+/* Whether a rank admits something, and less than the next one does. */
+static bool rank_is_worth_a_test(const struct selection *selection, enum device_rank rank)
+{
+    bool usable = false, differs = false;
+
+    for (size_t index = 0; index < selection->records.table.class_count; index++) {
+        const struct class_candidates own = candidates_of(selection, index, rank);
+        const struct class_candidates next = candidates_of(selection, index, rank + 1);
+
+        usable = usable || own.usable;
+        differs = differs || own.usable != next.usable || own.hidden_types != next.hidden_types;
+    }
+    return usable && differs;
+}
+
+/* A job neither waits nor preempts for a better rank. */
+static int test_ranks(struct selection *selection, const struct job_test *test)
+{
+    struct job_test at_once = *test;
+
+    at_once.preemptee_candidates = NULL;
+    for (enum device_rank rank = RANK_DISCRETE; rank < RANK_HOST; rank++)
+        if (job_test_mode(test) == SELECT_RUN_NOW && rank_is_worth_a_test(selection, rank) &&
+            test_rank(selection, &at_once, rank) == SLURM_SUCCESS)
+            return SLURM_SUCCESS;
+    return test_rank(selection, test, RANK_HOST);
+}
+
+/* Whether no earlier class has that matching type, so that each type is dealt with once. */
+static bool is_first_of_type(const struct selection *selection, size_t index, size_t type)
+{
+    const struct table_entry *entries = selection->records.table.entries;
+    const uint32_t id = entries[index].class.types[type].id;
+
+    for (size_t earlier = 0; earlier < index; earlier++)
+        if (node_class_find_type(&entries[earlier].class, id) &
+            selection->classes[earlier].match.types)
+            return false;
+    return (selection->classes[index].match.types >> type & 1) != 0;
+}
+
+static void mark_limited(struct selection *selection, uint32_t id)
+{
+    const struct node_table *table = &selection->records.table;
+
+    for (size_t index = 0; index < table->class_count; index++)
+        selection->classes[index].limited_types |=
+            node_class_find_type(&table->entries[index].class, id) &
+            selection->classes[index].match.types;
+}
+
+/*
+ * Slurm holds only a typed job to typed limits. Marks the types that would stop this one, and
+ * returns whether the chosen nodes show one. It needs the job's total, which a test has just set.
+ */
+static bool find_limited_types(struct selection *selection, const struct job_test *test)
+{
+    const struct node_table *table = &selection->records.table;
+    bool found = false;
+
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+
+        for (size_t type = 0; type < class->type_count; type++) {
+            if ((selection->classes[index].limited_types >> type & 1) == 0 &&
+                is_first_of_type(selection, index, type) &&
+                !job_limits_allow(test->job, selection->gres, class->types[type].name)) {
+                mark_limited(selection, class->types[type].id);
+                found = true;
+            }
+        }
+    }
+    for (size_t node = 0; found && node < table->node_count; node++) {
+        const struct class_state *state = class_of(selection, node);
+
+        if ((state->limited_types & ~state->candidates.hidden_types) != 0 &&
+            has_node(test->nodes, node))
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A job that fails here waits for Resources, and Slurm starts nothing behind it in its partition.
+ * So a job that only limits hold back is placed as a job of a limited type. Slurm's own check of
+ * limits comes next, and makes it wait with that limit as its reason, in nobody's way.
+ */
+static int test_as_typed(struct selection *selection, const struct job_test *test)
+{
+    const struct node_table *table = &selection->records.table;
+
+    for (size_t index = 0; index < table->class_count; index++)
+        selection->classes[index].limited_types = 0;
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+
+        for (size_t type = 0; type < class->type_count; type++) {
+            if (!is_first_of_type(selection, index, type) || class->types[type].name[0] == '\0')
+                continue;
+            job_gres_lend_type(selection->gres, class->types[type].name);
+            if (test_rank(selection, test, RANK_HOST) == SLURM_SUCCESS)
+                return SLURM_SUCCESS;
+            job_gres_take_type_back(selection->gres);
+        }
+    }
+    return SLURM_ERROR;
+}
+
+static bool is_untyped(const struct gres_state_head *gres)
+{
+    return gres != NULL && ((const struct gres_job_state_head *)gres->gres_data)->type_name == NULL;
+}
+
+static int test_within_limits(struct selection *selection, const struct job_test *test)
+{
+    struct job_test ever = *test;
+    int result = test_ranks(selection, test);
+
+    if (result != SLURM_SUCCESS || job_test_mode(test) == SELECT_TEST_ONLY ||
+        !limits_are_enforced() || !is_untyped(selection->gres))
+        return result;
+    while (result == SLURM_SUCCESS && find_limited_types(selection, test))
+        result = test_ranks(selection, test);
+    if (result == SLURM_SUCCESS)
+        return result;
+    ever.mode = SELECT_TEST_ONLY;
+    if (test_rank(selection, &ever, RANK_HOST) == SLURM_SUCCESS)
+        return result; /* it waits for devices that its limits allow */
+    return test_as_typed(selection, test);
+}
+
+/* After a restart, 22.05 offers a busy node before it has registered, and grants no device there.
+ */
+static bool awaits_registration(const struct selection *selection, size_t index)
+{
+    const struct node_record_head *node = node_record_table_ptr[index];
+    const struct gres_node_state_head *gres =
+        node != NULL && selection->gres != NULL ? node_record_gres(node, selection->gres->gres_name)
+                                                : NULL;
+
+    return gres != NULL && gres->type_cnt > 0 && gres->topo_cnt == 0 &&
+           gres->gres_cnt_found == NO_VAL64 &&
+           (node->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)) == 0;
+}
+
+/* Returns 1 if the job must be tested again since a chosen node is not as it seemed, 0 or -1. */
+static int check_chosen_nodes(struct selection *selection, bitstr_t *chosen, sycldev_error *error)
+{
+    const size_t count = selection->records.table.node_count;
+    bool changed = false, unregistered = false;
+
+    for (size_t node = 0; node < count; node++) {
+        if (!has_node(chosen, node))
+            continue;
+        const int result = node_records_read(&selection->records, node, error);
+
+        if (result < 0)
+            return -1;
+        changed = changed || result > 0;
+        unregistered = unregistered || awaits_registration(selection, node);
+    }
+    for (size_t node = 0; unregistered && node < count; node++)
+        if (awaits_registration(selection, node))
+            slurm_bit_clear(selection->nodes, (int64_t)node);
+    if (changed && node_records_read_all(&selection->records, error) < 0)
+        return -1;
+    return changed || unregistered;
+}
+
+/* The table may lag behind Slurm's nodes, so the two results that cannot be undone are checked. */
+static int check_result(struct selection *selection, const struct job_test *test, int result,
+                        sycldev_error *error)
+{
+    if (result == SLURM_SUCCESS && job_test_mode(test) == SELECT_RUN_NOW)
+        return check_chosen_nodes(selection, test->nodes, error);
+    /* Slurm would refuse the job, or hold it for good. */
+    if (result != SLURM_SUCCESS && job_test_mode(test) == SELECT_TEST_ONLY)
+        return node_records_read_all(&selection->records, error);
+    return 0;
+}
+
+/* terms is NULL where any unit will do. */
+static int match_classes(struct selection *selection, const struct sycldev_request *terms,
+                         struct outlook outlook, sycldev_error *error)
+{
+    const struct node_table *table = &selection->records.table;
+
+    free(selection->classes);
+    selection->classes = calloc(table->class_count, sizeof(*selection->classes));
+    if (selection->classes == NULL)
+        return error_no_memory(error);
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+        const unsigned all = node_class_all_types(class);
+
+        if (table->entries[index].nodes > 0)
+            selection->classes[index].match =
+                terms != NULL ? node_class_match(class, terms, outlook, table->settings)
+                              : (struct class_match){.types = all, .discrete_types = all};
+    }
+    return 0;
+}
+
+static void describe_job(struct selection *selection, const struct job_test *test,
+                         const struct job_request *request, const struct sycldev_request *terms)
+{
+    const struct settings *settings = selection->records.table.settings;
+
+    /* An exclusive job that is requeued still lists all GRES of the nodes that it had. */
+    if (terms == NULL || request_host_device_use(terms) != HOST_DEVICE_ONLY)
+        selection->gres = job_record_gres(test->job, settings);
+    if (settings->gres == GRES_NONE)
+        selection->source = FROM_WHOLE_NODE;
+    else
+        selection->source = selection->gres != NULL ? FROM_GRES : FROM_HOST;
+    selection->least_units = request != NULL ? job_request_least_units(request, 1) : 0;
+    selection->nodes = slurm_bit_copy(test->nodes);
+}
+
+int selection_test(struct selection *selection, const struct job_test *test,
+                   const struct job_request *request, sycldev_error *error)
+{
+    struct sycldev_request *terms = NULL;
+    struct outlook outlook = {0};
+    int result = SLURM_ERROR;
+
+    if (request != NULL) {
+        terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
+        if (terms == NULL)
+            return SLURM_ERROR;
+        outlook = job_request_outlook(request, terms, selection->records.table.settings);
+    }
+    describe_job(selection, test, request, terms);
+    int again = node_records_read_some(&selection->records, error) < 0 ? -1 : 1;
+
+    while (again > 0 && (again = match_classes(selection, terms, outlook, error)) == 0) {
+        if (selection->gres != NULL)
+            job_gres_take_type_back(selection->gres);
+        result = test_within_limits(selection, test);
+        again = check_result(selection, test, result, error);
+    }
+    sycldev_request_free(terms);
+    if (again == 0 && result == SLURM_SUCCESS && job_test_mode(test) == SELECT_RUN_NOW) {
+        selection->job = test->job;
+        slurm_bit_copybits(selection->nodes, test->nodes);
+    }
+    return again < 0 ? SLURM_ERROR : result;
+}
+
+/* If memory fails here, the job gets units that its node then hides or refuses. */
+void selection_hide_for_allocation(struct selection *selection, enum device_rank rank)
+{
+    if (!asks_for_shards(selection))
+        hide(selection, selection->nodes, rank, HIDE_AS_ALLOCATED);
+}
+
+void selection_forget_job(struct selection *selection)
+{
+    if (selection->nodes != NULL)
+        slurm_bit_free(&selection->nodes);
+    free(selection->classes);
+    *selection = (struct selection){.records = selection->records, .hidden = selection->hidden};
+}
+
+void selection_clear(struct selection *selection)
+{
+    selection_forget_job(selection);
+    hidden_gres_clear(&selection->hidden);
+    node_table_clear(&selection->records.table);
+}

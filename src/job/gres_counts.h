@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* A job's counts of one GRES, as Slurm's tres_per_node and its like hold them. */
+#ifndef JOB_GRES_COUNTS_H
+#define JOB_GRES_COUNTS_H
+
+#include "inventory/inventory.h"
+
+enum count_scope {
+    COUNT_PER_NODE, /* --gres, --gpus-per-node */
+    COUNT_PER_JOB,  /* --gpus */
+    COUNT_PER_TASK,
+    COUNT_PER_SOCKET,
+};
+
+enum {
+    SCOPE_COUNT = COUNT_PER_SOCKET + 1,
+    GRES_TYPES_MAX = 8, /* on one node, or in one list */
+    GRES_TEXT_MAX = GRES_TYPES_MAX * (WORD_MAX + 24),
+};
+
+extern const char *const scope_names[SCOPE_COUNT];
+
+/* The entries of one GRES in a list. */
+struct gres_parts {
+    size_t count;
+    struct gres_part {
+        char type[WORD_MAX]; /* empty for an untyped count */
+        unsigned count;
+    } part[GRES_TYPES_MAX];
+};
+
+/* Reads the entries for the GRES name. False if they are too many, or a type is too long. */
+bool gres_parts_read(struct gres_parts *gres, const char *list, const char *name);
+/* "sycl:max1550:1,sycl:b580:1" for the name "sycl", or "" without parts. */
+void gres_parts_format(const struct gres_parts *gres, const char *name, char text[GRES_TEXT_MAX]);
+
+#endif

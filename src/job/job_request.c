@@ -1,0 +1,242 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "job/job_request.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "request/gres_option.h"
+
+static const char comment_opening[] = "sycl{";
+static const char request_key[] = "request=";
+/* These would end the text in AdminComment, or upset sacct's columns, JSON or SQL. */
+static const char escaped[] = "%{}|\"'\\";
+static const char *const grain_names[] = {"none", "card", "tile"};
+
+void job_request_format(const struct job_request *request, char text[JOB_REQUEST_TEXT_MAX])
+{
+    const size_t size = JOB_REQUEST_TEXT_MAX;
+
+    text[0] = '\0';
+    text_append(text, size, "count=%u", request->count);
+    if (request->count > 0)
+        text_append(text, size, " per=%s", scope_names[request->per]);
+    if (request->has_bind)
+        text_append(text, size, " bind=%s%s%s", grain_names[request->bind.grain],
+                    request->bind.mask ? ",mask" : "", request->bind.verbose ? ",verbose" : "");
+    if (request->has_hierarchy)
+        text_append(text, size, " hierarchy=%s", hierarchy_name(request->hierarchy));
+    if (job_request_has_terms(request))
+        text_append(text, size, " %s", request_key);
+    for (const char *rest = request->terms; *rest != '\0';) {
+        const size_t plain = strcspn(rest, escaped);
+
+        text_append(text, size, "%.*s", (int)plain, rest);
+        rest += plain;
+        if (*rest != '\0')
+            text_append(text, size, "%%%02X", (unsigned char)*rest++);
+    }
+}
+
+/* The character that an escape at the start of text stands for, or 0 if there is no escape. */
+static char unescape(struct span text)
+{
+    char digits[3];
+
+    if (text.length < 3 || text.start[0] != '%' || !isxdigit((unsigned char)text.start[1]) ||
+        !isxdigit((unsigned char)text.start[2]))
+        return '\0';
+    span_copy(digits, sizeof(digits), span_skip(text, 1));
+    return (char)strtoul(digits, NULL, 16);
+}
+
+static int read_terms(struct job_request *request, struct span text, sycldev_error *error)
+{
+    size_t length = 0;
+
+    while (text.length > 0) {
+        const char meant = unescape(text);
+
+        if (length == REQUEST_LENGTH_MAX)
+            return error_set(error, "the request is longer than %d characters", REQUEST_LENGTH_MAX);
+        request->terms[length++] = (char)(meant != '\0' ? meant : text.start[0]);
+        text = span_skip(text, meant != '\0' ? 3 : 1);
+    }
+    request->terms[length] = '\0';
+    return 0;
+}
+
+/* Version 1.0 stored view= and grain= in AdminComment. */
+static bool read_field(struct job_request *request, struct span key, struct span value)
+{
+    if (span_is(key, "count")) {
+        uint64_t count = 0;
+        const bool valid = span_number(value, GRES_COUNT_MAX, &count);
+
+        request->count = (unsigned)count;
+        return valid;
+    }
+    if (span_is(key, "per")) {
+        const int scope = span_find(value, scope_names, COUNT_OF(scope_names));
+
+        request->per = scope < 0 ? COUNT_PER_NODE : (enum count_scope)scope;
+        return scope >= 0;
+    }
+    if (span_is(key, "bind") || span_is(key, "grain")) {
+        char text[WORD_MAX];
+
+        request->has_bind = true;
+        return span_copy(text, sizeof(text), value) &&
+               bind_option_parse(text, &request->bind, NULL) == 0;
+    }
+    if (span_is(key, "hierarchy") || span_is(key, "view")) {
+        request->has_hierarchy = true;
+        return hierarchy_parse(value, &request->hierarchy, NULL) == 0;
+    }
+    return true;
+}
+
+int job_request_parse(struct job_request *request, struct span text, sycldev_error *error)
+{
+    const char *const end = text.start + text.length;
+    struct span word;
+
+    *request = (struct job_request){0};
+    for (struct span rest = text; span_next(&rest, ' ', &word);) {
+        const char *equals = memchr(word.start, '=', word.length);
+        const size_t key_length = equals != NULL ? (size_t)(equals - word.start) : 0;
+
+        if (span_is(span_cut(word, key_length + 1), request_key)) {
+            /* Version 1.0 put the request first in AdminComment, with its spaces escaped. */
+            const bool is_first = word.start == text.start;
+            const struct span all = {word.start, (size_t)(end - word.start)};
+
+            if (read_terms(request, span_skip(is_first ? word : all, key_length + 1), error) < 0)
+                return -1;
+            if (!is_first)
+                break;
+        } else if (word.length > 0 &&
+                   (equals == NULL || !read_field(request, span_cut(word, key_length),
+                                                  span_skip(word, key_length + 1)))) {
+            return error_set(error, "cannot read \"%.*s\" in the job's request",
+                             SPAN_ARG(span_cut(word, QUOTE_MAX)));
+        }
+    }
+    return 0;
+}
+
+struct span admin_comment_find(const char *comment)
+{
+    const char *start = comment != NULL ? strstr(comment, comment_opening) : NULL;
+    const char *end = start != NULL ? strchr(start, '}') : NULL;
+
+    return end != NULL ? (struct span){start, (size_t)(end + 1 - start)} : span_of("");
+}
+
+int admin_comment_read(struct job_request *request, const char *comment, sycldev_error *error)
+{
+    const struct span found = admin_comment_find(comment);
+
+    *request = (struct job_request){0};
+    if (found.length == 0)
+        return 0;
+    const struct span text = span_skip(span_cut(found, found.length - 1), strlen(comment_opening));
+
+    if (job_request_parse(request, text, error) == 0)
+        return 1;
+    error_prefix(error, "AdminComment");
+    return -1;
+}
+
+char *admin_comment_write(const char *comment, const struct job_request *request)
+{
+    const struct span old = admin_comment_find(comment);
+    const struct span before = old.length > 0
+                                   ? span_cut(span_of(comment), (size_t)(old.start - comment))
+                                   : span_of(comment);
+    char text[JOB_REQUEST_TEXT_MAX];
+    char *result = NULL;
+
+    job_request_format(request, text);
+    if (asprintf(&result, "%.*s%s%s%s}%s", SPAN_ARG(before),
+                 old.length == 0 && before.length > 0 ? " " : "", comment_opening, text,
+                 old.start + old.length) < 0)
+        return NULL;
+    return result;
+}
+
+static int set_terms(struct job_request *request, const char *text, sycldev_error *error)
+{
+    struct sycldev_request *parsed = request_parse(text, REQUEST_FOR_JOB, error);
+
+    if (parsed == NULL)
+        return -1;
+    TEXT_COPY(request->terms, request_text(parsed));
+    sycldev_request_free(parsed);
+    return 0;
+}
+
+static bool has_term(const char *terms, struct span wanted)
+{
+    struct span term;
+
+    for (struct span rest = span_of(terms); span_next(&rest, ';', &term);)
+        if (term.length == wanted.length && strncasecmp(term.start, wanted.start, term.length) == 0)
+            return true;
+    return false;
+}
+
+int job_request_narrow(struct job_request *request, const char *terms, sycldev_error *error)
+{
+    struct job_request added = {0};
+    char both[2 * sizeof(request->terms)];
+    struct span term;
+
+    /* Alone first, so that an error gives a position in what the user typed. */
+    if (set_terms(&added, terms, error) != 0)
+        return -1;
+    if (!job_request_has_terms(request)) {
+        TEXT_COPY(request->terms, added.terms);
+        return 0;
+    }
+    TEXT_COPY(both, request->terms);
+    for (struct span rest = span_of(added.terms); span_next(&rest, ';', &term);)
+        if (term.length > 0 && !has_term(request->terms, term))
+            text_append(both, sizeof(both), ";%.*s", SPAN_ARG(term));
+    return set_terms(request, both, error);
+}
+
+int job_request_apply_options(struct job_request *request, const char *terms, const char *bind,
+                              sycldev_error *error)
+{
+    if (terms != NULL && job_request_narrow(request, terms, error) != 0)
+        return -1;
+    if (bind == NULL)
+        return 0;
+    request->has_bind = true;
+    return bind_option_parse(bind, &request->bind, error);
+}
+
+struct outlook job_request_outlook(const struct job_request *request,
+                                   const struct sycldev_request *terms,
+                                   const struct settings *settings)
+{
+    const struct bind_option *bind = request->has_bind ? &request->bind : &settings->bind;
+
+    return (struct outlook){
+        .hierarchy = request_hierarchy(terms, request->has_hierarchy ? request->hierarchy
+                                                                     : settings->hierarchy),
+        .by_tile = settings->unit_is_tile || bind->grain == BIND_TILE,
+    };
+}
+
+unsigned job_request_least_units(const struct job_request *request, unsigned local_tasks)
+{
+    if (request->count == 0)
+        return job_request_has_terms(request) ? 1 : 0;
+    if (request->per == COUNT_PER_JOB)
+        return 1;
+    if (request->per == COUNT_PER_TASK)
+        return (unsigned)lesser((uint64_t)request->count * local_tasks, GRES_COUNT_MAX);
+    return request->count;
+}

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * What a job or a step asks for, and its one text form. Queued jobs keep that text across upgrades,
+ * in their environment and, inside "sycl{...}", in AdminComment:
+ *
+ *     count=2 per=node bind=tile,mask hierarchy=composite request=type=gpu;aspect=fp64
+ *
+ * The request comes last and takes the rest. Readers pass over keys that they do not know.
+ */
+#ifndef JOB_JOB_REQUEST_H
+#define JOB_JOB_REQUEST_H
+
+#include "job/gres_counts.h"
+#include "request/request.h"
+
+enum {
+    /* With the terminator. An escaped character takes three. */
+    JOB_REQUEST_TEXT_MAX = 3 * REQUEST_LENGTH_MAX + 128,
+};
+
+/* Plain data; {0} asks for nothing. */
+struct job_request {
+    /* As submitted, for the node's check and for gres=none. Slurm's own count is the one that is
+     * granted, and an update can change that. 0 if none was given. */
+    unsigned count;
+    enum count_scope per;
+    bool has_bind; /* otherwise the site's binding holds */
+    struct bind_option bind;
+    bool has_hierarchy; /* the submitter's, for a controller that cannot see the environment */
+    enum hierarchy hierarchy;
+    char terms[REQUEST_LENGTH_MAX + 1]; /* may be empty; a user's text, so parse it */
+};
+
+static inline bool job_request_has_terms(const struct job_request *request)
+{
+    return request->terms[0] != '\0';
+}
+
+static inline bool job_request_is_empty(const struct job_request *request)
+{
+    return request->count == 0 && !request->has_bind && !job_request_has_terms(request);
+}
+
+void job_request_format(const struct job_request *request, char text[JOB_REQUEST_TEXT_MAX]);
+int job_request_parse(struct job_request *request, struct span text, sycldev_error *error);
+
+/* The "sycl{...}" within an AdminComment, which may be NULL, or an empty span. */
+struct span admin_comment_find(const char *comment);
+/* Returns 1, or 0 with an empty *request if the comment holds none, or -1. */
+int admin_comment_read(struct job_request *request, const char *comment, sycldev_error *error);
+/* The comment with this request for any that it had, for the caller to free. NULL without memory.
+ */
+char *admin_comment_write(const char *comment, const struct job_request *request);
+
+/* Adds the terms that the request lacks, and checks the whole. */
+int job_request_narrow(struct job_request *request, const char *terms, sycldev_error *error);
+/* Applies the values of --sycl and --sycl-bind. Either may be NULL. */
+int job_request_apply_options(struct job_request *request, const char *terms, const char *bind,
+                              sycldev_error *error);
+
+/* How the tasks will see a card. terms is request->terms, parsed. */
+struct outlook job_request_outlook(const struct job_request *request,
+                                   const struct sycldev_request *terms,
+                                   const struct settings *settings);
+/*
+ * How many of a step's units on a node that runs local_tasks of its tasks must meet the request.
+ * It is 0 if nothing was asked for. A step that holds no unit at all is also served by a CPU device
+ * or an emulator that meets the request.
+ */
+unsigned job_request_least_units(const struct job_request *request, unsigned local_tasks);
+
+#endif

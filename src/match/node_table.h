@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The class of each node of a cluster, by Slurm's node index. */
+#ifndef MATCH_NODE_TABLE_H
+#define MATCH_NODE_TABLE_H
+
+#include "match/node_class.h"
+
+/* Start from {.settings = ...}, which must outlive it. */
+struct node_table {
+    const struct settings *settings;
+    size_t node_count;
+    uint32_t *class_of; /* by node */
+    size_t class_count;
+    struct table_entry {
+        struct node_class class;
+        size_t nodes; /* an entry without any is free, and may be taken for another class */
+        char *tokens;
+        struct gres_parts gres;
+    } * entries;
+};
+
+/* Forgets all nodes, and makes room for so many, which have no devices until they are set. */
+int node_table_reset(struct node_table *table, size_t node_count, sycldev_error *error);
+/* Gives a node its Features and Gres; either may be NULL. Returns 1 if its class changed, 0 or -1.
+ */
+int node_table_set(struct node_table *table, size_t node, const char *features, const char *gres,
+                   sycldev_error *error);
+void node_table_clear(struct node_table *table);
+
+static inline const struct node_class *node_table_class(const struct node_table *table, size_t node)
+{
+    return &table->entries[table->class_of[node]].class;
+}
+
+/* What the request matches in each entry, for the caller to free. NULL without memory. */
+struct class_match *node_table_match(const struct node_table *table,
+                                     const struct sycldev_request *request, struct outlook outlook);
+
+#endif

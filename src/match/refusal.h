@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Whether some nodes have the devices for a job at all, and if not, why. It looks at nothing but
+ * devices: CPUs, memory, limits and time are Slurm's to judge.
+ */
+#ifndef MATCH_REFUSAL_H
+#define MATCH_REFUSAL_H
+
+#include "match/node_table.h"
+
+/* The least that a job needs. A 0 asks for no more than one matching unit on one node. */
+struct device_need {
+    const struct sycldev_request *request;
+    struct outlook outlook;
+    const struct class_match *matches; /* of node_table_match */
+    const char *type;                  /* a GRES type that the job names, or NULL */
+    bool host_device;      /* the job has no GRES, so a CPU device or an emulator will do */
+    bool only_host_device; /* and nothing else, since the site's units need a GRES */
+    unsigned per_node;
+    uint64_t total;
+    size_t nodes;
+};
+
+/* The nodes that a job may use. name returns NULL for any other. */
+struct node_filter {
+    const char *(*name)(size_t node, const void *context);
+    const void *context;
+};
+
+bool refusal_node_serves(const struct node_table *table, const struct device_need *need,
+                         size_t node);
+/* Returns 0 if the nodes have what is needed, or -1 with the term or the count at fault. */
+int refusal_find(const struct node_table *table, const struct device_need *need,
+                 struct node_filter filter, sycldev_error *error);
+
+/* Whether no unit of those nodes meets the request, but a CPU device or an emulator does. */
+bool refusal_leaves_host_devices(const struct node_table *table,
+                                 const struct sycldev_request *request, struct outlook outlook,
+                                 struct node_filter filter);
+/* Whether Slurm could give the job something that fails its need, if it were left to choose. */
+bool refusal_needs_wrapper(const struct node_table *table, const struct device_need *need,
+                           struct node_filter filter);
+
+#endif

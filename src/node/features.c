@@ -1,0 +1,284 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From a node's devices to its features and its Gres. */
+#include "node/features.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "inventory/models.h"
+#include "node/token.h"
+
+static const char addresses_prefix[] = "sycl_pci:";
+
+/* The aspects that people choose nodes by. */
+static const sycldev_aspect main_aspects[] = {
+    SYCLDEV_ASPECT_FP64,
+    SYCLDEV_ASPECT_FP16,
+    SYCLDEV_ASPECT_ATOMIC64,
+    SYCLDEV_ASPECT_USM_SHARED_ALLOCATIONS,
+    SYCLDEV_ASPECT_USM_SYSTEM_ALLOCATIONS,
+    SYCLDEV_ASPECT_EXT_INTEL_MATRIX,
+};
+
+struct node {
+    const struct sycldev_inventory *inventory;
+    const struct offer *offer;
+    const struct site_types *site_types;
+};
+
+bool feature_is_ours(struct span feature)
+{
+    return span_is(span_cut(feature, strlen("sycl_")), "sycl_");
+}
+
+bool feature_is_token(struct span feature)
+{
+    const size_t length = strlen(TOKEN_PREFIX);
+    return feature.length > length && span_is(span_cut(feature, length), TOKEN_PREFIX) &&
+           ascii_is_digit(feature.start[length]);
+}
+
+struct span features_addresses(const char *features)
+{
+    const size_t length = strlen(addresses_prefix);
+    struct span rest = span_of(features);
+
+    for (struct span feature; span_next(&rest, ',', &feature);)
+        if (span_is(span_cut(feature, length), addresses_prefix))
+            return feature;
+    return span_of("");
+}
+
+bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX])
+{
+    const size_t length = strlen(addresses_prefix);
+    struct span piece;
+
+    if (span_is(span_cut(*rest, length), addresses_prefix))
+        *rest = span_skip(*rest, length);
+    while (span_next(rest, '+', &piece)) {
+        char whole[PCI_TEXT_MAX] = "";
+        text_append(whole, sizeof(whole), "%.*s%s", SPAN_ARG(piece),
+                    memchr(piece.start, '.', piece.length) ? "" : ":00.0");
+        if (pci_normalize(span_of(whole), address))
+            return true;
+    }
+    return false;
+}
+
+static void put_word(FILE *out, const char *word)
+{
+    (void)fprintf(out, "%ssycl_%s", ftell(out) ? "," : "", word);
+}
+
+static const char *shared_word(const char *so_far, const char *next)
+{
+    return !so_far || strcmp(so_far, next) == 0 ? next : "";
+}
+
+/* The words that hold for every unit. An aspect counts on the backend that a plain job gets. */
+static void put_common_words(FILE *out, const struct node *node)
+{
+    const char *type = NULL;
+    const char *vendor = NULL;
+    const char *arch = NULL;
+    unsigned backends = EVERY_BACKEND;
+    uint64_t aspects = UINT64_MAX;
+
+    for (size_t u = 0; u < node->offer->unit_count; u++) {
+        const struct card *card = &node->inventory->cards[node->offer->units[u].card];
+        size_t count = 0;
+        const struct sycldev_device *views =
+            inventory_card_devices(node->inventory, node->offer->units[u].card, &count);
+        unsigned present = 0;
+        for (size_t i = 0; i < count; i++)
+            present |= 1U << views[i].backend;
+        for (size_t i = 0; i < count; i++)
+            aspects &= views[i].backend == best_backend(present) ? views[i].aspects : UINT64_MAX;
+        backends &= present;
+        type = shared_word(type, type_names[card->type]);
+        vendor = shared_word(vendor, vendor_word(card->vendor_id));
+        arch = shared_word(arch, card->arch);
+    }
+    if (!type)
+        return;
+    if (type[0])
+        put_word(out, type);
+    for (size_t i = 0; i < COUNT_OF(main_aspects); i++)
+        if (aspects & BIT(main_aspects[i]))
+            put_word(out, aspect_names[main_aspects[i]]);
+    for (size_t i = 0; i < BACKEND_COUNT; i++)
+        if (backends & BIT(i))
+            put_word(out, backend_names[i]);
+    if (vendor[0] && strcmp(vendor, "other") != 0)
+        put_word(out, vendor);
+    /* The word for an architecture such as "v100" would be read as a token. */
+    if (arch[0] && strcmp(arch, "unknown") != 0 && !(arch[0] == 'v' && ascii_is_digit(arch[1])))
+        put_word(out, arch);
+}
+
+static bool offers_cpu(const struct node *node)
+{
+    for (size_t i = 0; i < node->inventory->card_count; i++)
+        if (node->inventory->cards[i].type == SYCLDEV_TYPE_CPU && !node->offer->excluded[i])
+            return true;
+    return false;
+}
+
+/* The host's memory shifts a little with each kernel, which must not make a node fall short. */
+static uint64_t promised_mebibytes(const struct sycldev_device *device)
+{
+    const struct card *card = device_card(device);
+    const uint64_t exact = device->memory >> 20;
+    const uint64_t rounded = (exact - exact / 64) / 1024 * 1024;
+
+    return (card->integrated || !card_is_schedulable(card)) && rounded ? rounded : exact;
+}
+
+static void lower(uint64_t *least, uint64_t value)
+{
+    *least = value < *least ? value : *least;
+}
+
+static void token_add_view(struct token *token, const struct sycldev_device *device)
+{
+    size_t i = 0;
+    while (i < token->view_count && token->views[i].backend != device->backend)
+        i++;
+
+    struct class_view *view = &token->views[i];
+    if (i == token->view_count) {
+        token->view_count++;
+        view->backend = device->backend;
+        view->card_mebibytes = view->tile_mebibytes = view->subgroups = view->aspects = UINT64_MAX;
+        view->card_compute_units = view->tile_compute_units = UINT64_MAX;
+        TEXT_COPY(view->platform, device_platform(device)->name);
+        TEXT_COPY(view->name, device->name);
+        TEXT_COPY(view->driver_version, device->driver_version);
+    }
+
+    const bool whole = device->tile == WHOLE_CARD;
+    view->has_tiles |= !whole;
+    lower(whole ? &view->card_mebibytes : &view->tile_mebibytes, promised_mebibytes(device));
+    lower(whole ? &view->card_compute_units : &view->tile_compute_units, device->compute_units);
+    view->subgroups &= device->subgroups;
+    view->aspects &= device->aspects;
+    if (natural_compare(span_of(device->driver_version), span_of(view->driver_version)) < 0)
+        TEXT_COPY(view->driver_version, device->driver_version);
+}
+
+static const char *gres_type_of(const struct node *node, size_t card)
+{
+    return node->site_types ? node->site_types->of_card[card] : node->inventory->cards[card].model;
+}
+
+/* Writes the token of the class that starts at a card, and marks its members done. */
+static int put_class(FILE *out, const struct node *node, size_t first, bool done[CARDS_MAX],
+                     sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = node->inventory;
+    struct token token = {.card = inventory->cards[first]};
+    char text[TOKEN_MAX];
+
+    TEXT_COPY(token.gres_type, gres_type_of(node, first));
+    for (size_t card = first; card < inventory->card_count; card++) {
+        if (done[card] || strcmp(inventory->cards[card].model, token.card.model) != 0 ||
+            strcmp(gres_type_of(node, card), token.gres_type) != 0 ||
+            cards_differ(inventory, first, card))
+            continue;
+
+        size_t count = 0;
+        const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+        for (size_t i = 0; i < count; i++)
+            token_add_view(&token, &views[i]);
+        token.cards++;
+        done[card] = true;
+    }
+    for (size_t i = 0; i < token.view_count; i++) {
+        struct class_view *view = &token.views[i];
+        if (view->card_mebibytes == UINT64_MAX) { /* the driver showed only tiles */
+            view->card_mebibytes = view->tile_mebibytes * token.card.tiles;
+            view->card_compute_units = view->tile_compute_units * token.card.tiles;
+        }
+    }
+    if (token_write(&token, text, error) < 0)
+        return -1;
+    (void)fprintf(out, "%s%s", ftell(out) ? "," : "", text);
+    return 0;
+}
+
+static void put_addresses(FILE *out, const struct node *node)
+{
+    const char *previous = "";
+
+    for (size_t i = 0; i < node->offer->unit_count; i++) {
+        const char *address = node->inventory->cards[node->offer->units[i].card].pci;
+        struct span brief = span_of(address);
+        if (!address[0] || strcmp(address, previous) == 0)
+            continue;
+        if (span_is(span_cut(brief, strlen("0000:")), "0000:"))
+            brief = span_skip(brief, strlen("0000:"));
+        if (strstr(brief.start, ":00.0"))
+            brief.length -= strlen(":00.0");
+        (void)fprintf(out, "%s%s%.*s", previous[0] ? "+" : ",", previous[0] ? "" : addresses_prefix,
+                      SPAN_ARG(brief));
+        previous = address;
+    }
+}
+
+char *features_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
+                      const struct site_types *site_types, sycldev_error *error)
+{
+    const struct node node = {inventory, offer, site_types};
+    bool done[CARDS_MAX];
+    char *text = NULL;
+    size_t size = 0;
+    int result = 0;
+
+    FILE *out = open_memstream(&text, &size);
+    if (!out) {
+        (void)error_no_memory(error);
+        return NULL;
+    }
+    put_common_words(out, &node);
+    if (offers_cpu(&node))
+        put_word(out, type_names[SYCLDEV_TYPE_CPU]);
+    memcpy(done, offer->excluded, sizeof(done));
+    for (size_t card = 0; card < inventory->card_count && result == 0; card++)
+        if (!done[card])
+            result = put_class(out, &node, card, done, error);
+    put_addresses(out, &node);
+
+    if (!stream_finish(out, &text) && result == 0)
+        result = error_no_memory(error);
+    if (result == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *gres_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
+                  sycldev_error *error)
+{
+    char text[UNITS_MAX * (WORD_MAX + sizeof("sycl::256,"))];
+    bool counted[UNITS_MAX] = {false};
+
+    text[0] = '\0';
+    for (size_t first = 0; first < offer->unit_count; first++) {
+        const char *model = inventory->cards[offer->units[first].card].model;
+        size_t count = 0;
+        for (size_t i = first; i < offer->unit_count; i++) {
+            if (!counted[i] && strcmp(inventory->cards[offer->units[i].card].model, model) == 0) {
+                counted[i] = true;
+                count++;
+            }
+        }
+        if (count)
+            text_append(text, sizeof(text), "%ssycl:%s:%zu", first ? "," : "", model, count);
+    }
+
+    char *copy = strdup(text);
+    if (!copy)
+        (void)error_no_memory(error);
+    return copy;
+}

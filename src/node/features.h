@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Node features, out and in: all that the controller knows of a node's devices. */
+#ifndef NODE_FEATURES_H
+#define NODE_FEATURES_H
+
+#include "request/offer.h"
+
+/*
+ * A node's devices, decoded from its tokens. Each class of like cards is one ordinary card in the
+ * inventory, with its model, its tiles and a device for each view. Excluded cards are absent.
+ */
+struct shape {
+    struct sycldev_inventory *inventory;
+    struct card_class {
+        unsigned cards;           /* how many the node has */
+        char gres_type[WORD_MAX]; /* Slurm's type for them: the model, or under gres=gpu the site's
+                                   */
+    } * classes;                  /* indexed as the inventory's cards */
+};
+
+/* Under gres=gpu, the type that the site's gres.conf gives each card; empty where it gives none. */
+struct site_types {
+    char of_card[CARDS_MAX][WORD_MAX];
+};
+
+/* "sycl_gpu,sycl_fp64,...,TOKEN,...", for the caller to free. site_types may be NULL. */
+char *features_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
+                      const struct site_types *site_types, sycldev_error *error);
+/* "sycl:max1550:2,sycl:a770:1", or "" without units, for the caller to free. */
+char *gres_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
+                  sycldev_error *error);
+
+/* Whether one feature is ours, and whether it is a token, of any version. */
+bool feature_is_ours(struct span feature);
+bool feature_is_token(struct span feature);
+
+/*
+ * The feature that lists the cards' PCI addresses, "sycl_pci:3a+9a", or an empty span. It comes
+ * last, and serves only to name a card that is gone. addresses_next takes one address from it.
+ */
+struct span features_addresses(const char *features);
+bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX]);
+
+/* Reads the tokens among a node's comma-separated features. NULL or no token gives no cards. */
+int shape_decode(struct shape *shape, const char *features, sycldev_error *error);
+void shape_clear(struct shape *shape);
+
+/*
+ * Whether a node's real devices are at least what its record promises: as many of each class,
+ * with no less memory, no fewer aspects and no older driver. If not, returns -1 and says what falls
+ * short.
+ */
+int shape_verify(const struct shape *record, const struct sycldev_inventory *inventory,
+                 const struct offer *offer, sycldev_error *error);
+
+#endif

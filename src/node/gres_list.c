@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "node/gres_list.h"
+
+#include <string.h>
+
+/* A note in parentheses, such as (IDX:0,2), can hold commas. */
+static struct span take_entry(struct span *rest)
+{
+    size_t length = 0;
+
+    for (bool in_note = false; length < rest->length; length++) {
+        const char c = rest->start[length];
+
+        if (c == ',' && !in_note)
+            break;
+        in_note = c == '(' || (in_note && c != ')');
+    }
+    const struct span entry = {rest->start, length};
+    const size_t taken = length < rest->length ? length + 1 : length;
+
+    *rest = (struct span){rest->start + taken, rest->length - taken};
+    return span_trim(entry);
+}
+
+static struct span without_prefix_and_note(struct span text)
+{
+    const size_t prefix = strlen("gres/");
+
+    if (text.length > prefix &&
+        (memcmp(text.start, "gres/", prefix) == 0 || memcmp(text.start, "gres:", prefix) == 0))
+        text = (struct span){text.start + prefix, text.length - prefix};
+    const char *note = memrchr(text.start, '(', text.length);
+
+    if (note && text.start[text.length - 1] == ')')
+        text.length = (size_t)(note - text.start);
+    return text;
+}
+
+static bool read_count(struct span text, unsigned *count)
+{
+    uint64_t number = 0, factor = 1;
+
+    if (text.length > 1 && strchr("kmgtp", ascii_lower(text.start[text.length - 1])))
+        factor = ascii_lower(text.start[--text.length]) == 'k' ? 1024 : GRES_ITEM_COUNT_MAX;
+    if (!span_number(text, UINT64_MAX, &number))
+        return false;
+    *count =
+        number > GRES_ITEM_COUNT_MAX / factor ? GRES_ITEM_COUNT_MAX : (unsigned)(number * factor);
+    return true;
+}
+
+bool gres_list_next(struct span *rest, struct gres_item *entry)
+{
+    *entry = (struct gres_item){.type = span_of(""), .count = 1};
+    while (entry->text.length == 0) {
+        if (rest->length == 0)
+            return false;
+        entry->text = take_entry(rest);
+    }
+    struct span fields = without_prefix_and_note(entry->text), field;
+    const char *equals = memchr(fields.start, '=', fields.length);
+
+    if (equals) {
+        const size_t before = (size_t)(equals - fields.start);
+
+        read_count((struct span){equals + 1, fields.length - before - 1}, &entry->count);
+        fields.length = before;
+    }
+    span_next(&fields, ':', &entry->name);
+    while (span_next(&fields, ':', &field)) {
+        const bool is_last = fields.length == 0;
+
+        if (is_last && !equals && read_count(field, &entry->count))
+            break;
+        if (!span_is(field, "no_consume") && !span_is(field, "(null)"))
+            entry->type = field;
+    }
+    return true;
+}

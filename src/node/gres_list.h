@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Reads Slurm's lists of GRES: a node's Gres and GresUsed, and a job's tres_per_node. */
+#ifndef NODE_GRES_LIST_H
+#define NODE_GRES_LIST_H
+
+#include "base/text.h"
+
+enum {
+    GRES_ITEM_COUNT_MAX = UINT16_MAX
+};
+
+struct gres_item {
+    struct span text; /* all of it: "gres/gpu:pvc:2", "gpu:pvc:1(IDX:0,2)" */
+    struct span name;
+    struct span type; /* empty if it has none */
+    unsigned count;   /* larger ones read as GRES_ITEM_COUNT_MAX */
+};
+
+/* Moves the next entry of *rest to *entry. */
+bool gres_list_next(struct span *rest, struct gres_item *entry);
+
+/* Whether a GRES stands for parts of the units of GRES gpu. */
+static inline bool gres_name_is_shared(struct span name)
+{
+    return span_is(name, "shard") || span_is(name, "mps");
+}
+
+#endif

@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* From a node's features back to devices, and whether its real devices live up to them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "node/features.h"
+#include "node/token.h"
+
+static int add_view(struct sycldev_inventory *inventory, const struct class_view *view,
+                    unsigned tiles, sycldev_error *error)
+{
+    struct sycldev_platform platform = {.backend = view->backend};
+    struct sycldev_device device = {
+        .card = inventory->card_count - 1,
+        .aspects = view->aspects,
+        .subgroups = view->subgroups,
+    };
+
+    TEXT_COPY(platform.name, view->platform);
+    while (device.platform < inventory->platform_count &&
+           (inventory->platforms[device.platform].backend != platform.backend ||
+            strcmp(inventory->platforms[device.platform].name, platform.name) != 0))
+        device.platform++;
+    if (device.platform == inventory->platform_count &&
+        inventory_add_platform(inventory, &platform, error) < 0)
+        return -1;
+
+    TEXT_COPY(device.name, view->name);
+    TEXT_COPY(device.driver_version, view->driver_version);
+    for (device.tile = WHOLE_CARD; device.tile < (view->has_tiles ? (int)tiles : 0);
+         device.tile++) {
+        const bool whole = device.tile == WHOLE_CARD;
+        device.memory = (whole ? view->card_mebibytes : view->tile_mebibytes) << 20;
+        device.compute_units =
+            (uint32_t)(whole ? view->card_compute_units : view->tile_compute_units);
+        if (inventory_add_device(inventory, &device, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_class(struct shape *shape, struct span text, sycldev_error *error)
+{
+    struct token token;
+    if (token_read(&token, text, error) < 0)
+        return -1;
+
+    /* Cards without an address keep their order, so this index outlasts inventory_finish. */
+    const int index = inventory_add_card(shape->inventory, &token.card, error);
+    if (index < 0)
+        return -1;
+
+    struct card_class *classes = reallocarray(shape->classes, (size_t)index + 1, sizeof(*classes));
+    if (!classes)
+        return error_no_memory(error);
+    shape->classes = classes;
+    classes[index].cards = token.cards;
+    TEXT_COPY(classes[index].gres_type, token.gres_type);
+    for (size_t i = 0; i < token.view_count; i++)
+        if (add_view(shape->inventory, &token.views[i], token.card.tiles, error) < 0)
+            return -1;
+    return 0;
+}
+
+int shape_decode(struct shape *shape, const char *features, sycldev_error *error)
+{
+    struct span rest = span_of(features);
+
+    *shape = (struct shape){.inventory = inventory_new(error)};
+    if (!shape->inventory)
+        return -1;
+    for (struct span feature; span_next(&rest, ',', &feature);) {
+        if (feature_is_token(feature) && add_class(shape, feature, error) < 0) {
+            error_prefix(error, "token \"%.*s...\"", SPAN_ARG(span_cut(feature, QUOTE_MAX / 2)));
+            goto fail;
+        }
+    }
+    if (inventory_finish(shape->inventory, error) < 0) {
+        error_prefix(error, "damaged tokens");
+        goto fail;
+    }
+    inventory_set_hierarchy(shape->inventory, HIERARCHY_FLAT);
+    return 0;
+
+fail:
+    shape_clear(shape);
+    return -1;
+}
+
+void shape_clear(struct shape *shape)
+{
+    sycldev_inventory_free(shape->inventory);
+    free(shape->classes);
+    *shape = (struct shape){0};
+}
+
+/* Names are left out: drivers change them, and an upgrade must not count as a fault. */
+static int verify_view(const struct sycldev_device *promised, const struct sycldev_device *real,
+                       sycldev_error *error)
+{
+    const char *backend = backend_names[promised->backend];
+
+    if (!real)
+        return error_set(error, "is not shown by %s", backend);
+    if (natural_compare(span_of(real->driver_version), span_of(promised->driver_version)) < 0)
+        return error_set(error, "has %s driver %s, older than the recorded %s", backend,
+                         real->driver_version, promised->driver_version);
+    if (real->memory < promised->memory)
+        return error_set(error, "has %llu MiB on %s, less than the recorded %llu",
+                         (unsigned long long)(real->memory >> 20), backend,
+                         (unsigned long long)(promised->memory >> 20));
+    if (real->compute_units < promised->compute_units)
+        return error_set(error, "has %u compute units on %s, fewer than the recorded %u",
+                         real->compute_units, backend, promised->compute_units);
+    if (promised->aspects & ~real->aspects)
+        return error_set(error, "lacks the recorded %s on %s",
+                         aspect_names[__builtin_ctzll(promised->aspects & ~real->aspects)],
+                         backend);
+    if (promised->subgroups & ~real->subgroups)
+        return error_set(error, "lacks a recorded sub-group size on %s", backend);
+    return 0;
+}
+
+static int verify_card(const struct shape *record, size_t class_index,
+                       const struct sycldev_inventory *inventory, size_t card, sycldev_error *error)
+{
+    size_t count = 0;
+    const struct sycldev_device *views =
+        inventory_card_devices(record->inventory, class_index, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (verify_view(&views[i], inventory_view(inventory, card, views[i].tile, views[i].backend),
+                        error) < 0)
+            return -1;
+    return 0;
+}
+
+/* Marks as taken the real cards that make up one class. */
+static int verify_class(const struct shape *record, size_t class_index,
+                        const struct sycldev_inventory *inventory, bool taken[CARDS_MAX],
+                        sycldev_error *error)
+{
+    const struct card *promised = &record->inventory->cards[class_index];
+    const char *label = promised->model[0] ? promised->model : type_names[promised->type];
+    const unsigned wanted = record->classes[class_index].cards;
+    sycldev_error weakness = {""};
+    unsigned found = 0;
+
+    for (size_t i = 0; i < inventory->card_count && found < wanted; i++) {
+        const struct card *card = &inventory->cards[i];
+        sycldev_error cause;
+        if (taken[i] || card->type != promised->type || card->emulator != promised->emulator ||
+            strcmp(card->model, promised->model) != 0)
+            continue;
+        if (verify_card(record, class_index, inventory, i, &cause) == 0) {
+            taken[i] = true;
+            found++;
+        } else if (!weakness.text[0]) {
+            error_write(&weakness, "%s%s%s %s", label, card->pci[0] ? " at " : "", card->pci,
+                        cause.text);
+        }
+    }
+    if (found == wanted)
+        return 0;
+    if (weakness.text[0])
+        return error_set(error, "%s", weakness.text);
+    return error_set(error, "found %u of the recorded %u %s", found, wanted, label);
+}
+
+int shape_verify(const struct shape *record, const struct sycldev_inventory *inventory,
+                 const struct offer *offer, sycldev_error *error)
+{
+    bool taken[CARDS_MAX];
+
+    memcpy(taken, offer->excluded, sizeof(taken));
+    for (size_t i = 0; i < record->inventory->card_count; i++)
+        if (verify_class(record, i, inventory, taken, error) < 0)
+            return -1;
+    return 0;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* One class of cards as one node feature. doc/tokens.md describes the format, which sites store. */
+#ifndef NODE_TOKEN_H
+#define NODE_TOKEN_H
+
+#include "inventory/inventory.h"
+
+enum {
+    TOKEN_FORMAT = 1,
+    TOKEN_MAX = 1024, /* with the terminator */
+};
+
+#define TOKEN_PREFIX "sycl_v"
+
+/* What a class has at least, through one backend. */
+struct class_view {
+    sycldev_backend backend;
+    bool has_tiles; /* if not, the figures for a tile mean nothing */
+    uint64_t card_mebibytes, tile_mebibytes;
+    uint64_t card_compute_units, tile_compute_units;
+    uint64_t subgroups;
+    uint64_t aspects;
+    char driver_version[TEXT_MAX];
+    char platform[TEXT_MAX];
+    char name[TEXT_MAX];
+};
+
+struct token {
+    struct card card; /* its model, type, vendor, architecture, tiles and two flags */
+    unsigned cards;
+    char gres_type[WORD_MAX];
+    size_t view_count;
+    struct class_view views[BACKEND_COUNT - 1];
+};
+
+int token_write(const struct token *token, char text[TOKEN_MAX], sycldev_error *error);
+int token_read(struct token *token, struct span text, sycldev_error *error);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* libslurm, for the files here that call it. */
+#ifndef SLURM_LIBSLURM_H
+#define SLURM_LIBSLURM_H
+
+#include <errno.h>
+
+#include <slurm/slurm.h>
+#include <slurm/slurm_errno.h>
+
+#include "base/error.h"
+
+#define SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
+
+#define SLURM_TYPES_STEPS_OF_UNTYPED_JOBS SLURM_AT_LEAST(24, 11)
+
+/* Exported by libslurm, but absent from its installed headers. */
+char *slurm_node_state_string_complete(uint32_t state);
+char *slurm_job_state_string(uint32_t state);
+void slurm_xfree(void **block);
+#if SLURM_AT_LEAST(23, 11)
+const char *slurm_job_state_reason_string(enum job_state_reason reason);
+#else
+char *slurm_job_reason_string(enum job_state_reason reason);
+#define slurm_job_state_reason_string slurm_job_reason_string
+#endif
+
+#if !SLURM_AT_LEAST(26, 5)
+#define slurm_free_conf slurm_free_ctl_conf
+#endif
+
+/* After a call into libslurm has failed. Returns -1. */
+static inline int rpc_failed(const char *action, sycldev_error *error)
+{
+    return error_set(error, "cannot %s: %s", action, slurm_strerror(errno));
+}
+
+#endif

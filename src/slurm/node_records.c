@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "slurm/node_records.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "inventory/models.h"
+
+enum {
+    NODES_PER_CALL = 128
+};
+
+static int has_name(void *item, void *name)
+{
+    return strcmp(((const struct gres_state_head *)item)->gres_name, name) == 0;
+}
+
+struct gres_node_state_head *node_record_gres(const struct node_record_head *node, const char *name)
+{
+    const struct gres_state_head *state =
+        node->gres_list != NULL ? slurm_list_find_first(node->gres_list, has_name, (void *)name)
+                                : NULL;
+
+    return state != NULL ? state->gres_data : NULL;
+}
+
+/* The counts and pointers come first, so that no wrong pointer is followed. */
+static bool gres_fits(const struct gres_node_state_head *gres)
+{
+    if (gres == NULL)
+        return true;
+    if ((gres->topo_cnt > 0 &&
+         (gres->topo_gres_cnt_avail == NULL || gres->topo_type_id == NULL ||
+          gres->topo_gres_cnt_alloc == NULL || gres->topo_gres_bitmap == NULL)) ||
+        (gres->type_cnt > 0 &&
+         (gres->type_cnt_avail == NULL || gres->type_id == NULL || gres->type_name == NULL)))
+        return false;
+    for (size_t type = 0; type < gres->type_cnt; type++)
+        if (gres->type_name[type] != NULL &&
+            gres->type_id[type] != gres_type_hash(gres->type_name[type]))
+            return false;
+    return true;
+}
+
+int node_records_read(struct node_records *records, size_t index, sycldev_error *error)
+{
+    const struct node_record_head *node = node_record_table_ptr[index];
+
+    if (node == NULL)
+        return node_table_set(&records->table, index, NULL, NULL, error);
+    if (node->magic != NODE_RECORD_MAGIC || node->index != index)
+        return error_set(error, "node_record_t" LAYOUT_FAULT);
+    const int changed = node_table_set(&records->table, index, node->features, node->gres, error);
+
+    if (changed > 0 &&
+        !gres_fits(node_record_gres(node, settings_gres_name(records->table.settings))))
+        return error_set(error, "gres_node_state_t" LAYOUT_FAULT);
+    return changed;
+}
+
+/* last_node_update counts whole seconds, so a change can follow a reading and leave it as it is. */
+static bool may_have_changed(const struct node_records *records)
+{
+    return records->last_update != last_node_update || records->started <= last_node_update;
+}
+
+static int read_nodes(struct node_records *records, size_t most, sycldev_error *error)
+{
+    const size_t count = (size_t)node_record_count;
+    int changed = 0;
+
+    if (records->table.class_of == NULL || records->table.node_count != count) {
+        if (node_table_reset(&records->table, count, error) < 0)
+            return -1;
+        records->next = 0;
+        most = count;
+    } else if (records->next == 0 && !may_have_changed(records)) {
+        return 0;
+    }
+    if (records->next == 0 || most >= count) {
+        records->next = 0;
+        records->started = time(NULL);
+        records->last_update = last_node_update;
+    }
+    for (const size_t end = lesser(records->next + most, count); records->next < end;) {
+        const int result = node_records_read(records, records->next++, error);
+
+        if (result < 0) {
+            node_table_clear(&records->table);
+            return -1;
+        }
+        changed |= result;
+    }
+    if (records->next == count)
+        records->next = 0;
+    return changed;
+}
+
+int node_records_read_some(struct node_records *records, sycldev_error *error)
+{
+    return read_nodes(records, NODES_PER_CALL, error);
+}
+
+int node_records_read_all(struct node_records *records, sycldev_error *error)
+{
+    return read_nodes(records, (size_t)node_record_count, error);
+}

@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Compiles only if slurmctld.h agrees with Slurm's source. It holds no code. */
+#ifdef HAVE_SLURM_SOURCE
+
+#include "slurm/source_check.h"
+
+#include "slurm/slurmctld.h"
+
+#include "src/common/assoc_mgr.h"
+#include "src/slurmctld/acct_policy.h"
+#if SLURM_AT_LEAST(23, 2)
+#include "src/interfaces/accounting_storage.h"
+#include "src/interfaces/select.h"
+#else
+#include "src/common/select.h"
+#include "src/common/slurm_accounting_storage.h"
+#endif
+
+SAME(JOB_RECORD_MAGIC, JOB_MAGIC);
+SAME_MEMBER(job_record_head, job_record_t, magic);
+SAME_MEMBER(job_record_head, job_record_t, admin_comment);
+SAME_MEMBER(job_record_head, job_record_t, gres_list_req);
+SAME_MEMBER(job_record_head, job_record_t, job_id);
+
+SAME(NODE_RECORD_MAGIC, NODE_MAGIC);
+SAME_MEMBER(node_record_head, node_record_t, features);
+SAME_MEMBER(node_record_head, node_record_t, gres);
+SAME_MEMBER(node_record_head, node_record_t, gres_list);
+SAME_MEMBER(node_record_head, node_record_t, index);
+SAME_MEMBER(node_record_head, node_record_t, magic);
+SAME_MEMBER(node_record_head, node_record_t, name);
+SAME_MEMBER(node_record_head, node_record_t, node_state);
+SAME_MEMBER(node_record_head, node_record_t, part_cnt);
+SAME_MEMBER(node_record_head, node_record_t, part_pptr);
+
+SAME_MEMBER(gres_state_head, gres_state_t, gres_data);
+SAME_MEMBER(gres_state_head, gres_state_t, gres_name);
+
+SAME_MEMBER(gres_job_state_head, gres_job_state_t, type_id);
+SAME_MEMBER(gres_job_state_head, gres_job_state_t, type_name);
+SAME_MEMBER(gres_job_state_head, gres_job_state_t, flags);
+SAME_MEMBER(gres_job_state_head, gres_job_state_t, total_gres);
+
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_cnt_found);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_bit_alloc);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_cnt);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_gres_bitmap);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_gres_cnt_alloc);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_gres_cnt_avail);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_type_id);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt_avail);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_id);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_name);
+
+SAME(SELECT_RUN_NOW, SELECT_MODE_RUN_NOW);
+SAME(SELECT_TEST_ONLY, SELECT_MODE_TEST_ONLY);
+SAME(SELECT_WILL_RUN, SELECT_MODE_WILL_RUN);
+SAME(SELECT_MODE_MASK, SELECT_MODE_BASE);
+SAME(ENFORCE_LIMITS, ACCOUNTING_ENFORCE_LIMITS);
+
+SAME_TYPE(node_record_table_ptr, node_record_t **);
+SAME_TYPE(node_record_count, int);
+SAME_TYPE(last_node_update, time_t);
+SAME_TYPE(default_part_name, char *);
+SAME_TYPE(accounting_enforce, uint16_t);
+SAME_TYPE(g_tres_count, uint32_t);
+SAME_TYPE(find_job_record, job_record_t *(uint32_t));
+SAME_TYPE(find_node_record2, node_record_t *(char *));
+SAME_TYPE(find_part_record, part_record_t *(char *));
+SAME_TYPE(assoc_mgr_find_tres_pos, int(slurmdb_tres_rec_t *, bool));
+SAME_TYPE(acct_policy_job_runnable_post_select, bool(job_record_t *, uint64_t *, bool));
+SAME_TYPE(list_find_first, void *(slurm_list, int (*)(void *, void *), void *));
+SAME_TYPE(bit_clear, void(bitstr_t *, int64_t));
+SAME_TYPE(bit_ffs, int64_t(bitstr_t *));
+SAME_TYPE(bit_copy, bitstr_t *(bitstr_t *));
+SAME_TYPE(bit_copybits, void(bitstr_t *, bitstr_t *));
+SAME_TYPE(slurm_bit_free, void(bitstr_t **));
+
+SAME_TYPE(select_g_job_begin, int(job_record_t *));
+SAME_TYPE(select_g_select_nodeinfo_set, int(job_record_t *));
+#define FIRST_PARAMETERS                                                                           \
+    job_record_t *, bitstr_t *, uint32_t, uint32_t, uint32_t, uint16_t, slurm_list, slurm_list *
+#if SLURM_AT_LEAST(24, 11)
+SAME_TYPE(select_g_job_test, int(FIRST_PARAMETERS, resv_exc_t *, will_run_data_t *));
+#elif SLURM_AT_LEAST(23, 11)
+SAME_TYPE(select_g_job_test, int(FIRST_PARAMETERS, resv_exc_t *));
+#else
+SAME_TYPE(select_g_job_test, int(FIRST_PARAMETERS, bitstr_t *));
+#endif
+
+#endif
+
+/* ISO C wants something in every file. */
+extern const int slurmctld_is_checked;
