@@ -32,6 +32,6 @@ print_ratios() {
     local kind
     for kind; do
         awk -v kind="$kind" -v time="$(median_of "$kind")" -v peer="$1" -v base="$(median_of "$1")" \
-            'BEGIN { printf "  %-8s %7.2f ms  %.3f times %s\n", kind, time / 1000, time / base, peer }'
+            'BEGIN { printf "  %-9s %8.2f ms  %.3f times %s\n", kind, time / 1000, time / base, peer }'
     done
 }

@@ -1,0 +1,138 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+# A backfill cycle over WAITING (1,000) jobs, and the controller's memory, on large private clusters:
+#
+#   stock    none of our plugins; the jobs name a type
+#   again    the same on a cluster of its own, which shows the noise
+#   ours     the same node lines; the jobs have a request that matches the cards of that type
+#
+# Twenty running jobs hold every node until tomorrow. The waiting jobs ask for one or two cards on
+# one, two or four nodes. A cycle takes minutes, over which a machine's speed drifts. So the clusters
+# run theirs at the same time on one core, which gives each the same conditions and makes sdiag's
+# time that many times longer. The processor time is the backfill thread's.
+#
+# Then a cycle runs over a second queue, a tenth as long. There our request matches several types,
+# which stock Slurm cannot ask for, so its jobs take any card.
+#
+# Memory is the anonymous part of slurmctld's resident set.
+set -eu -o pipefail
+
+# shellcheck source=bench/large.bash
+source "$(dirname "$0")/large.bash"
+
+: "${WAITING:=1000}"
+RUNNING=20
+CORE=$(taskset --cpu-list --pid $$ | grep -o '[0-9]*$')
+WHOLE_QUEUE=bf_max_job_test=100000,bf_max_time=3600,bf_window=2880,bf_resolution=600,bf_continue,bf_yield_sleep=1
+kinds=(stock again ours)
+declare -A clusters gres=([stock:one]=sycl:$TYPE [again:one]=sycl:$TYPE [ours:one]=sycl:$ONE_TYPE
+    [stock:several]=sycl [again:several]=sycl [ours:several]=sycl:$SEVERAL_TYPES)
+
+backfill_statistic() {
+    sdiag | sed -n "/^Backfilling stats/,\$ s/^\s*$1: *\([0-9]*\).*/\1/p"
+}
+
+backfill_thread() {
+    ps -L -o tid=,comm= "$(daemon_pid slurmctld)" | awk '$2 == "bckfl" { print $1 }'
+}
+
+backfill_nanoseconds() {
+    cut -d' ' -f1 "/proc/$(daemon_pid slurmctld)/task/$(backfill_thread)/schedstat"
+}
+
+# cycle PARTITION: Slurm counts no cycle while all waiting jobs are in partitions that are down.
+cycle() {
+    local cycles
+    cycles=$(backfill_statistic 'Total cycles')
+    scontrol update "PartitionName=$1" State=UP
+    until (($(backfill_statistic 'Total cycles') > cycles)); do
+        sleep 1
+    done
+    scontrol update "PartitionName=$1" State=DOWN
+}
+
+record_memory() {
+    awk '$1 == "RssAnon:" { print $2 / 1024 }' "/proc/$(daemon_pid slurmctld)/status" >>"$TMPDIR/$kind.memory"
+}
+
+# submit_queue PARTITION JOBS
+submit_queue() {
+    local job
+    for ((job = 0; job < $2; job++)); do
+        sbatch --quiet --output=/dev/null "--partition=$1" --nodes=$((1 << job % 3)) --time=60 \
+            "--gres=${gres[$kind:$1]}:$((1 + job % 2))" --wrap=true
+    done
+}
+
+for kind in "${kinds[@]}"; do
+    large_cluster "$kind"
+    cluster_conf PartitionName={running,one,several}' Nodes=ALL State=DOWN' ResumeTimeout=36000 \
+        "SchedulerParameters=sched_interval=-1,bf_interval=5,$WHOLE_QUEUE"
+    cluster_start
+    clusters[$kind]=$CLUSTER
+    record_memory
+    # The nodes never boot, so these jobs hold them until the end.
+    for ((job = 0; job < RUNNING; job++)); do
+        sbatch --quiet --output=/dev/null --partition=running --exclusive --gres=sycl:1 --nodes=$((NODES / RUNNING)) \
+            --time=1-0 --wrap=true
+    done
+    cycle running
+    [[ -z $(squeue --noheader --states=PENDING) ]] || die "$kind did not fill its nodes"
+    submit_queue one "$WAITING"
+done
+
+# timed_cycle PARTITION
+timed_cycle() {
+    local before
+    before=$(backfill_nanoseconds)
+    cycle "$1"
+    echo $((($(backfill_nanoseconds) - before) / 1000)) >"$TMPDIR/$kind-cpu.times"
+    backfill_statistic 'Last cycle' >"$TMPDIR/$kind.times"
+    # Otherwise the slower cycles would speed up once this one has ended.
+    daemon_spawn ballast taskset --cpu-list "$CORE" sh -c 'while :; do :; done'
+}
+
+# measure PARTITION JOBS KIND...
+measure() {
+    local kind pid pids=() kinds=("${@:3}")
+    for kind in "${kinds[@]}"; do
+        cluster_use "${clusters[$kind]}"
+        taskset --cpu-list --pid "$CORE" "$(backfill_thread)" >/dev/null
+        timed_cycle "$1" &
+        pids+=($!)
+    done
+    for pid in "${pids[@]}"; do
+        wait "$pid"
+    done
+    for kind in "${kinds[@]}"; do
+        cluster_use "${clusters[$kind]}"
+        daemon_stop ballast
+        (($(backfill_statistic 'Last depth cycle (try sched)') >= $2)) || die "$kind did not try every job"
+        squeue --noheader "--partition=$1" --sort=i --format=%Y >"$TMPDIR/$kind.nodes"
+    done
+    print_ratios "${kinds[@]/%/-cpu}"
+}
+
+echo "A backfill cycle at $NODES nodes on Slurm $(slurm_version)"
+echo "One type, $WAITING jobs (target for ours: at most 1.05)"
+measure one "$WAITING" "${kinds[@]}"
+print_ratios "${kinds[@]}"
+for kind in again ours; do
+    echo "  $kind expects $(paste "$TMPDIR"/{stock,"$kind"}.nodes | awk '$1 == $2 && $1 != "(null)"' | wc -l)" \
+        "jobs on the same nodes as stock"
+done
+
+echo "slurmctld's memory in MiB, once started and after that cycle (target for ours: at most 5 more)"
+for kind in "${kinds[@]}"; do
+    cluster_use "${clusters[$kind]}"
+    record_memory
+    paste "$TMPDIR"/{"$kind",stock}.memory | awk -v kind="$kind" '
+        { line = line sprintf(" %7.1f %+5.1f", $1, $1 - $2) } END { printf "  %-9s%s\n", kind, line }'
+done
+
+echo "Several types, $((WAITING / 10)) jobs (no target)"
+for kind in stock ours; do
+    cluster_use "${clusters[$kind]}"
+    submit_queue several $((WAITING / 10))
+done
+measure several $((WAITING / 10)) stock ours
