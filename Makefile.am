@@ -44,10 +44,8 @@ include src/library/Makefile.am
 include src/node/Makefile.am
 include src/job/Makefile.am
 include src/match/Makefile.am
-include src/placement/Makefile.am
 include src/binding/Makefile.am
 include src/slurm/Makefile.am
-include src/cluster/Makefile.am
 include src/cli/Makefile.am
 include plugin/node.am
 include plugin/submit.am

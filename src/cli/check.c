@@ -24,7 +24,8 @@ void checkup_add(struct checkup *checkup, enum severity severity, const char *re
 
     struct finding *finding = &checkup->findings[checkup->count++];
     finding->severity = severity;
-    finding->remedy = remedy;
+    TEXT_COPY(finding->remedy, remedy);
+    text_make_printable(finding->remedy);
 
     va_list arguments;
     va_start(arguments, format);
@@ -57,7 +58,7 @@ static void update_drain(struct checkup *checkup, const struct node_record *reco
         cli_warn("%s node %s", reason[0] ? "drained" : "resumed", record->name);
 }
 
-static void check_with_controller(struct checkup *checkup, bool drain)
+static void check_with_controller(struct checkup *checkup)
 {
     const char *name = checkup->inventory->node;
     struct controller_config *config = NULL;
@@ -65,10 +66,13 @@ static void check_with_controller(struct checkup *checkup, bool drain)
     sycldev_error error;
     int found = -1;
 
+    if (!check_plugin_dir(checkup))
+        return;
     if (controller_connect(&error) == 0)
         config = controller_read_config(&error);
     if (config) {
         check_setup(checkup, config);
+        check_wrapper(checkup, config);
         controller_config_free(config);
         found = controller_read_node(&record, name, &error);
     }
@@ -82,7 +86,7 @@ static void check_with_controller(struct checkup *checkup, bool drain)
     if (found <= 0)
         return;
     check_record(checkup, &record);
-    if (drain)
+    if (checkup->is_health_check)
         update_drain(checkup, &record);
     node_record_clear(&record);
 }
@@ -122,10 +126,10 @@ static enum status print_json(const struct checkup *checkup)
     return cli_print_json(failed ? NULL : root);
 }
 
-static enum status examine(struct checkup *checkup, bool drain, bool json)
+static enum status examine(struct checkup *checkup, bool json)
 {
     check_devices(checkup);
-    check_with_controller(checkup, drain);
+    check_with_controller(checkup);
     if (!json)
         print_text(checkup);
     else if (print_json(checkup) != STATUS_GOOD)
@@ -154,10 +158,11 @@ static enum status run(struct invocation *invocation)
         return cli_fail(STATUS_UNMET, "%s", error.text);
 
     struct node_line line;
-    struct checkup checkup = {.settings = settings, .inventory = inventory, .line = &line};
+    struct checkup checkup = {
+        .settings = settings, .inventory = inventory, .line = &line, .is_health_check = drain};
     const enum status status = node_line_build(&line, inventory, settings, &error) < 0
                                    ? cli_fail(STATUS_USAGE, "%s", error.text)
-                                   : examine(&checkup, drain, invocation->json);
+                                   : examine(&checkup, invocation->json);
     free(checkup.findings);
     node_line_clear(&line);
     sycldev_inventory_free(inventory);

@@ -3,6 +3,8 @@
 #ifndef CLI_CHECK_H
 #define CLI_CHECK_H
 
+#include <limits.h>
+
 #include "cli/node_line.h"
 #include "slurm/controller.h"
 
@@ -11,21 +13,25 @@ enum severity {
     SEVERITY_FAULT, /* jobs would fail here, or break the promise: --drain drains for it */
 };
 
+enum {
+    REMEDY_MAX = 1024
+};
+
 struct finding {
     enum severity severity;
     sycldev_error problem;
-    const char *remedy;
+    char remedy[REMEDY_MAX];
 };
 
 struct checkup {
     const struct settings *settings;
     const struct sycldev_inventory *inventory;
     const struct node_line *line;
+    bool is_health_check; /* --drain */
     size_t count;
     struct finding *findings;
 };
 
-/* remedy must outlive the checkup. */
 void checkup_add(struct checkup *checkup, enum severity severity, const char *remedy,
                  const char *format, ...) __attribute__((format(printf, 4, 5)));
 
@@ -35,5 +41,12 @@ void check_devices(struct checkup *checkup);
 void check_record(struct checkup *checkup, const struct node_record *record);
 /* Plugins and configuration. */
 void check_setup(struct checkup *checkup, const struct controller_config *config);
+/* Whether this host has each directory of PluginDir. Without one, libslurm ends the process. */
+bool check_plugin_dir(struct checkup *checkup);
+void check_wrapper(struct checkup *checkup, const struct controller_config *config);
+
+/* Whether the plugin at path was built for the Slurm that is installed; adds a finding if not. */
+bool check_plugin_release(struct checkup *checkup, const char *directories, const char *path,
+                          uint32_t built, enum severity severity);
 
 #endif

@@ -46,15 +46,31 @@ static uint32_t plugin_release(const char *path, sycldev_error *error)
     return release;
 }
 
+bool check_plugin_release(struct checkup *checkup, const char *directories, const char *path,
+                          uint32_t built, enum severity severity)
+{
+    char stock[PATH_MAX];
+    uint32_t installed = 0;
+
+    /* A plugin that every client loads tells the release that is installed here. */
+    if (find_plugin(directories, "hash_k12.so", stock))
+        installed = plugin_release(stock, NULL);
+    if (installed == 0)
+        installed = SLURM_VERSION_NUMBER;
+    if (built != installed)
+        checkup_add(checkup, severity, rebuild,
+                    "the plugin %s was built for Slurm %u.%02u.%u, but this is %u.%02u.%u", path,
+                    SLURM_VERSION_MAJOR(built), SLURM_VERSION_MINOR(built),
+                    SLURM_VERSION_MICRO(built), SLURM_VERSION_MAJOR(installed),
+                    SLURM_VERSION_MINOR(installed), SLURM_VERSION_MICRO(installed));
+    return built == installed;
+}
+
 static void check_plugin(struct checkup *checkup, const char *folders, const char *file,
                          enum severity severity)
 {
     char path[PATH_MAX];
     sycldev_error error = {"it has no version"};
-
-    /* A plugin that every client loads tells the release that is installed here. */
-    uint32_t installed = find_plugin(folders, "hash_k12.so", path) ? plugin_release(path, NULL) : 0;
-    installed = installed ? installed : SLURM_VERSION_NUMBER;
 
     if (!find_plugin(folders, file, path)) {
         checkup_add(checkup, severity, rebuild, "the plugin %s is missing%s%s", file,
@@ -66,12 +82,8 @@ static void check_plugin(struct checkup *checkup, const char *folders, const cha
     if (!built)
         checkup_add(checkup, severity, rebuild, "the plugin %s cannot be loaded: %s",
                     basename(path), error.text);
-    else if (built != installed)
-        checkup_add(checkup, severity, rebuild,
-                    "the plugin %s was built for Slurm %u.%02u.%u, but this is %u.%02u.%u", path,
-                    SLURM_VERSION_MAJOR(built), SLURM_VERSION_MINOR(built),
-                    SLURM_VERSION_MICRO(built), SLURM_VERSION_MAJOR(installed),
-                    SLURM_VERSION_MINOR(installed), SLURM_VERSION_MICRO(installed));
+    else
+        check_plugin_release(checkup, folders, path, built, severity);
 }
 
 static void check_plugins(struct checkup *checkup, const struct controller_config *config)
@@ -148,18 +160,13 @@ static int find_sycl_file(struct span line, void *found, sycldev_error *error)
     return 0;
 }
 
-static void check_cloud(struct checkup *checkup, const struct controller_config *config)
+static void check_cloud(struct checkup *checkup)
 {
     bool has_cloud = false, has_file = false;
     char path[PATH_MAX];
 
     if (conf_visit(slurm_conf_path(), find_cloud_node, &has_cloud, NULL) < 0 || !has_cloud)
         return;
-    if (natural_compare(span_of(setting(config, "SLURM_VERSION")), span_of("23.02")) < 0 &&
-        !list_has(setting(config, "PrivateData"), span_of("cloud")))
-        checkup_add(
-            checkup, SEVERITY_SETUP, "add cloud to PrivateData in slurm.conf",
-            "this Slurm hides powered-down cloud nodes, so no request is planned onto them");
     /* Until a slurmd has registered, only gres.conf can tell the controller that units have files.
      */
     if (checkup->settings->gres == GRES_SYCL && slurm_conf_sibling("gres.conf", path, NULL) == 0 &&
@@ -173,5 +180,5 @@ void check_setup(struct checkup *checkup, const struct controller_config *config
 {
     check_plugins(checkup, config);
     check_accounting(checkup, config);
-    check_cloud(checkup, config);
+    check_cloud(checkup);
 }

@@ -1,189 +1,206 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "cli/explain.h"
-
-#include <stdlib.h>
+/* sycl-gres explain: reads the question from the command line or from a job. */
 #include <string.h>
 
-#include "cluster/aim.h"
+#include "cli/explanation.h"
+#include "job/job_request.h"
 #include "request/gres_option.h"
 
 enum {
     OPTION_JOB = OPTION_OWN
 };
 
-struct question {
+struct arguments {
     const char *request;
     const char *count;
     const char *partitions;
     const char *job;
 };
 
-static enum status report(struct explanation *explanation, enum plan_status status, bool json)
+static enum status report(struct explanation *explanation, bool json)
 {
-    enum status result = STATUS_GOOD;
+    enum status status = STATUS_GOOD;
 
-    explanation->matches = (struct class_listing){
-        explanation->snapshot, &explanation->analysis.classes, explanation->demand, false};
-    if (status == PLAN_MADE)
-        explanation->refusal.text[0] = '\0';
-    if (status != PLAN_MADE && status != PLAN_REFUSED)
-        result = cli_fail(STATUS_USAGE, "%s", explanation->refusal.text);
-    else if (json)
-        result = explanation_print_json(explanation);
+    explanation_find(explanation);
+    if (json)
+        status = explanation_print_json(explanation);
     else
         explanation_print(explanation);
-    if (result == STATUS_GOOD && status == PLAN_REFUSED)
-        result = cli_fail(STATUS_UNMET, "%s", explanation->refusal.text);
-    analysis_clear(&explanation->analysis);
-    plan_clear(&explanation->plan);
-    plan_clear(&explanation->better);
-    return result;
-}
-
-/* As the controller does before it plans. Slurm may hide other users' jobs from us. */
-static void count_pending_jobs(struct snapshot *snapshot)
-{
-    struct review review = {.may_change_gres = job_gres_can_change()};
-    struct job_list list;
-    sycldev_error error;
-
-    if (job_list_read(&list, 0, &error) < 0)
-        cli_warn("%s", error.text);
-    review_jobs(&review, &list, snapshot);
-    review_drop_changes(&review);
-    job_list_clear(&list);
-}
-
-static enum status explain_request(const struct invocation *invocation,
-                                   const struct question *question)
-{
-    uint64_t count = 1;
-    sycldev_error error;
-
-    if (question->count &&
-        (!span_number(span_of(question->count), GRES_COUNT_MAX, &count) || !count))
-        return cli_fail(STATUS_USAGE, "the count \"%.*s\" is not a number from 1 to %d", QUOTE_MAX,
-                        question->count, GRES_COUNT_MAX);
-    struct sycldev_request *request = request_parse(question->request, REQUEST_FOR_JOB, &error);
-
-    if (!request)
-        return cli_fail(STATUS_USAGE, "%s", error.text);
-    struct snapshot *snapshot = cluster_read(&invocation->settings);
-    const struct demand demand = {
-        .request = request,
-        .outlook = outlook_here(&invocation->settings),
-        .count = (unsigned)count,
-        .partitions = question->partitions,
-    };
-    struct explanation explanation = {.snapshot = snapshot, .demand = &demand};
-    enum plan_status status =
-        analysis_make(&explanation.analysis, snapshot, &demand, &explanation.refusal);
-
-    if (status == PLAN_MADE) {
-        count_pending_jobs(snapshot);
-        status = plan_make(&explanation.plan, snapshot, &demand, &explanation.refusal);
-    }
-    const enum status result = report(&explanation, status, invocation->json);
-
-    snapshot_free(snapshot);
-    sycldev_request_free(request);
-    return result;
-}
-
-/* A job that waits is judged by the nodes as they are: Slurm's reason tells of the jobs ahead. */
-static enum plan_status judge_job(struct explanation *explanation, const struct aim *aim)
-{
-    struct plan *plan = &explanation->plan;
-    const struct job *job = explanation->job;
-    enum plan_status status = PLAN_MADE;
-
-    if (job->pending) {
-        status =
-            plan_keep(plan, explanation->snapshot, &aim->demand, &aim->gres, &explanation->refusal);
-        explanation->has_better = (status == PLAN_MADE || status == PLAN_REFUSED) &&
-                                  aim_find_better(&explanation->better, plan, status == PLAN_MADE,
-                                                  aim, explanation->snapshot);
-        explanation->can_move = job_gres_can_change() && record_find(job->comment).length;
-    }
-    plan->gres = aim->gres;
-    free(plan->excluded);
-    plan->excluded = job->demand.excluded ? cli_need(strdup(job->demand.excluded)) : NULL;
+    if (status == STATUS_GOOD && explanation->refusal.text[0] != '\0')
+        status = cli_fail(STATUS_UNMET, "%s", explanation->refusal.text);
+    explanation_clear(explanation);
     return status;
 }
 
-/* Of the records that one number can stand for, the one that the user most likely means. */
-static const struct job *choose_job(const struct job_list *list, const char *name,
-                                    const struct site_policy *policy)
+static const char *name_in_partitions(size_t node, const void *context)
 {
-    const char *suffix = name + strcspn(name, "_+");
-    const struct job *best = NULL;
-    int best_score = -1;
+    const struct explanation *explanation = context;
 
-    for (size_t i = 0; i < list->count; i++) {
-        const struct job *job = &list->jobs[i];
-        struct aim aim;
-
-        if (suffix[0] && strcmp(job->label, name) == 0)
-            return job;
-        /* Tasks that have not started share one record. */
-        if (suffix[0] && (suffix[0] != '_' || !strchr(job->label, '[')))
-            continue;
-        const int score = 2 * (aim_read_any(&aim, job, policy, NULL) != 0) + job->pending;
-
-        aim_clear(&aim);
-        if (score > best_score) {
-            best = job;
-            best_score = score;
-        }
-    }
-    return best;
+    return cluster_state_in_partitions(&explanation->cluster->state, node, explanation->partitions)
+               ? cluster_node_name(explanation->cluster, node)
+               : NULL;
 }
 
-static enum status explain_listed_job(const struct job *job, const struct snapshot *snapshot,
-                                      bool json)
+/* As cli_filter decides it. */
+static bool would_have_gres(const struct explanation *explanation)
 {
-    struct aim aim;
-    struct explanation explanation = {.snapshot = snapshot, .demand = &aim.demand, .job = job};
-    const int found = aim_read_any(&aim, job, &snapshot->policy, &explanation.refusal);
-    enum status result = STATUS_GOOD;
+    const struct node_table *table = &explanation->cluster->state.table;
+    const struct device_need *need = &explanation->need;
 
-    if (found < 0) {
-        result = cli_fail(STATUS_USAGE, "job %s: %s", job->label, explanation.refusal.text);
-    } else if (found == 0) {
-        result = cli_fail(STATUS_UNMET, "job %s asks for no SYCL device", job->label);
+    return table->settings->gres != GRES_NONE &&
+           request_host_device_use(need->request) != HOST_DEVICE_ONLY &&
+           !refusal_leaves_host_devices(table, need->request, need->outlook,
+                                        (struct node_filter){name_in_partitions, explanation});
+}
+
+static void allow_host_devices(struct device_need *need, const struct settings *settings)
+{
+    need->host_device = request_host_device_use(need->request) != HOST_DEVICE_NEVER;
+    need->only_host_device = need->host_device && settings->gres != GRES_NONE;
+}
+
+static enum status explain_request(const struct invocation *invocation,
+                                   const struct arguments *arguments)
+{
+    const struct settings *settings = &invocation->settings;
+    enum status status = STATUS_GOOD;
+    struct cluster cluster;
+    sycldev_error error;
+    uint64_t count = 1;
+
+    if (arguments->count != NULL &&
+        (!span_number(span_of(arguments->count), GRES_COUNT_MAX, &count) || count == 0))
+        return cli_fail(STATUS_USAGE, "the count \"%.*s\" is not a number from 1 to %d", QUOTE_MAX,
+                        arguments->count, GRES_COUNT_MAX);
+    struct sycldev_request *request = request_parse(arguments->request, REQUEST_FOR_JOB, &error);
+
+    if (request == NULL)
+        return cli_fail(STATUS_USAGE, "%s", error.text);
+    cluster_open(&cluster, settings);
+
+    struct explanation explanation = {
+        .cluster = &cluster,
+        .partitions = cluster_state_find_partitions(&cluster.state, arguments->partitions, &error),
+        .need = {.request = request,
+                 .outlook = outlook_here(request, settings),
+                 .per_node = (unsigned)count},
+        .count = (unsigned)count,
+        .per = COUNT_PER_NODE,
+    };
+
+    if (explanation.partitions == NULL) {
+        status = cli_fail(STATUS_USAGE, "%s", error.text);
     } else {
-        const enum plan_status status =
-            analysis_make(&explanation.analysis, snapshot, &aim.demand, &explanation.refusal);
-
-        result = report(&explanation, status == PLAN_MADE ? judge_job(&explanation, &aim) : status,
-                        json);
+        if (!would_have_gres(&explanation))
+            allow_host_devices(&explanation.need, settings);
+        status = report(&explanation, invocation->json);
     }
-    aim_clear(&aim);
-    return result;
+    cluster_clear(&cluster);
+    sycldev_request_free(request);
+    return status;
 }
 
-static enum status explain_job(const struct invocation *invocation, const char *name)
+/* The first count is the one to show, unless the job was submitted with another scope. */
+static void add_count(struct explanation *explanation, unsigned count, enum count_scope per,
+                      const struct job_request *recorded)
 {
-    const struct span whole = span_of(name), first = span_cut(whole, strcspn(name, "_+"));
-    uint64_t id = 0, part = 0;
-    struct job_list list;
+    struct device_need *need = &explanation->need;
+    const uint32_t tasks = explanation->job->info->num_tasks;
+    uint64_t total = count;
+
+    if (count == 0)
+        return;
+    if (explanation->count == 0 || per == recorded->per) {
+        explanation->count = count;
+        explanation->per = per;
+    }
+    if (per == COUNT_PER_TASK && tasks < NO_VAL)
+        total *= tasks;
+    if (total > need->total)
+        need->total = total;
+    if (per != COUNT_PER_JOB && count > need->per_node)
+        need->per_node = count;
+}
+
+/* An update can change the counts, so the recorded one serves only where there is no GRES. */
+static void read_counts(struct explanation *explanation, const struct job_request *recorded,
+                        const struct settings *settings, char type[WORD_MAX])
+{
+    struct gres_parts gres;
+
+    if (settings->gres == GRES_NONE) {
+        add_count(explanation, recorded->count, recorded->per, recorded);
+        return;
+    }
+    for (enum count_scope per = 0; per <= COUNT_PER_SOCKET; per++) {
+        unsigned count = 0;
+
+        gres_parts_read(&gres, explanation->job->tres[per], gres_mode_name(settings->gres));
+        for (size_t part = 0; part < gres.count; part++)
+            count += gres.part[part].count;
+        if (gres.count == 1 && gres.part[0].type[0] != '\0') {
+            span_copy(type, WORD_MAX, span_of(gres.part[0].type));
+            explanation->need.type = type;
+        }
+        add_count(explanation, count, per, recorded);
+    }
+}
+
+static enum status explain_job(const struct invocation *invocation, struct cluster *cluster,
+                               const struct job *job)
+{
+    const struct settings *settings = &invocation->settings;
+    struct explanation explanation = {
+        .cluster = cluster,
+        .job = job,
+        .partitions = job->info->partition != NULL ? job->info->partition : "",
+        .need.nodes = job->info->num_nodes < NO_VAL ? job->info->num_nodes : 0,
+    };
+    struct sycldev_request *request = NULL;
+    struct job_request recorded;
+    char type[WORD_MAX];
     sycldev_error error;
 
-    if (!span_number(first, INT32_MAX, &id) || id == 0 ||
-        (first.length < whole.length &&
-         !span_number(span_skip(whole, first.length + 1), UINT32_MAX, &part)))
+    if (admin_comment_read(&recorded, job->info->admin_comment, &error) < 0)
+        return cli_fail(STATUS_USAGE, "job %s: %s", job->label, error.text);
+    read_counts(&explanation, &recorded, settings, type);
+    if (explanation.count == 0 && !job_request_has_terms(&recorded))
+        return cli_fail(STATUS_UNMET, "job %s asks for no SYCL device", job->label);
+    request = request_parse(recorded.terms, REQUEST_FOR_JOB, &error);
+    if (request == NULL)
+        return cli_fail(STATUS_USAGE, "job %s: %s", job->label, error.text);
+    explanation.need.request = request;
+    explanation.need.outlook = job_request_outlook(&recorded, request, settings);
+    if (explanation.count == 0 || settings->gres == GRES_NONE)
+        allow_host_devices(&explanation.need, settings);
+    if (explanation.count == 0)
+        explanation.count = 1;
+
+    const enum status status = report(&explanation, invocation->json);
+
+    sycldev_request_free(request);
+    return status;
+}
+
+static enum status explain_named_job(const struct invocation *invocation, const char *name)
+{
+    struct cluster cluster;
+    sycldev_error error;
+    struct job job;
+
+    if (job_number(name) == 0)
         return cli_fail(STATUS_USAGE, "\"%.*s\" is no job id, such as 12, 12_3 or 12+1", QUOTE_MAX,
                         name);
-    struct snapshot *snapshot = cluster_read(&invocation->settings);
-    const bool was_read = job_list_read(&list, (uint32_t)id, &error) == 0;
-    const struct job *job = choose_job(&list, name, &snapshot->policy);
-    const enum status result = !was_read ? cli_fail(STATUS_USAGE, "%s", error.text)
-                               : !job    ? cli_fail(STATUS_USAGE, "there is no job %s", name)
-                                         : explain_listed_job(job, snapshot, invocation->json);
+    cluster_open(&cluster, &invocation->settings);
 
-    job_list_clear(&list);
-    snapshot_free(snapshot);
-    return result;
+    const enum status status =
+        job_read(&job, name, gres_mode_name(invocation->settings.gres), &error) == 0
+            ? explain_job(invocation, &cluster, &job)
+            : cli_fail(STATUS_USAGE, "%s", error.text);
+
+    job_clear(&job);
+    cluster_clear(&cluster);
+    return status;
 }
 
 static enum status run(struct invocation *invocation)
@@ -195,21 +212,26 @@ static enum status run(struct invocation *invocation)
         JSON_OPTION,
         COMMON_OPTIONS,
     };
-    struct question question = {0};
+    struct arguments arguments = {0};
 
-    for (int option; (option = cli_next_option(invocation, "n:p:", options)) != -1;)
-        *(option == 'n'   ? &question.count
-          : option == 'p' ? &question.partitions
-                          : &question.job) = optarg;
-    question.request = invocation->argv[optind];
-    if (question.job && (question.request || question.count || question.partitions))
+    for (int option; (option = cli_next_option(invocation, "n:p:", options)) != -1;) {
+        if (option == 'n')
+            arguments.count = optarg;
+        else if (option == 'p')
+            arguments.partitions = optarg;
+        else
+            arguments.job = optarg;
+    }
+    arguments.request = invocation->argv[optind];
+    if (arguments.job != NULL &&
+        (arguments.request != NULL || arguments.count != NULL || arguments.partitions != NULL))
         return cli_fail(STATUS_USAGE, "--job takes the request, count and partition from the job");
-    if (question.job)
-        return explain_job(invocation, question.job);
+    if (arguments.job != NULL)
+        return explain_named_job(invocation, arguments.job);
     if (invocation->argc - optind != 1)
         return cli_fail(STATUS_USAGE,
                         "explain takes --job, or one request: join terms with ';' and quote them");
-    return explain_request(invocation, &question);
+    return explain_request(invocation, &arguments);
 }
 
 const struct command explain_command = {
@@ -219,6 +241,6 @@ const struct command explain_command = {
     .summary = "show term by term what meets a request, and why a job waits",
     .help = "  -n, --count COUNT    units on each node (1)\n"
             "  -p, --partition LIST in place of the default partition\n"
-            "      --job ID         a job's own request and limits\n",
+            "      --job ID         a job's own request, and why it waits or what it holds\n",
     .run = run,
 };

@@ -5,6 +5,8 @@ libcluster_la_SOURCES = \
 	src/slurm/cluster_state.h \
 	src/slurm/controller.c \
 	src/slurm/controller.h \
+	src/slurm/job_limits.c \
+	src/slurm/job_limits.h \
 	src/slurm/jobs.c \
 	src/slurm/jobs.h \
 	src/slurm/libslurm.h \

@@ -1,18 +1,27 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/cluster_state.h"
 
+static int load_failed(const char *what, sycldev_error *error)
+{
+    if (errno == ESLURM_ACCESS_DENIED)
+        return error_set(error, "this site shows its %s only to operators (PrivateData=%s)", what,
+                         what);
+    return error_set(error, "cannot read the %s: %s", what, slurm_strerror(errno));
+}
+
 int cluster_state_load(struct cluster_state *cluster, const struct settings *settings,
                        sycldev_error *error)
 {
     *cluster = (struct cluster_state){.table.settings = settings};
     /* Only SHOW_DETAIL brings GresUsed. */
-    if (slurm_load_node(0, &cluster->nodes, SHOW_ALL | SHOW_DETAIL | SHOW_FUTURE | SHOW_LOCAL) !=
+    if (slurm_load_node(0, &cluster->nodes,
+                        SHOW_ALL | SHOW_DETAIL | SHOW_MIXED | SHOW_FUTURE | SHOW_LOCAL) !=
             SLURM_SUCCESS ||
         cluster->nodes == NULL)
-        return rpc_failed("read the nodes", error);
+        return load_failed("nodes", error);
     if (slurm_load_partitions(0, &cluster->partitions, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS ||
         cluster->partitions == NULL)
-        return rpc_failed("read the partitions", error);
+        return load_failed("partitions", error);
     if (node_table_reset(&cluster->table, cluster->nodes->record_count, error) < 0)
         return -1;
     for (size_t index = 0; index < cluster->nodes->record_count; index++) {
@@ -33,13 +42,21 @@ void cluster_state_clear(struct cluster_state *cluster)
     *cluster = (struct cluster_state){0};
 }
 
-/* node_inx holds the first and last index of each range, and ends with -1. */
-static bool has_node(const partition_info_t *partition, size_t node)
+bool node_ranges_have(const int32_t *ranges, size_t node)
 {
-    for (const int32_t *range = partition->node_inx; range != NULL && range[0] >= 0; range += 2)
-        if ((size_t)range[0] <= node && node <= (size_t)range[1])
+    for (; ranges != NULL && ranges[0] >= 0; ranges += 2)
+        if ((size_t)ranges[0] <= node && node <= (size_t)ranges[1])
             return true;
     return false;
+}
+
+size_t node_ranges_count(const int32_t *ranges)
+{
+    size_t count = 0;
+
+    for (; ranges != NULL && ranges[0] >= 0; ranges += 2)
+        count += (size_t)(ranges[1] - ranges[0]) + 1;
+    return count;
 }
 
 bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t node,
@@ -50,8 +67,117 @@ bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t nod
         const bool named = partitions != NULL ? list_has(partitions, span_of(partition->name))
                                               : (partition->flags & PART_FLAG_DEFAULT) != 0;
 
-        if (named && has_node(partition, node))
+        if (named && node_ranges_have(partition->node_inx, node))
             return true;
     }
     return false;
+}
+
+static bool has_partition(const struct cluster_state *cluster, struct span name)
+{
+    for (size_t index = 0; index < cluster->partitions->record_count; index++)
+        if (span_is(name, cluster->partitions->partition_array[index].name))
+            return true;
+    return false;
+}
+
+const char *cluster_state_find_partitions(const struct cluster_state *cluster,
+                                          const char *partitions, sycldev_error *error)
+{
+    struct span name;
+
+    if (partitions == NULL) {
+        for (size_t index = 0; index < cluster->partitions->record_count; index++)
+            if (cluster->partitions->partition_array[index].flags & PART_FLAG_DEFAULT)
+                return cluster->partitions->partition_array[index].name;
+        error_write(error, "there is no default partition: name one");
+        return NULL;
+    }
+    for (struct span rest = span_of(partitions); span_next(&rest, ',', &name);) {
+        if (!has_partition(cluster, name)) {
+            error_write(error, "there is no partition \"%.*s\"",
+                        SPAN_ARG(span_cut(name, QUOTE_MAX)));
+            return NULL;
+        }
+    }
+    return partitions;
+}
+
+static bool is_in_any_partition(const struct cluster_state *cluster, size_t node)
+{
+    for (size_t index = 0; index < cluster->partitions->record_count; index++)
+        if (node_ranges_have(cluster->partitions->partition_array[index].node_inx, node))
+            return true;
+    return false;
+}
+
+size_t cluster_state_hidden_nodes(const struct cluster_state *cluster)
+{
+    size_t count = 0;
+
+    /* The places that are kept free for dynamic nodes have no name either. */
+    for (size_t node = 0; node < cluster->nodes->record_count; node++)
+        if (cluster->nodes->node_array[node].name == NULL && is_in_any_partition(cluster, node))
+            count++;
+    return count;
+}
+
+static bool is_drained(uint32_t state)
+{
+    const uint32_t base = state & NODE_STATE_BASE;
+    const bool asleep = state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP);
+
+    return base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE ||
+           state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_INVALID_REG |
+                    NODE_STATE_POWERING_DOWN | NODE_STATE_REBOOT_ISSUED) ||
+           (state & NODE_STATE_NO_RESPOND && !asleep);
+}
+
+struct node_status cluster_state_node_status(const struct cluster_state *cluster, size_t node)
+{
+    const node_info_t *info = &cluster->nodes->node_array[node];
+    const uint32_t base = info->node_state & NODE_STATE_BASE;
+
+    return (struct node_status){
+        .eligible = info->name != NULL,
+        .drained = is_drained(info->node_state),
+        .reserved = info->node_state & NODE_STATE_RES,
+        .has_jobs = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED,
+        .cpus_busy = base == NODE_STATE_ALLOCATED,
+        .gres_used = info->gres_used,
+    };
+}
+
+static void enter_reservations(const reserve_info_msg_t *reservations, const char *names,
+                               size_t node, struct node_status *status)
+{
+    bool allowed = false;
+
+    for (size_t index = 0; index < reservations->record_count; index++) {
+        const reserve_info_t *reservation = &reservations->reservation_array[index];
+
+        if (!list_has(names, span_of(reservation->name)))
+            continue;
+        if (node_ranges_have(reservation->node_inx, node)) {
+            status->reserved = false;
+            return;
+        }
+        allowed = allowed || reservation->flags & (RESERVE_FLAG_FLEX | RESERVE_FLAG_ANY_NODES);
+    }
+    status->eligible = status->eligible && allowed;
+}
+
+int cluster_state_enter_reservations(const struct cluster_state *cluster, const char *names,
+                                     struct node_status *statuses, sycldev_error *error)
+{
+    reserve_info_msg_t *reservations = NULL;
+
+    if (names == NULL || names[0] == '\0')
+        return 0;
+    if (slurm_load_reservations(0, &reservations) != SLURM_SUCCESS || reservations == NULL)
+        return load_failed("reservations", error);
+    for (size_t node = 0; node < cluster->nodes->record_count; node++)
+        enter_reservations(reservations, names, node, &statuses[node]);
+    slurm_free_reservation_info_msg(reservations);
+    return 0;
 }

@@ -3,7 +3,7 @@
 #ifndef SLURM_CLUSTER_STATE_H
 #define SLURM_CLUSTER_STATE_H
 
-#include "match/node_table.h"
+#include "match/node_status.h"
 #include "slurm/libslurm.h"
 
 struct cluster_state {
@@ -20,5 +20,21 @@ void cluster_state_clear(struct cluster_state *cluster);
 /* Whether a node is in one of the partitions "a,b", or in the default one if that is NULL. */
 bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t node,
                                  const char *partitions);
+/* Checks the list, or for NULL finds the default partition. Returns the names, or NULL. */
+const char *cluster_state_find_partitions(const struct cluster_state *cluster,
+                                          const char *partitions, sycldev_error *error);
+/* How many nodes of the partitions Slurm does not show. */
+size_t cluster_state_hidden_nodes(const struct cluster_state *cluster);
+
+/* For a job outside any reservation. It points into the cluster. */
+struct node_status cluster_state_node_status(const struct cluster_state *cluster, size_t node);
+/* Changes all nodes' statuses to those for a job in the reservations "a,b", which may be NULL. */
+int cluster_state_enter_reservations(const struct cluster_state *cluster, const char *names,
+                                     struct node_status *statuses, sycldev_error *error);
+
+/* Slurm's node_inx holds the first and last index of each range, and ends with -1. NULL is empty.
+ */
+bool node_ranges_have(const int32_t *ranges, size_t node);
+size_t node_ranges_count(const int32_t *ranges);
 
 #endif

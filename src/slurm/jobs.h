@@ -1,50 +1,32 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads and changes jobs through slurmctld. Never call these under the controller's locks. */
+/* Reads and requeues jobs through slurmctld. Never call these under the controller's locks. */
 #ifndef SLURM_JOBS_H
 #define SLURM_JOBS_H
 
-#include "placement/plan.h"
+#include "job/gres_counts.h"
+#include "slurm/libslurm.h"
 
-/* Strings belong to the list, and may be NULL but for state and reason. */
 struct job {
-    uint32_t id;
+    const job_info_t *info;
     char label[WORD_MAX]; /* as squeue names it: "12", "12_3", "12_[4-9]", "12+1" */
-    uint32_t priority;
-    bool pending;
     const char *state;
     const char *reason;
-    const char *comment;           /* AdminComment */
-    const char *nodes;             /* that it has */
-    const char *tres[SCOPE_COUNT]; /* tres_per_node and the others, by enum count_scope */
-    struct demand demand;          /* as far as Slurm knows it; excluded is the whole ExcNodeList */
-};
-
-struct job_list {
-    size_t count;
-    struct job *jobs;
-    void *answer;
+    bool pending;
+    bool allocated;                /* running or suspended */
+    const char *tres[SCOPE_COUNT]; /* tres_per_node and the others; each may be NULL */
+    job_info_msg_t *answer;        /* owns all of the above */
 };
 
 /*
- * With an id, reads that job, or all of that array or heterogeneous job. With 0, reads every
- * unfinished job that has a record. *list is always left fit for job_list_clear.
+ * Reads the job with a name such as "12", "12_3" or "12+1". Where a number stands for several, it
+ * takes one that asks for devices, and a pending one first. *job is always left fit for job_clear.
  */
-int job_list_read(struct job_list *list, uint32_t id, sycldev_error *error);
-void job_list_clear(struct job_list *list);
+int job_read(struct job *job, const char *name, const char *gres_name, sycldev_error *error);
+void job_clear(struct job *job);
+/* The number at the start of such a name, or 0 if it is no job's name. */
+uint32_t job_number(const char *name);
 
-/* A change to a pending job. NULL leaves a list of TRES as it is. */
-struct job_change {
-    uint32_t id;
-    char *comment;
-    char *excluded; /* NULL for none */
-    char *tres[SCOPE_COUNT];
-};
-
-/* Returns 0, also if the job has started or ended meanwhile, or -1. */
-int job_change_send(const struct job_change *change, sycldev_error *error);
 /* Requeues a running batch job, unless its user or the site has forbidden that. */
 int job_put_back(uint32_t id, sycldev_error *error);
-/* Before 24.11, Slurm refuses a new GRES for a pending job, or holds the job for ever. */
-bool job_gres_can_change(void);
 
 #endif

@@ -18,7 +18,7 @@
 char *slurm_node_state_string_complete(uint32_t state);
 char *slurm_job_state_string(uint32_t state);
 void slurm_xfree(void **block);
-#if SLURM_AT_LEAST(23, 11)
+#if SLURM_AT_LEAST(24, 5)
 const char *slurm_job_state_reason_string(enum job_state_reason reason);
 #else
 char *slurm_job_reason_string(enum job_state_reason reason);

@@ -12,6 +12,9 @@ setup_file() {
     open_build_to_all_users
     cluster_init
     cluster_node n1 max
+    # A copy of the wrappers, for tests to spoil.
+    cp -r "$PLUGIN_DIR/sycl" "$CLUSTER/sycl"
+    cluster_conf "PluginDir=$CLUSTER/sycl:$CLUSTER/plugins:$(stock_plugin_dir)"
     cluster_start
     cp -r "$CLUSTER/etc" "$BATS_FILE_TMPDIR/etc"
 }
@@ -24,6 +27,7 @@ teardown() {
     cluster_node_hardware n1 max
     rm -f "$CLUSTER/etc/gres.conf"
     cp -r "$BATS_FILE_TMPDIR/etc/." "$CLUSTER/etc"
+    cp -r --remove-destination "$PLUGIN_DIR/sycl" "$CLUSTER"
     ! node_is n1 drain || scontrol update NodeName=n1 State=resume
     wait_for node_is n1 idle
 }
@@ -139,6 +143,40 @@ as_user_with_file() {
     assert_contains "$output" "was built for Slurm 21.08.3, but this is $(slurm_version)"
 }
 
+@test "a wrapper of another Slurm or another slurm-sycl is found, and drains nothing" {
+    local wrapper=$CLUSTER/sycl/select_cons_tres.so
+    LC_ALL=C sed -i 's/slurm-sycl [0-9]/slurm-sycl X/' "$wrapper"
+    run -1 check --drain
+    assert_contains "$output" "setup: the plugin $wrapper is of slurm-sycl X"
+    node_is n1 idle
+
+    rm "$wrapper"
+    cc -shared -fPIC -xc - -o "$wrapper" <<'END'
+const char plugin_name[] = "slurm-sycl 1.0 over select/cons_tres", plugin_type[] = "select/cons_tres";
+const unsigned plugin_version = 0x150803;
+END
+    run -1 check
+    assert_contains "$output" "setup: the plugin $wrapper was built for Slurm 21.08.3, but this is $(slurm_version)"
+}
+
+@test "units of one class need no wrapper, unless typed limits must hold" {
+    rm "$CLUSTER"/sycl/*
+    run -0 check
+    run -1 check --set typed=always
+    assert_contains "$output" 'setup: PluginDir has no wrapper for select/cons_tres'
+    assert_contains "$output" "fix: install it in $CLUSTER/sycl,"
+}
+
+@test "a host that is no controller needs the wrapper's directory, but not its file" {
+    require_root
+    require_isolation
+    rm "$CLUSTER"/sycl/*
+    run -0 on_node n1 unshare --uts sh -c 'hostname compute && exec sycl-gres check --set typed=always'
+    rmdir "$CLUSTER/sycl"
+    run -1 check
+    assert_contains "$output" "fault: PluginDir names $CLUSTER/sycl, which this host lacks"
+}
+
 @test "an unknown node and an absent controller are findings" {
     run -1 on_node n1 env SLURMD_NODENAME=n9 sycl-gres check
     assert_contains "$output" 'the controller has no node named n9'
@@ -146,22 +184,49 @@ as_user_with_file() {
     assert_contains "$output" 'fix: start slurmctld, or set SLURM_CONF'
 }
 
-@test "missing configuration lines, and cloud nodes that are hidden, are found" {
+@test "missing configuration lines are found" {
     local main=$CLUSTER
     cluster_init
     cluster_node n1 max Features=
-    cluster_conf 'NodeName=c1 NodeAddr=127.0.0.1 State=CLOUD' PrivateData=
+    cluster_conf 'NodeName=c1 NodeAddr=127.0.0.1 State=CLOUD'
     cluster_without spank cli_filter job_submit
     cluster_start
     run -1 check
-    local found=$output cloud=assert_contains
-    ! slurm_at_least 23.02 || cloud=assert_lacks
+    local found=$output
     cluster_stop
     cluster_use "$main"
     assert_contains "$found" 'JobSubmitPlugins in slurm.conf lacks sycl'
     assert_contains "$found" 'CliFilterPlugins in slurm.conf lacks sycl'
     assert_contains "$found" 'plugstack.conf has no line for spank_sycl.so'
     assert_contains "$found" "the node's features describe 0 of its 2 cards"
-    $cloud "$found" 'add cloud to PrivateData'
     assert_contains "$found" "add 'Name=sycl File=/dev/null' to gres.conf"
+}
+
+# restart_with LINE
+restart_with() {
+    cluster_conf "$1"
+    write_configuration
+    daemon_restart slurmctld
+}
+
+@test "on a mixed cluster a wrapper that is missing or not first is found, with the line that mends it" {
+    local main=$CLUSTER others missing late
+    cluster_init
+    cluster_node n1 mixed
+    cluster_without select
+    cluster_start
+    others=$CLUSTER/plugins:$(stock_plugin_dir)
+    run -1 check
+    missing=$output
+    restart_with "PluginDir=$others:$PLUGIN_DIR/sycl"
+    run -1 check
+    late=$output
+    restart_with "$(grep -o 'PluginDir=.*' <<<"$late")"
+    run -0 check
+    cluster_stop
+    cluster_use "$main"
+    assert_contains "$missing" 'setup: PluginDir has no wrapper for select/cons_tres'
+    assert_contains "$missing" "PluginDir=$PLUGIN_DIR/sycl:$others"
+    assert_contains "$late" "setup: $PLUGIN_DIR/sycl comes after Slurm's own select_cons_tres.so"
+    assert_contains "$late" "PluginDir=$PLUGIN_DIR/sycl:$others"
 }

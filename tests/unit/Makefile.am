@@ -8,9 +8,7 @@ tests_unit_libsupport_la_SOURCES = \
 	tests/unit/fixture.c \
 	tests/unit/fixture.h \
 	tests/unit/main.c \
-	tests/unit/main.h \
-	tests/unit/site.c \
-	tests/unit/site.h
+	tests/unit/main.h
 
 unit_tests = \
 	tests/unit/test_features \

@@ -6,14 +6,13 @@
 #include <stdlib.h>
 
 #include "base/hosts.h"
-#include "cluster/record.h"
 #include "discovery/merge.h"
 #include "fixture.h"
 #include "inventory/json.h"
 #include "inventory/pack.h"
 #include "main.h"
+#include "match/class_totals.h"
 #include "node/features.h"
-#include "placement/snapshot.h"
 #include "scarcity.h"
 #include "slurm/tres.h"
 
@@ -155,17 +154,15 @@ static char *fold_hosts(void)
     return needed(hosts_fold(names, COUNT_OF(names)));
 }
 
-static int add_node(struct snapshot *snapshot, const char *name, struct sycldev_inventory *devices)
+static int set_node(struct node_table *table, size_t index, struct sycldev_inventory *devices)
 {
-    static struct settings settings;
     struct offer offer;
 
-    if (offer_build(&offer, devices, &settings, &error) < 0)
+    if (offer_build(&offer, devices, table->settings, &error) < 0)
         return -1;
     char *features = features_encode(devices, &offer, NULL, &error);
     char *gres = features ? gres_encode(devices, &offer, &error) : NULL;
-    const struct node_report report = {.name = name, .features = features, .gres = gres, .cpus = 8};
-    const int result = gres ? snapshot_add_node(snapshot, &report, &error) : -1;
+    const int result = gres ? node_table_set(table, index, features, gres, &error) : -1;
 
     free(features);
     free(gres);
@@ -174,45 +171,30 @@ static int add_node(struct snapshot *snapshot, const char *name, struct sycldev_
 
 static struct sycldev_inventory *pure_nodes[3];
 
-/* The best plan is untyped, so it must exclude the node without fp64. */
-static struct snapshot *take_snapshot(void)
+/* A node that was lost would lower the count. */
+static char *count_matching_units(void)
 {
-    static const char *const names[COUNT_OF(pure_nodes)] = {"n1", "n2", "n3"};
-    const struct group_report partition = {.name = "all", .nodes = "n[1-3]", .is_default = true};
-    struct snapshot *snapshot = snapshot_new(&(struct site_policy){0}, &error);
-    bool whole = snapshot != NULL;
+    static struct settings settings;
+    struct node_table table = {.settings = &settings};
+    struct node_status statuses[COUNT_OF(pure_nodes)];
+    struct class_totals list = {0};
+    struct sycldev_request *request = sycldev_request_parse("fp64", &error);
+    bool whole = request && node_table_reset(&table, COUNT_OF(pure_nodes), &error) == 0;
+    char text[TEXT_MAX] = "";
 
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        whole = whole && add_node(snapshot, names[i], pure_nodes[i]) == 0;
-    if (whole && snapshot_add_group(snapshot, &partition, &error) == 0 &&
-        snapshot_finish(snapshot, &error) == 0)
-        return snapshot;
-    snapshot_free(snapshot);
-    return NULL;
-}
-
-static char *plan_job(void)
-{
-    struct snapshot *snapshot = take_snapshot();
-    struct sycldev_request *request = snapshot ? sycldev_request_parse("fp64", &error) : NULL;
-    const struct demand demand = {.request = request, .min_nodes = 2};
-    struct plan plan = {0};
-    char *result = NULL;
-
-    if (request && plan_issue(&plan, snapshot, &demand, &error) == PLAN_MADE)
-        result = needed(record_write("note", &demand, &plan));
-    plan_clear(&plan);
+    for (size_t i = 0; i < COUNT_OF(pure_nodes); i++) {
+        statuses[i] = (struct node_status){.eligible = true};
+        whole = whole && set_node(&table, i, pure_nodes[i]) >= 0;
+    }
+    whole = whole && class_totals_sum(&list, &table, statuses,
+                                      &(struct device_need){.request = request}, &error) == 0;
+    for (size_t i = 0; whole && i < list.count; i++)
+        text_append(text, sizeof(text), "%s:%zu ", list.totals[i].class.type,
+                    list.totals[i].serves ? list.totals[i].units : 0);
+    class_totals_clear(&list);
+    node_table_clear(&table);
     sycldev_request_free(request);
-    snapshot_free(snapshot);
-    return result;
-}
-
-static char *read_record(void)
-{
-    struct record record;
-
-    return record_read(&record, "sycl{request=fp64 exclude=n7}", &error) > 0 ? record.excluded
-                                                                             : NULL;
+    return whole ? needed(strdup(text)) : NULL;
 }
 
 static char *replace_gres(void)
@@ -221,8 +203,8 @@ static char *replace_gres(void)
 }
 
 static char *(*const tasks[])(void) = {
-    copy_as_json,  copy_packed, select_devices, merge_answers, describe_node, count_units,
-    read_settings, fold_hosts,  plan_job,       read_record,   replace_gres,
+    copy_as_json, copy_packed,   select_devices, merge_answers,        describe_node,
+    count_units,  read_settings, fold_hosts,     count_matching_units, replace_gres,
 };
 
 START_TEST(a_failed_allocation_is_reported_or_harmless)

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "match/device_class.h"
+
+#include <string.h>
+
+static unsigned undescribed_units(const struct node_class *node, size_t type,
+                                  const struct settings *settings)
+{
+    unsigned units = node->types[type].described ? 0 : node->types[type].units;
+
+    for (size_t card = 0; card < node_class_card_count(node); card++)
+        if (node->types_of_card[card] >> type & 1)
+            units -= lesser(units, node_class_card_units(node, card, settings));
+    return units;
+}
+
+bool device_class_next(struct device_class *class, size_t *cursor, const struct settings *settings)
+{
+    const struct node_class *node = class->node_class;
+    const size_t cards = node_class_card_count(node);
+
+    if (*cursor < cards) {
+        const size_t card = (*cursor)++;
+        const char *type = node->shape.classes[card].gres_type;
+
+        class->card = card;
+        class->type = type[0] != '\0' ? type : node->shape.inventory->cards[card].model;
+        class->types = node->types_of_card[card];
+        class->units =
+            device_class_is_host(class) ? 1 : node_class_card_units(node, card, settings);
+        return true;
+    }
+    while (*cursor < cards + node->type_count) {
+        const size_t type = (*cursor)++ - cards;
+
+        class->card = NO_CARD;
+        class->type = node->types[type].name;
+        class->types = 1U << type;
+        class->units = undescribed_units(node, type, settings);
+        if (class->units > 0)
+            return true;
+    }
+    return false;
+}
+
+static const struct sycldev_inventory *inventory_of(const struct device_class *class)
+{
+    return class->node_class->shape.inventory;
+}
+
+bool device_class_is_host(const struct device_class *class)
+{
+    return class->card != NO_CARD && !card_is_schedulable(&inventory_of(class)->cards[class->card]);
+}
+
+bool device_class_meets(const struct device_class *class, const struct device_need *need,
+                        const struct settings *settings)
+{
+    if (class->card != NO_CARD)
+        return request_card_backends(need->request, inventory_of(class), class->card,
+                                     need->outlook) != 0;
+    return (node_class_match(class->node_class, need->request, need->outlook, settings).types &
+            class->types) != 0;
+}
+
+bool device_class_serves(const struct device_class *class, const struct device_need *need,
+                         const struct settings *settings)
+{
+    if (!device_class_meets(class, need, settings))
+        return false;
+    if (device_class_is_host(class))
+        return need->host_device;
+    return !need->only_host_device && (need->type == NULL || strcmp(class->type, need->type) == 0);
+}
+
+const struct sycldev_device *device_class_view(const struct device_class *class,
+                                               struct outlook outlook)
+{
+    size_t count = 0;
+    unsigned backends = 0;
+
+    if (class->card == NO_CARD)
+        return NULL;
+    const struct sycldev_device *views =
+        inventory_card_devices(inventory_of(class), class->card, &count);
+
+    for (size_t i = 0; i < count; i++)
+        if (outlook_shows(outlook, &views[i]))
+            backends |= 1U << views[i].backend;
+    for (size_t i = 0; i < count; i++)
+        if (outlook_shows(outlook, &views[i]) && views[i].backend == best_backend(backends))
+            return &views[i];
+    return views;
+}
+
+/* A platform's name changes with a card's neighbours, so it counts only if a term tests it. */
+static bool views_are_alike(const struct sycldev_device *a, const struct sycldev_device *b,
+                            const struct sycldev_request *request)
+{
+    for (size_t term = 0; term < request_term_count(request); term++)
+        if (request_term_holds(request, term, a, HIERARCHY_FLAT) !=
+            request_term_holds(request, term, b, HIERARCHY_FLAT))
+            return false;
+    return a->backend == b->backend && a->tile == b->tile && a->memory == b->memory &&
+           a->compute_units == b->compute_units && a->aspects == b->aspects &&
+           a->subgroups == b->subgroups && strcmp(a->name, b->name) == 0 &&
+           strcmp(a->driver_version, b->driver_version) == 0;
+}
+
+static bool cards_are_alike(const struct card *a, const struct card *b)
+{
+    return a->type == b->type && a->vendor_id == b->vendor_id && a->tiles == b->tiles &&
+           strcmp(a->arch, b->arch) == 0 && strcmp(a->model, b->model) == 0;
+}
+
+bool device_classes_are_alike(const struct device_class *a, const struct device_class *b,
+                              const struct sycldev_request *request)
+{
+    size_t count = 0, other_count = 0;
+
+    if (strcmp(a->type, b->type) != 0)
+        return false;
+    if (a->card == NO_CARD || b->card == NO_CARD)
+        return a->card == b->card;
+    const struct sycldev_device *views = inventory_card_devices(inventory_of(a), a->card, &count);
+    const struct sycldev_device *others =
+        inventory_card_devices(inventory_of(b), b->card, &other_count);
+    bool alike = count == other_count && cards_are_alike(device_card(views), device_card(others));
+
+    for (size_t i = 0; alike && i < count; i++)
+        alike = views_are_alike(&views[i], &others[i], request);
+    return alike;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What one node is doing, and so whether its devices are free. */
+#ifndef MATCH_NODE_STATUS_H
+#define MATCH_NODE_STATUS_H
+
+#include "match/refusal.h"
+
+struct node_status {
+    bool eligible; /* the job may use the node: no other is counted */
+    bool drained;  /* or down */
+    bool reserved; /* for other jobs */
+    bool has_jobs;
+    bool cpus_busy;        /* all of them */
+    const char *gres_used; /* may be NULL */
+};
+
+/* How many units in a set of the node's types no job holds. */
+unsigned node_free_units(const struct node_class *class, const struct node_status *status,
+                         unsigned types, const struct settings *settings);
+
+enum availability {
+    NODE_FREE,
+    NODE_DEVICES_BUSY,
+    NODE_CPUS_BUSY,
+    NODE_RESERVED,
+    NODE_DRAINED,
+    NODE_UNSUITED, /* it is not eligible, or lacks the devices */
+};
+
+enum availability node_availability(const struct node_table *table, size_t node,
+                                    const struct node_status *status,
+                                    const struct device_need *need);
+
+#endif
