@@ -32,6 +32,8 @@ bool grant_read_task(const struct grant *grant, const struct node_state *state, 
                      struct task_bits *task);
 /* Asks the controller whether a job holds units, for when gres_sycl is not there to say. */
 bool grant_ask_controller(uint32_t job_id);
+/* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */
+bool grant_ask_request(uint32_t job_id, struct job_request *request);
 
 /* spank_sycl_weakness.c */
 

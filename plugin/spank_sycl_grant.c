@@ -121,3 +121,17 @@ bool grant_ask_controller(uint32_t job_id)
     slurm_free_job_info_msg(answer);
     return holds_units;
 }
+
+bool grant_ask_request(uint32_t job_id, struct job_request *request)
+{
+    job_info_msg_t *answer = NULL;
+    bool found = false;
+
+    if (slurm_load_job(&answer, job_id, SHOW_ALL) != SLURM_SUCCESS)
+        return false;
+    for (uint32_t index = 0; index < answer->record_count; index++)
+        if (answer->job_array[index].job_id == job_id)
+            found = admin_comment_read(request, answer->job_array[index].admin_comment, NULL) > 0;
+    slurm_free_job_info_msg(answer);
+    return found;
+}

@@ -99,6 +99,27 @@ static int prepare_binding(char **environment, const struct job_request *request
     return 0;
 }
 
+/*
+ * An admin may have changed the job's request since its environment was stored, and Slurm then
+ * granted by the new one. A step that narrows its job's request keeps its own.
+ */
+static bool follow_admin_comment(spank_t spank, uint32_t job_id, struct job_request *request)
+{
+    struct job_request job, recorded;
+    char text[JOB_REQUEST_TEXT_MAX];
+
+    if (job_env_read_job(&job, step_environment(spank), NULL) < 0 ||
+        strcmp(job.terms, request->terms) != 0 || !grant_ask_request(job_id, &recorded) ||
+        strcmp(job.terms, recorded.terms) == 0)
+        return false;
+    TEXT_COPY(job.terms, recorded.terms);
+    TEXT_COPY(request->terms, recorded.terms);
+    job_request_format(&job, text);
+    sycldev_request_free(launch.request);
+    launch.request = NULL;
+    return spank_setenv(spank, JOB_ENV_REQUEST, text, true) == ESPANK_SUCCESS;
+}
+
 void step_start(spank_t spank, int count, char **words)
 {
     char **environment = step_environment(spank);
@@ -122,7 +143,9 @@ void step_start(spank_t spank, int count, char **words)
     }
     if (launch.error.text[0] != '\0' || launch.state == NULL)
         launch.course = steer_blind(job_id, &request, read_gres_mode(count, words));
-    else if (prepare_binding(environment, &request, &launch.error) == 0)
+    else if (prepare_binding(environment, &request, &launch.error) == 0 ||
+             (job_request_has_terms(&request) && follow_admin_comment(spank, job_id, &request) &&
+              prepare_binding(step_environment(spank), &request, &launch.error) == 0))
         launch.course = COURSE_BIND;
     else if (job_request_has_terms(&request))
         weakness_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);

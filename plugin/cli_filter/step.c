@@ -165,6 +165,13 @@ static int steer(struct client *client, struct parent *parent, struct job_reques
     if (parent->job == NULL || parent->job->nodes == NULL ||
         !gres_parts_read(&steering.held, parent->job->gres_total, name))
         return 0;
+    unsigned held = 0;
+
+    for (size_t part = 0; part < steering.held.count; part++)
+        held += steering.held.part[part].count;
+    if (held > 0 && request->count > held)
+        return error_set(error, "the step asks for %u, but this job holds only %u", request->count,
+                         held);
     /* Only an exclusive job can hold units that fail its request, as under select/linear. */
     if (strcmp(request->terms, parent->request.terms) == 0 && steering.held.count > 0 &&
         (parent->job->shared != JOB_SHARED_NONE || steering.held.count == 1))

@@ -95,14 +95,13 @@ static int judge(const struct node_table *table, const job_desc_msg_t *job,
     sycldev_error missing;
     int status = SLURM_SUCCESS;
 
-    anywhere.per_node = 0;
     anywhere.total = 0;
     anywhere.nodes = 0;
     message->text[0] = '\0';
     job_nodes_init(&nodes, job);
     /*
-     * Slurm has the last word on all but a request that no device meets. It knows what we do not,
-     * such as an alternate partition, and which jobs it lets wait for a change of the cluster.
+     * Slurm has the last word on all but a job that no node of the cluster can serve. It knows what
+     * we do not, such as an alternate partition, and which jobs it lets wait for a change.
      */
     if ((required_nodes_check(job, table, need, message) < 0 ||
          refusal_find(table, need, job_nodes_filter(&nodes), message) < 0) &&

@@ -81,7 +81,7 @@ static char *find_count(char *body)
 /* Whether a piece that could go on with a term's list is another GRES, as in "name=Max,nic:2". */
 static bool is_other_gres(struct span piece, const char *body, const char *gres_types)
 {
-    const struct span name = span_trim(span_cut(piece, strcspn(piece.start, ":")));
+    const struct span name = span_trim(span_cut(piece, strcspn(piece.start, ":=")));
     const char *semicolon = strrchr(body, ';');
     const struct span term = span_trim(span_of((semicolon != NULL ? semicolon : body) + 1));
 

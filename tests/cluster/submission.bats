@@ -89,7 +89,7 @@ teardown() {
     wait_for test -s seen
     scontrol requeuehold "$id"
     wait_for job_is "$id" pending
-    assert_equal "$(job_gres "$id")" sycl:b580:1
+    assert_equal "$(job_gres "$id")" sycl:1
     assert_contains "$(job_field "$id" AdminComment)" aspect=fp64
     # A launch in the second of the requeue would find its credential revoked.
     scontrol update "JobId=$id" StartTime=now+2
@@ -98,7 +98,7 @@ teardown() {
     assert_equal "$(<seen)" $'b580\nb580'
 }
 
-@test "--test-only plans the request" {
+@test "--test-only keeps to the request" {
     run -0 sbatch --test-only --gres=sycl:aspect=fp64:1 --wrap true
     assert_contains "$output" 'on nodes mixed'
     run -0 srun --test-only -p all --gres=sycl:aspect=fp64:2 true
@@ -132,8 +132,8 @@ END
     id=$(salloc --no-shell --exclusive --gres=sycl:aspect=fp64:1 2>&1 | awk '/Granted/ { print $NF }')
     assert_equal "$(srun --jobid="$id" --gres=sycl:1 cards)" b580
     assert_equal "$(SLURM_JOB_ID=$id srun --gres=sycl:1 cards)" b580
-    run ! srun --jobid="$id" --gres=sycl:a770:1 cards
-    assert_contains "$output" fp64
+    run ! srun --jobid="$id" --gres=sycl:subgroup=8:1 cards
+    assert_contains "$output" 'in this job, no device meets'
 }
 
 @test "--tres-per-task takes a request and binds each task" {
@@ -171,25 +171,32 @@ END
     assert_contains "$output" 'one request'
 
     id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{\nerror: $(id)' --wrap true)
-    assert_equal "$(job_gres "$id")" sycl:b580:1
-    assert_contains "$(job_field "$id" AdminComment)" ';name!=%25n%25s%7D%20sycl%7B%20error:%20$(id) count=1'
+    assert_equal "$(job_gres "$id")" sycl:1
+    assert_contains "$(job_field "$id" AdminComment)" ';name!=%25n%25s%7D sycl%7B error: $(id)}'
     scontrol release "$id"
     wait_for job_is "$id" completed
     node_is mixed idle
 }
 
-@test "scontrol update cannot slip a job past its request" {
-    local id change
+@test "an update cannot replace a request, and an admin's comment leaves it in place" {
+    local id
     id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap cards)
-    for change in Gres=sycl:a770:1 Gres=sycl:1 Gres=none Partition=arc ReqNodeList=arc; do
-        run ! scontrol update "JobId=$id" "$change"
-        ! slurm_at_least 24.11 || assert_contains "$output" 'the request "aspect=fp64"'
-    done
+    run ! scontrol update "JobId=$id" Gres=sycl:fp16:1
+    ! slurm_at_least 23.02 || assert_contains "$output" 'an update cannot change the request'
+    run ! scontrol update "JobId=$id" 'AdminComment=sycl{count=1 request=aspect=fp46}'
     scontrol update "JobId=$id" TimeLimit=5 JobName=renamed
     scontrol update "JobId=$id" AdminComment=watched
-    assert_contains "$(job_field "$id" AdminComment)" 'watched sycl{request=aspect=fp64'
+    assert_equal "$(job_field "$id" AdminComment)" 'watched sycl{count=1 per=node request=aspect=fp64}'
     scontrol release "$id"
     assert_equal "$(batch_output "$id")" b580
+}
+
+@test "an admin can change a waiting job's request, for its script and its steps" {
+    local id
+    id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap 'cards; srun cards; srun --gres=sycl:1 cards')
+    scontrol update "JobId=$id" 'AdminComment=sycl{count=1 request=subgroup=8}'
+    scontrol release "$id"
+    assert_equal "$(batch_output "$id")" $'a770\na770\na770'
 }
 
 @test "a job may move to a partition where every device meets its request" {
@@ -207,7 +214,7 @@ END
     scrontab table
     local id
     id=$(squeue --noheader --name=asking --format=%i)
-    assert_equal "$(job_gres "$id")" sycl:b580:1
+    assert_equal "$(job_gres "$id")" sycl:1
     assert_equal "$(job_gres "$(squeue --noheader --name=plain --format=%i)")" ''
     scrontab -r
 }

@@ -9,7 +9,7 @@ void fuzz_text(char *text)
     struct gres_entry entry;
     sycldev_error error = {""};
 
-    const int result = gres_option_take(&entry, text, &error);
+    const int result = gres_option_take(&entry, text, "gpu,nic", &error);
     if (result < 0)
         fuzz_require_message(&error);
     if (result == 1) {

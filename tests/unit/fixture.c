@@ -2,6 +2,9 @@
 #include "fixture.h"
 
 #include <check.h>
+#include <stdlib.h>
+
+#include "node/features.h"
 
 #define MIB(n) ((uint64_t)(n) << 20)
 #define USUAL                                                                                      \
@@ -150,6 +153,24 @@ struct sycldev_inventory *fixture_inventory(const char *models)
 
     ck_assert_msg(inventory_finish(inventory, &error) == 0, "%s", error.text);
     return inventory;
+}
+
+void fixture_node(struct fixture_node *node, const char *models)
+{
+    static struct settings settings;
+    struct sycldev_inventory *inventory = fixture_inventory(models);
+    struct offer offer;
+
+    settings_init(&settings);
+    ck_assert_int_eq(offer_build(&offer, inventory, &settings, NULL), 0);
+    char *features = features_encode(inventory, &offer, NULL, NULL);
+    char *gres = gres_encode(inventory, &offer, NULL);
+
+    ck_assert(features && gres && TEXT_COPY(node->features, features) &&
+              TEXT_COPY(node->gres, gres));
+    free(features);
+    free(gres);
+    sycldev_inventory_free(inventory);
 }
 
 struct sycldev_request *fixture_request(const char *text)

@@ -13,6 +13,12 @@
 struct sycldev_inventory *fixture_inventory(const char *models);
 /* The same before inventory_finish, for a test to change first. */
 struct sycldev_inventory *fixture_draft(const char *models);
+/* The Features and Gres that `sycl-gres conf` gives such a node. */
+struct fixture_node {
+    char features[4096], gres[512];
+};
+
+void fixture_node(struct fixture_node *node, const char *models);
 /* Parses a request that must be valid. */
 struct sycldev_request *fixture_request(const char *text);
 

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "cluster/record.h"
 #include "fixture.h"
 #include "job/job_env.h"
 #include "main.h"
-#include "node/features.h"
 #include "submit_host.h"
 
 static struct setting {
@@ -15,7 +13,7 @@ static struct setting {
     char value[512];
 } command_line[16];
 
-static char submitted[ORDER_TEXT_MAX];
+static char submitted[JOB_REQUEST_TEXT_MAX];
 static unsigned calls; /* to the controller */
 static slurm_job_info_t jobs[2];
 static node_info_t node;
@@ -105,6 +103,22 @@ int slurm_load_node_single(node_info_msg_t **answer, char *name, uint16_t flags)
     return slurm_load_node(0, answer, flags);
 }
 
+int slurm_load_partitions(time_t since, partition_info_msg_t **answer, uint16_t flags)
+{
+    static int32_t first_node[] = {0, 0, -1};
+    static partition_info_t partition = {.flags = PART_FLAG_DEFAULT, .node_inx = first_node};
+    static partition_info_msg_t message = {.record_count = 1, .partition_array = &partition};
+
+    (void)since, (void)flags;
+    *answer = &message;
+    return SLURM_SUCCESS;
+}
+
+void slurm_free_partition_info_msg(partition_info_msg_t *message)
+{
+    (void)message;
+}
+
 void slurm_free_job_info_msg(job_info_msg_t *message)
 {
     (void)message;
@@ -152,29 +166,29 @@ END_TEST
 static const struct {
     const char *settings;
     bool srun;
-    const char *request, *option, *given, *left, *order;
+    const char *request, *option, *given, *left, *text;
 } new_jobs[] = {
-    {"", true, NULL, "gres", GRES "sycl:aspect=fp64," GRES "fp16:2," GRES "nic:1", GRES "nic:1",
-     "count=2 per=node request=aspect=fp64,fp16"},
-    {"", false, "mem>=8G", "gres", GRES "sycl:fp64", NULL, "count=1 per=node request=mem>=8G;fp64"},
+    {"", true, NULL, "gres", GRES "sycl:aspect=fp64," GRES "fp16:2," GRES "nic:1",
+     GRES "nic:1," GRES "sycl:2", "count=2 per=node request=aspect=fp64,fp16"},
+    {"", false, "mem>=8G", "gres", GRES "sycl:fp64", GRES "sycl:1",
+     "count=1 per=node request=mem>=8G;fp64"},
     {"", true, NULL, "gres", GRES "sycl:2", GRES "sycl:2", "count=2 per=node"},
     {"", true, NULL, "gres", GRES "sycl:MAX1550:2", GRES "sycl:max1550:2",
      "count=2 per=node request=MAX1550"},
-    {"", true, "fp64", "gpus", "2", "2", "count=0 request=fp64"},
-    {"", false, NULL, "tres-per-task", "cpu=2,gres/sycl:fp64=1", "cpu=2",
+    {"", true, "fp64", "gres", NULL, GRES "sycl:1", "count=1 per=node request=fp64"},
+    {"", true, NULL, "gres", GRES "sycl:type=cpu", NULL, "count=1 per=node request=type=cpu"},
+    {"", false, NULL, "tres-per-task", "cpu=2,gres/sycl:fp64=1", "cpu=2," GRES "sycl:1",
      "count=1 per=task request=fp64"},
-    {"typed=always", true, NULL, "gres", GRES "sycl:2", NULL, "count=2 per=node"},
     {"gres=none", true, NULL, "gres", GRES "sycl:2", NULL, "count=2 per=node"},
     {"gres=gpu", true, NULL, "gpus", "2", "2", ""},
     {"gres=gpu", true, NULL, "gres", GRES "sycl:2", GRES "gpu:2", "count=2 per=node"},
-    {"gres=gpu", true, "fp64", "gpus", "2", NULL, "count=2 per=job request=fp64"},
-    {"gres=gpu", false, "fp64", "gpus", "2", "2", "count=2 per=job request=fp64"},
-    {"gres=gpu", true, "fp64", "gpus-per-node", "pvc:2", NULL, "count=2 per=node request=fp64"},
-    {"gres=gpu", false, "fp64", "gpus-per-node", "pvc:2", "pvc:2", "count=2 per=node request=fp64"},
-    {"gres=gpu typed=always", true, NULL, "gpus-per-socket", "1", NULL, "count=1 per=socket"},
+    {"gres=gpu", true, "fp64", "gpus", "2", "2", "count=2 per=job request=fp64"},
+    {"gres=gpu", true, "fp64", "gpus-per-node", "pvc:2", "pvc:2", "count=2 per=node request=fp64"},
+    {"gres=gpu", true, "fp64", "gres", GRES "shard:1", GRES "shard:1", "count=0 request=fp64"},
+    {"gres=gpu", true, "fp64", "ntasks-per-gpu", "2", "2", "count=0 request=fp64"},
 };
 
-START_TEST(a_new_job_hands_on_its_request_and_count)
+START_TEST(a_new_job_keeps_its_count_and_hands_on_its_request)
 {
     host_set_settings(new_jobs[_i].settings);
     begin_component(new_jobs[_i].srun);
@@ -183,7 +197,7 @@ START_TEST(a_new_job_hands_on_its_request_and_count)
     set(new_jobs[_i].option, new_jobs[_i].given);
     filter(0);
     ck_assert_pstr_eq(get(new_jobs[_i].option), new_jobs[_i].left);
-    ck_assert_str_eq(submitted, new_jobs[_i].order);
+    ck_assert_str_eq(submitted, new_jobs[_i].text);
     ck_assert_pstr_eq(getenv("SLURM_SYCL_ORDER"), submitted[0] != '\0' ? submitted : NULL);
     ck_assert_uint_eq(calls, 0);
 }
@@ -200,7 +214,7 @@ START_TEST(a_bad_request_stops_the_command)
 END_TEST
 
 static const struct {
-    const char *export, *order;
+    const char *export, *text;
 } exports[] = {
     {NULL, "count=1 per=node hierarchy=composite request=gpu"},
     {"NONE", "count=1 per=node request=gpu"},
@@ -215,11 +229,11 @@ START_TEST(the_controller_hears_the_hierarchy_that_the_tasks_will_get)
     set("gres", GRES "sycl:gpu");
     set("export", exports[_i].export);
     filter(0);
-    ck_assert_str_eq(submitted, exports[_i].order);
+    ck_assert_str_eq(submitted, exports[_i].text);
 }
 END_TEST
 
-START_TEST(each_component_of_srun_has_its_own_order)
+START_TEST(each_component_of_srun_has_its_own_request)
 {
     begin_component(true);
     ck_assert_int_eq(job_env_note_request("fp64", NULL), 0);
@@ -236,7 +250,7 @@ START_TEST(each_component_of_srun_has_its_own_order)
     set("export", "SLURM_SYCL_COMPONENT=1,NONE");
     filter(2);
     ck_assert_str_eq(get("export"), "SLURM_SYCL_COMPONENT=2,NONE");
-    ck_assert_pstr_eq(getenv("SLURM_SYCL_ORDER_0"), "count=0 bind=tile request=fp64");
+    ck_assert_pstr_eq(getenv("SLURM_SYCL_ORDER_0"), "count=1 per=node bind=tile request=fp64");
     ck_assert_pstr_eq(getenv("SLURM_SYCL_ORDER_2"), "count=0");
 }
 END_TEST
@@ -254,45 +268,54 @@ START_TEST(a_later_component_of_sbatch_cannot_change_the_binding)
 }
 END_TEST
 
-/* Job 7 asked for one fp64 unit and holds a whole node. */
-static void run_exclusive_job(void)
+static void set_node(const char *models)
 {
     static char name[] = "n1";
-    static char planned[] = GRES "sycl:max1550:1";
-    static char held[] = "sycl:a770:1,sycl:max1550:1,sycl:b580:1";
-    struct sycldev_inventory *inventory = fixture_inventory("a770 max1550 b580 cpu");
-    struct sycldev_request *request = fixture_request("fp64");
-    const struct demand demand = {.request = request, .count = 1};
-    const struct plan plan = {0};
-    struct settings settings;
-    struct offer offer;
+    static struct fixture_node line;
 
-    settings_init(&settings);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, NULL), 0);
-    node = (node_info_t){.name = name, .features = features_encode(inventory, &offer, NULL, NULL)};
+    fixture_node(&line, models);
+    node = (node_info_t){.name = name, .features = line.features, .gres = line.gres};
+}
+
+START_TEST(a_request_for_a_gpu_or_a_cpu_keeps_its_count_where_a_gpu_matches)
+{
+    set_node(_i == 0 ? "b580 cpu" : "a770 cpu");
+    begin_component(true);
+    set("gres", GRES "sycl:type=gpu," GRES "cpu;fp64:1");
+    filter(0);
+    ck_assert_pstr_eq(get("gres"), _i == 0 ? GRES "sycl:1" : NULL);
+}
+END_TEST
+
+/* Job 7 asked for one fp64 unit and holds a whole node, as under select/linear. */
+static void run_exclusive_job(void)
+{
+    static char asked[] = GRES "sycl:1";
+    static char held[] = "sycl:a770:1,sycl:max1550:1,sycl:b580:1";
+    static char comment[] = "sycl{count=1 per=node request=fp64}";
+
+    set_node("a770 max1550 b580 cpu");
     jobs[0] = (slurm_job_info_t){
-        .nodes = name,
-        .tres_per_node = planned,
+        .nodes = node.name,
+        .tres_per_node = asked,
         .gres_total = held,
-        .admin_comment = record_write(NULL, &demand, &plan),
+        .admin_comment = comment,
     };
     jobs[0].job_id = 7;
-    sycldev_request_free(request);
-    sycldev_inventory_free(inventory);
     set("jobid", "7");
 }
 
-static void enter_job(const char *order)
+static void enter_job(const char *text)
 {
     run_exclusive_job();
     setenv("SLURM_JOB_ID", "7", 1);
     setenv("SLURM_JOB_NODELIST", "n1", 1);
-    if (order != NULL)
-        setenv("SLURM_SYCL_ORDER", order, 1);
+    if (text != NULL)
+        setenv("SLURM_SYCL_ORDER", text, 1);
 }
 
 static const struct {
-    const char *given, *left, *order;
+    const char *given, *left, *text;
     unsigned calls;
 } steps[] = {
     {NULL, NULL, "count=1 per=node bind=tile request=fp64", 0},
@@ -314,7 +337,7 @@ START_TEST(a_step_keeps_to_its_jobs_request)
     set("gres", steps[_i].given);
     filter(0);
     ck_assert_pstr_eq(get("gres"), steps[_i].left);
-    ck_assert_pstr_eq(getenv("SLURM_SYCL_ORDER_0"), steps[_i].order);
+    ck_assert_pstr_eq(getenv("SLURM_SYCL_ORDER_0"), steps[_i].text);
     ck_assert_uint_eq(calls, steps[_i].calls);
 }
 END_TEST
@@ -322,6 +345,7 @@ END_TEST
 static const struct {
     const char *gres, *reason;
 } bad_steps[] = {
+    {GRES "sycl:4", "asks for 4, but this job holds only 3"},
     {GRES "sycl:3", "asks for 3, but this job holds only 2"},
     {GRES "sycl:mem>=500G:1", "in this job, no device meets \"mem>=500G\""},
 };
@@ -361,11 +385,14 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_job_without_a_request_costs_nothing_and_inherits_nothing, 0, 2);
-    tcase_add_loop_test(tests, a_new_job_hands_on_its_request_and_count, 0, COUNT_OF(new_jobs));
+    tcase_add_loop_test(tests, a_new_job_keeps_its_count_and_hands_on_its_request, 0,
+                        COUNT_OF(new_jobs));
+    tcase_add_loop_test(tests, a_request_for_a_gpu_or_a_cpu_keeps_its_count_where_a_gpu_matches, 0,
+                        2);
     tcase_add_test(tests, a_bad_request_stops_the_command);
     tcase_add_loop_test(tests, the_controller_hears_the_hierarchy_that_the_tasks_will_get, 0,
                         COUNT_OF(exports));
-    tcase_add_test(tests, each_component_of_srun_has_its_own_order);
+    tcase_add_test(tests, each_component_of_srun_has_its_own_request);
     tcase_add_test(tests, a_later_component_of_sbatch_cannot_change_the_binding);
     tcase_add_loop_test(tests, a_step_keeps_to_its_jobs_request, 0, COUNT_OF(steps));
     tcase_add_loop_test(tests, a_step_that_its_job_cannot_serve_is_refused, 0, COUNT_OF(bad_steps));

@@ -22,7 +22,11 @@ static const struct {
      "gres/nic:1,gres/ssd:2"},
     {"gres/nic:1,gres/sycl:fp64", "fp64", 1, "gres/nic:1"},
     {"sycl,nic:1", "", 1, "nic:1"},
-    {"sycl:fp64,nic:2", "fp64,nic", 2, ""},
+    {"sycl:fp64,nic:2", "fp64", 1, "nic:2"},
+    {"gres/sycl:name=Max,gres/nic:2", "name=Max", 1, "gres/nic:2"},
+    {"sycl:name=Max,B580:2,nic", "name=Max,B580", 2, "nic"},
+    {"sycl:name=Max,nic,ssd:2", "name=Max", 1, "nic,ssd:2"},
+    {"sycl:fp64;type=cpu,gpu:2", "fp64;type=cpu,gpu", 2, ""},
     {"sycl:level_zero:gpu:1", "level_zero:gpu", 1, ""},
     {"sycl:subgroup=8", "subgroup=8", 1, ""},
     {"sycl:subgroup=8,16:2", "subgroup=8,16", 2, ""},
@@ -41,7 +45,7 @@ START_TEST(an_entry_is_taken_and_the_rest_is_kept)
     char *list = strdup(entries[_i].list);
     struct gres_entry entry;
 
-    ck_assert_int_eq(gres_option_take(&entry, list, NULL), 1);
+    ck_assert_int_eq(gres_option_take(&entry, list, "sycl,gpu,nic", NULL), 1);
     ck_assert_str_eq(entry.request, entries[_i].request);
     ck_assert_uint_eq(entry.count, entries[_i].count);
     ck_assert_str_eq(list, entries[_i].rest);
@@ -58,7 +62,7 @@ START_TEST(other_lists_are_left_alone)
     char *list = strdup(others[_i]);
     struct gres_entry entry;
 
-    ck_assert_int_eq(gres_option_take(&entry, list, NULL), 0);
+    ck_assert_int_eq(gres_option_take(&entry, list, "sycl,gpu,nic", NULL), 0);
     ck_assert_str_eq(list, others[_i]);
     free(list);
 }
@@ -70,7 +74,7 @@ START_TEST(a_count_that_overflows_is_refused)
     struct gres_entry entry;
     sycldev_error error;
 
-    ck_assert_int_eq(gres_option_take(&entry, list, &error), -1);
+    ck_assert_int_eq(gres_option_take(&entry, list, "sycl,gpu,nic", &error), -1);
     ck_assert_contains(error.text, "18446744073709551617 is more than 1000000");
     ck_assert_str_eq(list, "nic:1,sycl:gpu:18446744073709551617");
 }
@@ -86,7 +90,7 @@ static int take_padded(size_t request_length, char padding, sycldev_error *error
     memset(list, padding, length);
     memcpy(list, start, sizeof(start) - 1);
     memcpy(list + length, ":2", sizeof(":2"));
-    const int status = gres_option_take(&entry, list, error);
+    const int status = gres_option_take(&entry, list, "sycl,gpu,nic", error);
     free(list);
     return status;
 }

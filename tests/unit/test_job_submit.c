@@ -1,85 +1,109 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The plugin's entry points, between a stand-in for Slurm and one for the planner's cache. */
-#include <errno.h>
+/* The plugin's entry points, inside a stand-in for a controller with two nodes. */
 #include <stdlib.h>
 
-#include "cluster/cache.h"
-#include "cluster/record.h"
+#include "../../plugin/job_submit/job_desc.h"
+#include "fixture.h"
 #include "job/job_env.h"
 #include "main.h"
+#include "slurm/slurmctld.h"
 #include "submit_host.h"
-
-static struct cache {
-    unsigned plans;
-    struct demand demand;
-    char request[REQUEST_LENGTH_MAX + 1];
-    char type[WORD_MAX];
-
-    enum plan_status status;
-    const char *plan_type; /* NULL for no GRES */
-    const char *plan_excluded;
-} planner;
 
 static job_desc_msg_t job;
 static char *message;
+static bool has_wrapper = true;
 
-struct cache *cache_start(const struct settings *settings, const struct cache_hooks *hooks,
-                          sycldev_error *error)
+/* Each node is alone in a partition of its name. */
+static char names[2][8] = {"arc", "mixed"};
+static void *partitions[] = {names[0], names[1]};
+static struct fixture_node lines[2];
+static struct node_record_head nodes[2];
+static struct node_record_head *node_pointers[] = {&nodes[0], &nodes[1]};
+
+struct node_record_head **node_record_table_ptr = node_pointers;
+int node_record_count = 2;
+time_t last_node_update;
+char *default_part_name = names[1];
+
+void *find_part_record(char *name)
 {
-    (void)settings, (void)hooks, (void)error;
-    return &planner;
+    const struct node_record_head *node = find_node_record2(name);
+
+    return node != NULL ? node->name : NULL;
 }
 
-void cache_stop(struct cache *cache)
+struct node_record_head *find_node_record2(char *name)
 {
-    (void)cache;
+    for (size_t index = 0; index < COUNT_OF(nodes); index++)
+        if (strcmp(name, names[index]) == 0)
+            return &nodes[index];
+    return NULL;
 }
 
-enum plan_status cache_plan(struct cache *cache, const struct demand *demand, struct plan *plan,
-                            sycldev_error *error)
+void *slurm_list_find_first(slurm_list list, int (*matches)(void *item, void *key), void *key)
 {
-    cache->plans++;
-    cache->demand = *demand;
-    TEXT_COPY(cache->request, request_text(demand->request));
-    TEXT_COPY(cache->type, demand->type);
-    *plan = (struct plan){
-        .gres = {.count = cache->plan_type != NULL, .part = {{.count = demand->count}}},
-        .excluded = slurm_xstrdup(cache->plan_excluded),
-        .excluded_count = cache->plan_excluded != NULL,
+    (void)list, (void)matches, (void)key;
+    ck_abort_msg("these nodes have no list of GRES");
+}
+
+static const char *no_fault(void)
+{
+    return NULL;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+void *__wrap_dlopen(const char *name, int flags);
+void *__wrap_dlsym(void *handle, const char *name);
+int __wrap_dlclose(void *handle);
+
+void *__wrap_dlopen(const char *name, int flags)
+{
+    (void)flags;
+    ck_assert_str_eq(name, "libsycl_select_cons_tres.so");
+    return has_wrapper ? &has_wrapper : NULL;
+}
+
+void *__wrap_dlsym(void *handle, const char *name)
+{
+    (void)handle, (void)name;
+    return (void *)no_fault;
+}
+
+int __wrap_dlclose(void *handle)
+{
+    return handle == NULL;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void set_node(uint32_t index, const char *models)
+{
+    fixture_node(&lines[index], models);
+    nodes[index] = (struct node_record_head){
+        .magic = NODE_RECORD_MAGIC,
+        .index = index,
+        .name = names[index],
+        .features = lines[index].features,
+        .gres = lines[index].gres,
+        .part_cnt = 1,
+        .part_pptr = &partitions[index],
     };
-    TEXT_COPY(plan->gres.part[0].type, cache->plan_type);
-    error_write(error, "the planner's reason");
-    return cache->status;
-}
-
-bool cache_all_match(struct cache *cache, const struct demand *demand)
-{
-    ck_assert_str_eq(demand->partitions, "other");
-    return cache->plan_excluded == NULL;
+    last_node_update++;
 }
 
 static void new_job(void)
 {
-    job = (job_desc_msg_t){
-        .cpus_per_task = NO_VAL16,
-        .max_nodes = NO_VAL,
-        .min_cpus = NO_VAL,
-        .min_nodes = NO_VAL,
-        .ntasks_per_node = NO_VAL16,
-        .ntasks_per_tres = NO_VAL16,
-        .num_tasks = NO_VAL,
-        .pn_min_cpus = NO_VAL16,
-        .pn_min_memory = NO_VAL64,
-        .priority = NO_VAL,
-        .shared = NO_VAL16,
-    };
+    job = (job_desc_msg_t){.max_nodes = NO_VAL, .min_nodes = NO_VAL, .ntasks_per_tres = NO_VAL16};
 }
 
 static void start(const char *settings)
 {
+    slurm_conf.select_type = strdup("select/cons_tres");
+    slurm_conf.plugindir = strdup("/usr/lib/slurm");
+    slurm_conf.job_submit_plugins = strdup("sycl,lua");
+    set_node(0, "a770 a770");
+    set_node(1, "a770 b580 cpu");
     host_set_settings(settings);
     ck_assert_int_eq(init(), SLURM_SUCCESS);
-    planner.plan_type = "max1550";
     new_job();
 }
 
@@ -98,31 +122,23 @@ static int submit(void)
     return job_submit(&job, 1000, &message);
 }
 
-START_TEST(an_order_becomes_a_gres_exclusions_and_a_record)
+START_TEST(a_request_is_recorded_and_nothing_else_is_changed)
 {
-    struct record record;
-
     start("");
-    planner.plan_excluded = "arc,own";
-    ADD_SPANK("SYCL_ORDER=count=2 per=node request=type=gpu;aspect=fp64");
+    ADD_SPANK("SYCL_ORDER=count=1 per=node request=type=gpu;aspect=fp64");
     ADD_VARIABLE("HOME=/home/a");
-    job.tres_per_node = strdup(GRES "nic:1");
-    job.exc_nodes = strdup("own");
-    job.features = strdup("fast");
+    job.tres_per_node = strdup(GRES "nic:1," GRES "sycl:1");
     job.admin_comment = strdup("earlier");
 
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_str_eq(job.tres_per_node, GRES "nic:1," GRES "sycl:max1550:2");
-    ck_assert_str_eq(job.exc_nodes, "arc,own");
-    ck_assert_str_eq(job.features, "fast");
-    ck_assert_contains(job.admin_comment, "earlier");
-    ck_assert_int_eq(record_read(&record, job.admin_comment, NULL), 1);
-    ck_assert_str_eq(record.request, "type=gpu;aspect=fp64");
-    ck_assert_str_eq(record.excluded, "own");
-    record_clear(&record);
+    ck_assert_ptr_null(message);
+    ck_assert_str_eq(job.tres_per_node, GRES "nic:1," GRES "sycl:1");
+    ck_assert(job.exc_nodes == NULL && job.features == NULL);
+    ck_assert_str_eq(job.admin_comment,
+                     "earlier sycl{count=1 per=node request=type=gpu;aspect=fp64}");
     ck_assert_uint_eq(job.env_size, 2);
     ck_assert_str_eq(job.environment[1],
-                     "SLURM_SYCL_ORDER=count=2 per=node request=type=gpu;aspect=fp64");
+                     "SLURM_SYCL_ORDER=count=1 per=node request=type=gpu;aspect=fp64");
     ck_assert_ptr_null(job.environment[2]);
     ck_assert_int_eq(fini(), SLURM_SUCCESS);
 }
@@ -131,11 +147,10 @@ END_TEST
 START_TEST(a_request_that_no_cli_filter_saw_is_read_from_the_gres)
 {
     start("");
-    job.tres_per_task = strdup("cpu=2,gres/sycl:aspect=fp64,fp16:3");
+    job.tres_per_task = strdup("cpu=2,gres/sycl:aspect=fp64,fp16:1");
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_str_eq(planner.request, "aspect=fp64,fp16");
-    ck_assert_int_eq(planner.demand.scope, COUNT_PER_TASK);
-    ck_assert_str_eq(job.tres_per_task, "cpu=2," GRES "sycl:max1550:3");
+    ck_assert_str_eq(job.admin_comment, "sycl{count=1 per=task request=aspect=fp64,fp16}");
+    ck_assert_str_eq(job.tres_per_task, "cpu=2," GRES "sycl:1");
     ck_assert_ptr_null(job.tres_per_node);
     ck_assert_ptr_null(job.environment);
 }
@@ -147,8 +162,8 @@ START_TEST(spank_options_serve_without_a_cli_filter_and_yield_to_one)
     ADD_SPANK("_SLURM_SPANK_OPTION_sycl_sycl_bind=tile");
     ADD_SPANK("_SLURM_SPANK_OPTION_sycl_sycl=fp64");
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_str_eq(job.tres_per_node, GRES "sycl:max1550:1");
-    ck_assert(planner.demand.outlook.by_tile);
+    ck_assert_str_eq(job.tres_per_node, GRES "sycl:1");
+    ck_assert_str_eq(job.admin_comment, "sycl{count=1 per=node bind=tile request=fp64}");
 
     SLURM_FREE(job.tres_per_node);
     ADD_SPANK("SYCL_ORDER=count=0");
@@ -157,10 +172,22 @@ START_TEST(spank_options_serve_without_a_cli_filter_and_yield_to_one)
 }
 END_TEST
 
-START_TEST(a_job_without_a_request_needs_no_plan_and_inherits_no_order)
+START_TEST(no_device_is_added_after_another_plugin_has_seen_the_job)
+{
+    start(_i == 0 ? "" : "gres=gpu");
+    job_put_text(&slurm_conf.job_submit_plugins, "lua,sycl");
+    if (_i == 0)
+        ADD_SPANK("SYCL_ORDER=count=4 per=node request=gpu");
+    else
+        job.tres_per_node = strdup(GRES "sycl:gpu:4");
+    ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+    ck_assert_contains(message, "put sycl first in JobSubmitPlugins");
+}
+END_TEST
+
+START_TEST(a_job_without_a_request_is_left_alone_and_inherits_none)
 {
     start("");
-    planner.status = PLAN_RETRY;
     job.tres_per_node = strdup(GRES "gpu:2");
     ADD_VARIABLE("SLURM_SYCL_ORDER=count=1 per=node request=fp64");
     ADD_VARIABLE(NULL);
@@ -169,7 +196,6 @@ START_TEST(a_job_without_a_request_needs_no_plan_and_inherits_no_order)
     ADD_SPANK(NULL);
 
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_uint_eq(planner.plans, 0);
     ck_assert_str_eq(job.tres_per_node, GRES "gpu:2");
     ck_assert_ptr_null(job.admin_comment);
     ck_assert_uint_eq(job.env_size, 1);
@@ -179,112 +205,77 @@ END_TEST
 
 static const struct {
     const char *settings, *given, *wanted;
-} plain_counts[] = {
+} counts[] = {
     {"", GRES "sycl:2", GRES "sycl:2"},
     {"", GRES "sycl:a770:1," GRES "sycl:b580:1", GRES "sycl:a770:1," GRES "sycl:b580:1"},
-    {"typed=always", GRES "sycl:2", GRES "sycl:max1550:2"},
-    {"typed=always", GRES "gpu:2", GRES "gpu:2"},
+    {"", GRES "sycl:type=cpu", NULL},
+    {"", GRES "sycl:type=gpu,cpu:1", GRES "sycl:1"},
+    {"typed=always", GRES "sycl:2", GRES "sycl:2"},
+    {"gres=none", GRES "sycl:2", NULL},
     {"gres=gpu", GRES "sycl:2", GRES "gpu:2"},
     {"gres=gpu", GRES "gpu:2k", GRES "gpu:2k"},
-    {"gres=gpu typed=always", GRES "gpu:2", GRES "gpu:max1550:2"},
-    {"gres=gpu typed=always", GRES "gpu:h200:2", GRES "gpu:h200:2"},
 };
 
-START_TEST(a_plain_count_is_typed_only_where_the_site_wants_it)
+START_TEST(a_count_becomes_the_sites_gres_and_gets_no_type)
 {
-    start(plain_counts[_i].settings);
-    job.tres_per_node = strdup(plain_counts[_i].given);
+    start(counts[_i].settings);
+    job.tres_per_node = strdup(counts[_i].given);
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_str_eq(job.tres_per_node, plain_counts[_i].wanted);
-}
-END_TEST
-
-START_TEST(a_cpu_plan_leaves_no_gres)
-{
-    start("");
-    planner.plan_type = NULL;
-    job.tres_per_node = strdup(GRES "sycl:type=cpu");
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_ptr_null(job.tres_per_node);
-    ck_assert_contains(job.admin_comment, "type=cpu");
-}
-END_TEST
-
-START_TEST(every_count_of_gpus_gets_the_plans_type)
-{
-    start("gres=gpu");
-    ADD_SPANK("SYCL_ORDER=count=0 request=fp64");
-    job.tres_per_job = strdup(GRES "gpu:4");
-    job.tres_per_task = strdup(GRES "gpu:1");
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert(planner.demand.one_type);
-    ck_assert_str_eq(job.tres_per_job, GRES "gpu:max1550:4");
-    ck_assert_str_eq(job.tres_per_task, GRES "gpu:max1550:1");
-}
-END_TEST
-
-START_TEST(tasks_for_each_gpu_imply_a_count_and_a_users_type_is_kept)
-{
-    start("gres=gpu");
-    ADD_SPANK("SYCL_ORDER=count=0 request=fp64");
-    job.num_tasks = 6;
-    job.ntasks_per_tres = 2;
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_str_eq(job.tres_per_job, GRES "gpu:max1550:3");
-    ck_assert_str_eq(planner.type, "");
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_str_eq(planner.type, "max1550");
-}
-END_TEST
-
-START_TEST(the_planner_hears_what_the_job_says)
-{
-    start("");
-    ADD_SPANK("SYCL_ORDER=count=1 per=node hierarchy=composite request=mem>=100G");
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_int_eq(planner.demand.outlook.hierarchy, HIERARCHY_COMPOSITE);
-    ck_assert_uint_eq(planner.demand.min_nodes + planner.demand.tasks + planner.demand.memory, 0);
-    ck_assert(!planner.demand.exclusive && !planner.demand.deferred);
-
-    ADD_VARIABLE("ZE_FLAT_DEVICE_HIERARCHY=COMBINED");
-    job.partition = strdup("a,b");
-    job.array_inx = strdup("1-9:2,20");
-    job.cpus_per_task = 3;
-    job.ntasks_per_node = 4;
-    job.pn_min_memory = 2048;
-    job.shared = JOB_SHARED_NONE;
-    job.priority = 0;
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_int_eq(planner.demand.outlook.hierarchy, HIERARCHY_COMBINED);
-    ck_assert_str_eq(planner.demand.partitions, "a,b");
-    ck_assert_uint_eq(planner.demand.copies, 6);
-    ck_assert_uint_eq(planner.demand.cpus, 12);
-    ck_assert_uint_eq(planner.demand.memory, 2048);
-    ck_assert(planner.demand.exclusive && planner.demand.deferred);
-
-    SLURM_FREE(job.array_inx);
-    job.array_inx = strdup("0-99%4");
-    ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    ck_assert_uint_eq(planner.demand.copies, 4);
-}
-END_TEST
-
-START_TEST(a_refusal_and_a_cold_cache_reach_the_user)
-{
-    start("");
-    ADD_SPANK("SYCL_ORDER=count=1 per=node request=fp64");
-    message = strdup("from lua");
-    planner.status = PLAN_REFUSED;
-    ck_assert_int_eq(submit(), ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE);
-    ck_assert_str_eq(message, "from lua\nsycl: the planner's reason");
-    planner.status = PLAN_RETRY;
-    ck_assert_int_eq(submit(), EAGAIN);
-    ck_assert_ptr_null(job.tres_per_node);
+    ck_assert_pstr_eq(job.tres_per_node, counts[_i].wanted);
 }
 END_TEST
 
 static const struct {
-    const char *order, *gres, *reason;
+    const char *settings, *gres;
+    bool runs;
+} without_wrapper[] = {
+    {"", GRES "sycl:gpu:1", true},
+    {"", GRES "sycl:b580:1", true},
+    {"", GRES "sycl:1", true},
+    {"", GRES "sycl:fp64:1", false},
+    {"typed=always", GRES "sycl:1", false},
+    {"typed=always", GRES "sycl:b580:1", true},
+};
+
+START_TEST(without_the_wrapper_only_what_slurm_cannot_get_wrong_runs)
+{
+    start(without_wrapper[_i].settings);
+    has_wrapper = false;
+    job.tres_per_node = strdup(without_wrapper[_i].gres);
+    ck_assert_int_eq(submit() == SLURM_SUCCESS, without_wrapper[_i].runs);
+    if (!without_wrapper[_i].runs)
+        ck_assert_contains(message, "PluginDir=" WRAPPER_DIR ":/usr/lib/slurm");
+}
+END_TEST
+
+START_TEST(a_refusal_follows_another_plugins_message_and_the_latest_nodes)
+{
+    start("");
+    job.tres_per_node = strdup(GRES "sycl:tiles=2:1");
+    message = strdup("from lua");
+    ck_assert_int_eq(submit(), ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE);
+    ck_assert_contains(message, "from lua\nsycl: no device meets \"tiles=2\"");
+
+    set_node(1, "max1550");
+    job_put_text(&job.tres_per_node, GRES "sycl:tiles=2:1");
+    ck_assert_int_eq(submit(), SLURM_SUCCESS);
+}
+END_TEST
+
+START_TEST(slurm_decides_where_only_the_jobs_nodes_rule_it_out)
+{
+    char **const fields[] = {&job.partition, &job.req_nodes, &job.exc_nodes};
+
+    start("");
+    job.tres_per_node = strdup(GRES "sycl:fp64:1");
+    *fields[_i] = strdup(fields[_i] == &job.exc_nodes ? "mixed" : "arc");
+    ck_assert_int_eq(submit(), SLURM_SUCCESS);
+    ck_assert_contains(message, "(one that does is outside the job's partition or nodes)");
+}
+END_TEST
+
+static const struct {
+    const char *variable, *gres, *reason;
 } bad_jobs[] = {
     {"SYCL_ORDER=count=1 request=aspect=fp46", NULL, "fp64"},
     {"SYCL_ORDER=count=1 request=pci=0000:3a:00.0", NULL, "pci"},
@@ -293,19 +284,17 @@ static const struct {
     {NULL, "gres/sycl:bad key\n=%n:1", "%n"},
     {NULL, "gres/sycl:name=\x1b[2J:1", "0x1b"},
     {NULL, "gres/sycl:fp64:1,gres/sycl:fp16:1", "one request"},
-    {"SYCL_ORDER=count=0 request=fp64", "gres/sycl:a770:1,gres/sycl:b580:1", "several GRES types"},
 };
 
 START_TEST(bad_input_is_refused_and_logged_as_one_line)
 {
     start("");
-    ADD_SPANK(bad_jobs[_i].order);
+    ADD_SPANK(bad_jobs[_i].variable);
     job.tres_per_node = slurm_xstrdup(bad_jobs[_i].gres);
     ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
     ck_assert_contains(message, bad_jobs[_i].reason);
     ck_assert_contains(host_log, bad_jobs[_i].reason);
     ck_assert_str_eq(strchr(host_log, '\n'), "\n");
-    ck_assert_uint_eq(planner.plans, 0);
 }
 END_TEST
 
@@ -319,7 +308,7 @@ START_TEST(bad_settings_stop_only_jobs_with_a_request)
 }
 END_TEST
 
-static struct job_start queued = {.magic = JOB_START_MAGIC};
+static struct job_record_head queued = {.magic = JOB_RECORD_MAGIC};
 
 /* Leaves job as an empty update. */
 static void queue(const char *gres)
@@ -328,13 +317,12 @@ static void queue(const char *gres)
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
     queued.admin_comment = job.admin_comment;
     SLURM_FREE(job.tres_per_node);
-    SLURM_FREE(job.exc_nodes);
     new_job();
 }
 
 static bool allows(char **field, const char *value)
 {
-    *field = strdup(value);
+    job_put_text(field, value);
 #if SLURM_AT_LEAST(23, 2)
     const int status = job_modify(&job, &queued, 1000, &message);
 #else
@@ -345,66 +333,54 @@ static bool allows(char **field, const char *value)
     return status == SLURM_SUCCESS;
 }
 
-START_TEST(an_update_cannot_undo_a_plan)
-{
-    start("");
-    planner.plan_excluded = "arc";
-    queue(GRES "sycl:fp64:1");
-    ck_assert(allows(&job.comment, "mine"));
-    ck_assert(allows(&job.tres_per_task, "cpu=2"));
-    ck_assert(!allows(&job.tres_per_task, GRES "sycl:1"));
-    ck_assert(!allows(&job.tres_per_node, ""));
-    ck_assert(!allows(&job.exc_nodes, ""));
-    ck_assert(!allows(&job.req_nodes, "arc"));
-    ck_assert(!allows(&job.reservation, "r"));
-    ck_assert(!allows(&job.features, ""));
-    ck_assert(!allows(&job.partition, "other"));
-    ck_assert_contains(host_log, "Partition cannot be changed");
-
-    planner.plan_excluded = NULL;
-    ck_assert(allows(&job.partition, "other"));
-}
-END_TEST
-
-START_TEST(an_admins_comment_keeps_the_record_and_a_new_plan_passes)
+START_TEST(an_update_may_change_all_but_the_request)
 {
     start("");
     queue(GRES "sycl:fp64:1");
-    ck_assert(allows(&job.exc_nodes, "broken"));
-    ck_assert(allows(&job.admin_comment, "watch this"));
-    ck_assert_contains(job.admin_comment, "watch this ");
-    ck_assert_contains(job.admin_comment, queued.admin_comment);
+    ck_assert(allows(&job.partition, "arc"));
+    ck_assert(allows(&job.tres_per_node, GRES "sycl:2"));
     ck_assert(allows(&job.tres_per_node, GRES "sycl:b580:1"));
+    ck_assert(!allows(&job.tres_per_node, GRES "sycl:fp16:1"));
+    ck_assert_contains(host_log, "an update cannot change the request");
 }
 END_TEST
 
-START_TEST(an_update_cannot_add_a_request_or_dodge_a_typed_limit)
+START_TEST(an_admins_comment_keeps_the_request_unless_it_holds_a_valid_one)
 {
-    start(_i == 0 ? "" : "typed=always");
-    queue(NULL);
-    ck_assert(allows(&job.partition, "other"));
-    ck_assert(allows(&job.tres_per_node, GRES "sycl:a770:1"));
-    ck_assert(!allows(&job.tres_per_node, GRES "sycl:fp64:1"));
-    ck_assert(allows(&job.tres_per_node, GRES "sycl:1") == (_i == 0));
+    start("");
+    queue(GRES "sycl:fp64:1");
+    ck_assert(allows(&job.admin_comment, "watch this"));
+    ck_assert_str_eq(job.admin_comment, "watch this sycl{count=1 per=node request=fp64}");
+    ck_assert(allows(&job.admin_comment, "sycl{count=1 request=fp16}"));
+    ck_assert_str_eq(job.admin_comment, "sycl{count=1 request=fp16}");
+    ck_assert(!allows(&job.admin_comment, "sycl{count=1 request=aspect=fp46}"));
+}
+END_TEST
+
+START_TEST(without_the_wrapper_an_update_cannot_dodge_a_typed_limit)
+{
+    start("typed=always");
+    has_wrapper = false;
+    queue(GRES "sycl:a770:1");
+    ck_assert(!allows(&job.tres_per_node, GRES "sycl:1"));
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, an_order_becomes_a_gres_exclusions_and_a_record);
+    tcase_add_test(tests, a_request_is_recorded_and_nothing_else_is_changed);
     tcase_add_test(tests, a_request_that_no_cli_filter_saw_is_read_from_the_gres);
     tcase_add_test(tests, spank_options_serve_without_a_cli_filter_and_yield_to_one);
-    tcase_add_test(tests, a_job_without_a_request_needs_no_plan_and_inherits_no_order);
-    tcase_add_loop_test(tests, a_plain_count_is_typed_only_where_the_site_wants_it, 0,
-                        COUNT_OF(plain_counts));
-    tcase_add_test(tests, a_cpu_plan_leaves_no_gres);
-    tcase_add_test(tests, every_count_of_gpus_gets_the_plans_type);
-    tcase_add_test(tests, tasks_for_each_gpu_imply_a_count_and_a_users_type_is_kept);
-    tcase_add_test(tests, the_planner_hears_what_the_job_says);
-    tcase_add_test(tests, a_refusal_and_a_cold_cache_reach_the_user);
-    tcase_add_loop_test(tests, bad_input_is_refused_and_logged_as_one_line, 0, COUNT_OF(bad_jobs));
+    tcase_add_loop_test(tests, no_device_is_added_after_another_plugin_has_seen_the_job, 0, 2);
+    tcase_add_test(tests, a_job_without_a_request_is_left_alone_and_inherits_none);
+    ADD_TABLE_TEST(tests, a_count_becomes_the_sites_gres_and_gets_no_type, counts);
+    ADD_TABLE_TEST(tests, without_the_wrapper_only_what_slurm_cannot_get_wrong_runs,
+                   without_wrapper);
+    tcase_add_test(tests, a_refusal_follows_another_plugins_message_and_the_latest_nodes);
+    tcase_add_loop_test(tests, slurm_decides_where_only_the_jobs_nodes_rule_it_out, 0, 3);
+    ADD_TABLE_TEST(tests, bad_input_is_refused_and_logged_as_one_line, bad_jobs);
     tcase_add_test(tests, bad_settings_stop_only_jobs_with_a_request);
-    tcase_add_test(tests, an_update_cannot_undo_a_plan);
-    tcase_add_test(tests, an_admins_comment_keeps_the_record_and_a_new_plan_passes);
-    tcase_add_loop_test(tests, an_update_cannot_add_a_request_or_dodge_a_typed_limit, 0, 2);
+    tcase_add_test(tests, an_update_may_change_all_but_the_request);
+    tcase_add_test(tests, an_admins_comment_keeps_the_request_unless_it_holds_a_valid_one);
+    tcase_add_test(tests, without_the_wrapper_an_update_cannot_dodge_a_typed_limit);
 }

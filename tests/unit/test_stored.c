@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "cluster/record.h"
 #include "fixture.h"
 #include "inventory/json.h"
 #include "job/job_env.h"
@@ -92,27 +91,28 @@ START_TEST(settings_of_1_0_keep_their_meaning)
 }
 END_TEST
 
-/* The file has a job's order from its environment, then its AdminComment. */
-START_TEST(a_job_queued_under_1_0_keeps_its_request)
+/* Each file has a job's request from its environment, then its AdminComment. */
+static const struct {
+    const char *path, *terms;
+} queued_jobs[] = {
+    {STORED "jobs.txt", "type=gpu;name=Max 1550"},
+    {SOURCE_DIR "/tests/stored/1.1/jobs.txt", "type=gpu;name=Max 1550,100%"},
+};
+
+START_TEST(a_queued_job_keeps_its_request)
 {
-    char *text = read_stored(STORED "jobs.txt"), *rest = text;
-    struct record record;
-    struct job_request order;
+    char *text = read_stored(queued_jobs[_i].path), *rest = text;
+    struct job_request requests[2];
 
-    ck_assert_msg(job_request_parse(&order, strsep(&rest, "\n"), &error) == 0, "%s", error.text);
-    ck_assert_str_eq(order.terms, "type=gpu;name=Max 1550");
-    ck_assert(order.count == 2 && order.per == COUNT_PER_NODE);
-    ck_assert(order.has_bind && order.bind.grain == BIND_TILE && order.bind.mask);
-    ck_assert(order.has_hierarchy && order.hierarchy == HIERARCHY_COMPOSITE);
-
-    ck_assert_msg(record_read(&record, rest, &error) == 1, "%s", error.text);
-    ck_assert_str_eq(record.request, order.terms);
-    ck_assert(record.count == 2 && record.scope == COUNT_PER_NODE);
-    ck_assert(record.outlook.hierarchy == HIERARCHY_COMPOSITE && record.outlook.by_tile);
-    ck_assert_str_eq(record.type, "big");
-    ck_assert_str_eq(record.excluded, "n[7-8]");
-    ck_assert_uint_eq(record.added, 1);
-    record_clear(&record);
+    ck_assert_int_eq(job_request_parse(&requests[0], span_of(strsep(&rest, "\n")), NULL), 0);
+    ck_assert_int_eq(admin_comment_read(&requests[1], rest, NULL), 1);
+    ck_assert(requests[0].bind.mask);
+    for (const struct job_request *request = requests; request < requests + 2; request++) {
+        ck_assert_str_eq(request->terms, queued_jobs[_i].terms);
+        ck_assert(request->count == 2 && request->per == COUNT_PER_NODE);
+        ck_assert(request->has_bind && request->bind.grain == BIND_TILE);
+        ck_assert(request->has_hierarchy && request->hierarchy == HIERARCHY_COMPOSITE);
+    }
     free(text);
 }
 END_TEST
@@ -122,5 +122,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_inventory_of_1_0_answers_the_requests_of_1_0);
     tcase_add_test(tests, tokens_of_1_0_still_describe_their_node);
     tcase_add_test(tests, settings_of_1_0_keep_their_meaning);
-    tcase_add_test(tests, a_job_queued_under_1_0_keeps_its_request);
+    ADD_TABLE_TEST(tests, a_queued_job_keeps_its_request, queued_jobs);
 }
