@@ -30,11 +30,29 @@ static struct class_candidates candidates_of(const struct selection *selection, 
                             state->limited_types, selection->source, selection->least_units, rank);
 }
 
+/* Empties the batch. */
+static bool hide_units(struct selection *selection, struct node_batch *batch, enum hiding hiding)
+{
+    node_batch_find_gres(batch, selection->gres);
+    for (size_t item = 0; item < batch->count; item++) {
+        const size_t node = batch->indices[item];
+
+        if (batch->gres[item] != NULL &&
+            !hidden_gres_add(&selection->hidden, batch->gres[item],
+                             node_table_class(&selection->records.table, node),
+                             ~class_of(selection, node)->candidates.hidden_types, hiding))
+            return false;
+    }
+    batch->count = 0;
+    return true;
+}
+
 /* Takes the nodes that are of no use out of the set, and hides units on the others. */
 static bool hide(struct selection *selection, bitstr_t *nodes, enum device_rank rank,
                  enum hiding hiding)
 {
     const struct node_table *table = &selection->records.table;
+    struct node_batch batch = {0};
 
     for (size_t index = 0; index < table->class_count; index++)
         selection->classes[index].candidates = candidates_of(selection, index, rank);
@@ -43,18 +61,13 @@ static bool hide(struct selection *selection, bitstr_t *nodes, enum device_rank 
 
         if (!candidates.usable)
             slurm_bit_clear(nodes, (int64_t)node);
-        if (candidates.hidden_types == 0 || !has_node(nodes, node) ||
-            node_record_table_ptr[node] == NULL)
-            continue;
-        struct gres_node_state_head *gres =
-            node_record_gres(node_record_table_ptr[node], selection->gres->gres_name);
-
-        if (gres != NULL &&
-            !hidden_gres_add(&selection->hidden, gres, node_table_class(table, node),
-                             ~candidates.hidden_types, hiding))
+        else if (candidates.hidden_types != 0 && has_node(nodes, node) &&
+                 node_record_table_ptr[node] != NULL)
+            batch.indices[batch.count++] = node;
+        if (batch.count == NODE_BATCH_MAX && !hide_units(selection, &batch, hiding))
             return false;
     }
-    return true;
+    return batch.count == 0 || hide_units(selection, &batch, hiding);
 }
 
 static int test_rank(struct selection *selection, const struct job_test *test,

@@ -15,13 +15,56 @@ static int has_name(void *item, void *name)
     return strcmp(((const struct gres_state_head *)item)->gres_name, name) == 0;
 }
 
-struct gres_node_state_head *node_record_gres(const struct node_record_head *node, const char *name)
+static int has_same_id(void *item, void *other)
+{
+    return ((const struct gres_state_head *)item)->plugin_id ==
+           ((const struct gres_state_head *)other)->plugin_id;
+}
+
+static struct gres_node_state_head *find_gres(const struct node_record_head *node,
+                                              int (*matches)(void *item, void *key),
+                                              const void *key)
 {
     const struct gres_state_head *state =
-        node->gres_list != NULL ? slurm_list_find_first(node->gres_list, has_name, (void *)name)
+        node->gres_list != NULL ? slurm_list_find_first(node->gres_list, matches, (void *)key)
                                 : NULL;
 
     return state != NULL ? state->gres_data : NULL;
+}
+
+struct gres_node_state_head *node_record_gres(const struct node_record_head *node, const char *name)
+{
+    return find_gres(node, has_name, name);
+}
+
+/*
+ * A node's counts lie behind a chain of pointers, and on a large cluster each one misses the cache.
+ * Following one link for all nodes before the next lets those waits overlap.
+ */
+void node_batch_find_gres(struct node_batch *batch, const struct gres_state_head *job_gres)
+{
+    for (size_t item = 0; item < batch->count; item++)
+        __builtin_prefetch(node_record_table_ptr[batch->indices[item]]->gres_list);
+    for (size_t item = 0; item < batch->count; item++) {
+        struct gres_node_state_head *gres =
+            find_gres(node_record_table_ptr[batch->indices[item]], has_same_id, job_gres);
+
+        batch->gres[item] = gres;
+        if (gres != NULL) {
+            __builtin_prefetch(&gres->topo_cnt);
+            __builtin_prefetch(&gres->type_id);
+        }
+    }
+    for (size_t item = 0; item < batch->count; item++) {
+        const struct gres_node_state_head *gres = batch->gres[item];
+
+        if (gres != NULL) {
+            __builtin_prefetch(gres->topo_type_id);
+            __builtin_prefetch(gres->topo_gres_cnt_avail);
+            __builtin_prefetch(gres->type_id);
+            __builtin_prefetch(gres->type_cnt_avail);
+        }
+    }
 }
 
 /* The counts and pointers come first, so that no wrong pointer is followed. */

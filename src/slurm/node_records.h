@@ -31,4 +31,17 @@ int node_records_read(struct node_records *records, size_t index, sycldev_error 
 struct gres_node_state_head *node_record_gres(const struct node_record_head *node,
                                               const char *name);
 
+enum {
+    NODE_BATCH_MAX = 32
+};
+
+struct node_batch {
+    size_t count;
+    size_t indices[NODE_BATCH_MAX]; /* of nodes that exist */
+    struct gres_node_state_head *gres[NODE_BATCH_MAX];
+};
+
+/* Finds each node's state of a job's GRES, or NULL, and brings its counts into the CPU's cache. */
+void node_batch_find_gres(struct node_batch *batch, const struct gres_state_head *job_gres);
+
 #endif

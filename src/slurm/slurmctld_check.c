@@ -33,6 +33,7 @@ SAME_MEMBER(node_record_head, node_record_t, node_state);
 SAME_MEMBER(node_record_head, node_record_t, part_cnt);
 SAME_MEMBER(node_record_head, node_record_t, part_pptr);
 
+SAME_MEMBER(gres_state_head, gres_state_t, plugin_id);
 SAME_MEMBER(gres_state_head, gres_state_t, gres_data);
 SAME_MEMBER(gres_state_head, gres_state_t, gres_name);
 
