@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hosts.h"
 #include "match/refusal.h"
 #include "slurm/cluster_state.h"
 #include "slurm/compat.h"
@@ -17,18 +18,27 @@ PLUGIN_IDENTITY("SYCL device requests", "cli_filter/sycl");
 
 static bool started;
 
-struct partitions {
+struct node_options {
     const struct cluster_state *cluster;
-    const char *names;
+    char *partitions, *nodelist, *exclude;
 };
 
-static const char *name_in_partitions(size_t node, const void *context)
+/* --nodelist and --exclude may also name a file. */
+static bool lists_nodes(const char *value)
 {
-    const struct partitions *partitions = context;
+    return value != NULL && value[0] != '\0' && strchr(value, '/') == NULL;
+}
 
-    return cluster_state_in_partitions(partitions->cluster, node, partitions->names)
-               ? partitions->cluster->nodes->node_array[node].name
-               : NULL;
+static const char *name_for_job(size_t node, const void *context)
+{
+    const struct node_options *options = context;
+    const char *name = options->cluster->nodes->node_array[node].name;
+
+    if (name == NULL || !cluster_state_in_partitions(options->cluster, node, options->partitions) ||
+        (lists_nodes(options->nodelist) && !hosts_contain(span_of(options->nodelist), name)) ||
+        (lists_nodes(options->exclude) && hosts_contain(span_of(options->exclude), name)))
+        return NULL;
+    return name;
 }
 
 /* A site that hides its nodes from users gets the count, as does a controller that is down. */
@@ -36,16 +46,22 @@ static bool only_host_devices_match(const struct client *client, const struct jo
                                     const struct sycldev_request *terms)
 {
     struct cluster_state cluster;
-    char *names = slurm_option_get(client->options, "partition");
-    const struct partitions partitions = {&cluster, names};
+    struct node_options options = {
+        .cluster = &cluster,
+        .partitions = slurm_option_get(client->options, "partition"),
+        .nodelist = slurm_option_get(client->options, "nodelist"),
+        .exclude = slurm_option_get(client->options, "exclude"),
+    };
     const bool only =
         cluster_state_load(&cluster, client->settings, NULL) == 0 &&
         refusal_leaves_host_devices(&cluster.table, terms,
                                     job_request_outlook(request, terms, client->settings),
-                                    (struct node_filter){name_in_partitions, &partitions});
+                                    (struct node_filter){name_for_job, &options});
 
     cluster_state_clear(&cluster);
-    SLURM_FREE(names);
+    SLURM_FREE(options.partitions);
+    SLURM_FREE(options.nodelist);
+    SLURM_FREE(options.exclude);
     return only;
 }
 

@@ -57,6 +57,7 @@ bool check_needs_no_gres(struct node_records *records, const job_desc_msg_t *job
         struct job_nodes nodes;
 
         job_nodes_init(&nodes, job);
+        job_nodes_keep_listed(&nodes, job);
         none = refusal_leaves_host_devices(
             &records->table, terms, job_request_outlook(request, terms, records->table.settings),
             job_nodes_filter(&nodes));

@@ -50,9 +50,15 @@ void job_nodes_init(struct job_nodes *nodes, const job_desc_msg_t *job)
         find_partitions(nodes, job->partition != NULL ? job->partition : default_part_name);
 }
 
+void job_nodes_keep_listed(struct job_nodes *nodes, const job_desc_msg_t *job)
+{
+    nodes->listed = mark_nodes(job->req_nodes);
+}
+
 void job_nodes_clear(struct job_nodes *nodes)
 {
     free(nodes->excluded);
+    free(nodes->listed);
     *nodes = (struct job_nodes){0};
 }
 
@@ -70,7 +76,8 @@ static const char *name_for_job(size_t index, const void *context)
     const struct job_nodes *nodes = context;
     const struct node_record_head *node = node_record_table_ptr[index];
 
-    if (node == NULL || (nodes->excluded != NULL && nodes->excluded[index]))
+    if (node == NULL || (nodes->excluded != NULL && nodes->excluded[index]) ||
+        (nodes->listed != NULL && !nodes->listed[index]))
         return NULL;
     return in_partitions(nodes, node) ? node->name : NULL;
 }

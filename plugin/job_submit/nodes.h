@@ -14,12 +14,14 @@ enum {
 struct job_nodes {
     size_t partition_count;
     void *partitions[PARTITIONS_MAX];
-    bool *excluded; /* by index; may be NULL */
+    bool *excluded, *listed; /* by index; may be NULL */
 };
 
 /* What it cannot read, such as an unknown name, it leaves to Slurm, and rules out no node for it.
  */
 void job_nodes_init(struct job_nodes *nodes, const job_desc_msg_t *job);
+/* Rules out the nodes that the job's --nodelist does not name, if it has one. */
+void job_nodes_keep_listed(struct job_nodes *nodes, const job_desc_msg_t *job);
 void job_nodes_clear(struct job_nodes *nodes);
 struct node_filter job_nodes_filter(const struct job_nodes *nodes);
 
