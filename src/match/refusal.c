@@ -93,11 +93,11 @@ static int refuse_terms(const struct search *search, sycldev_error *error)
             unknown = index;
     }
     miss_report(&miss, search->need->request, error);
-    /* Nodes that we know nothing of may be the very ones that the user had in mind. */
     if (elsewhere)
         text_append(error->text, sizeof(error->text),
                     " (one that does is outside the job's partition or nodes)");
-    else if (unknown < table->class_count)
+    /* Nodes that we know nothing of may be the very ones that the user had in mind. */
+    if (unknown < table->class_count)
         text_append(error->text, sizeof(error->text), " (node %s was passed over: %s)",
                     search->first_node[unknown],
                     node_class_unknown_reason(&table->entries[unknown].class));
