@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# Pending jobs, while hardware comes free, joins and changes.
+# Jobs with a request, while cards come free, nodes join or change, and the controller restarts.
 
 load ../harness/bats
 load scheduling
@@ -10,7 +10,7 @@ setup_file() {
     cluster_node max1 max
     cluster_node mixed1 mixed
     cluster_node mixed2 mixed
-    cluster_conf SlurmctldDebug=debug
+    backfill_promptly
     cluster_start
 }
 
@@ -24,6 +24,12 @@ setup() {
 
 teardown() {
     cluster_clear
+    set_features mixed1 "$(node_word mixed Features)"
+}
+
+set_features() {
+    scontrol update "NodeName=$1" ActiveFeatures=
+    scontrol update "NodeName=$1" "AvailableFeatures=$2" "ActiveFeatures=$2"
 }
 
 # Fills every fp64 card. The job on mixed1 is $blocker.
@@ -32,91 +38,114 @@ fill_up() {
     blocker=$(occupy -w mixed1 --gres=sycl:b580:1)
     occupy -w mixed2 --gres=sycl:b580:1
     wait_for have_started 3
-    rm ./*.seen
-    await_cache
-}
-
-age_of() {
-    echo "$(job_field "$1" SubmitTime) $(job_field "$1" EligibleTime) $(job_field "$1" AccrueTime)"
-}
-
-is_past() {
-    [[ $(date +%FT%T) > $1 ]]
 }
 
 is_queued() {
     [[ -n $(squeue --noheader --name="$1") ]]
 }
 
-@test "a pending job is re-aimed at hardware that comes free, and keeps its age" {
-    require_slurm 24.11
+@test "a pending job takes whichever matching card comes free first" {
     fill_up
-    id=$(occupy -x mixed2 --gres=sycl:gpu+fp64:1)
-    assert_equal "$(job_gres "$id")" sycl:max1550:1
-    wait_for job_has "$id" Reason Resources
-    age=$(age_of "$id")
-    wait_for is_past "${age##* }"
+    first=$(occupy --gres=sycl:gpu+fp64:1)
+    second=$(occupy --gres=sycl:gpu+fp64:1)
+    wait_for job_has "$first" Reason Resources
     scancel "$blocker"
-    assert_equal "$(seen "$id")" 'mixed1 b580'
-    assert_equal "$(age_of "$id")" "$age"
-    assert_equal "$(job_field "$id" ExcNodeList)" mixed2
+    assert_equal "$(seen "$first")" 'mixed1 b580'
+    job_is "$second" pending
+    scancel --nodelist=max1
+    assert_equal "$(seen "$second")" 'max1 max1550'
 }
 
-@test "a waiting srun is re-aimed too, within its choice of nodes" {
-    require_slurm 24.11
+@test "so does a waiting srun" {
     fill_up
-    lands -J waiting -N1 -w max1,mixed1 --gres=sycl:gpu+fp64:1 >output 3>&- &
+    lands -J waiting --gres=sycl:gpu+fp64:1 >output 3>&- &
     wait_for is_queued waiting
-    scancel --nodelist=mixed2
-    await_cache
-    assert_equal "$(squeue --noheader --name=waiting --format=%T)" PENDING
     scancel "$blocker"
     wait $!
     assert_equal "$(<output)" 'mixed1 b580'
 }
 
-@test "where a job cannot be re-aimed, it keeps its plan and explain names the other" {
-    ! slurm_at_least 24.11 || skip 'only before Slurm 24.11'
-    fill_up
-    id=$(occupy -x mixed2 --gres=sycl:gpu+fp64:1)
-    scancel "$blocker"
-    wait_for node_is mixed1 idle
-    await_cache
-    run -0 sycl-gres explain --job "$id" --json
-    assert_equal "$(jq -c '[.plan.gres, .sooner.gres, .sooner.automatic]' <<<"$output")" \
-        '["sycl:max1550:1","sycl:b580:1",false]'
-    scancel --nodelist=max1
+@test "a job waits for the only matching node while that is drained" {
+    scontrol update NodeName=max1 State=drain Reason=test
+    id=$(occupy --gres='sycl:mem>=48G')
+    assert_waits "$id"
+    scontrol update NodeName=max1 State=resume
     assert_equal "$(seen "$id")" 'max1 max1550'
 }
 
-@test "an array spreads over all matching hardware" {
-    require_slurm 24.11
-    occupy --array=1-6 --gres=sycl:gpu+fp64:1
-    assert_equal "$(all_seen 4)" 'max1 max1550,max1 max1550,mixed1 b580,mixed2 b580'
-}
-
-@test "an array spreads over unlike nodes that one GRES can cover" {
-    occupy --array=1-8 --gres=sycl:gpu:1
-    assert_equal "$(all_seen 6)" \
-        'max1 max1550,max1 max1550,mixed1 a770,mixed1 b580,mixed2 a770,mixed2 b580'
-}
-
-@test "right after a restart or a reconfigure, a plan counts the jobs that run" {
-    seen "$(occupy --gres=sycl:max1550:2)"
+@test "right after a restart or a reconfigure, requests get the cards that are still free" {
+    assert_starts 'max1 max1550 max1550' --gres=sycl:max1550:2
+    assert_starts 'mixed1 a770' -N2 --gres=sycl:a770:1
     daemon_restart slurmctld
-    assert_equal "$(seen "$(occupy -x mixed2 --gres=sycl:fp64)")" 'mixed1 b580'
+    assert_starts 'mixed1 b580' -x mixed2 --gres=sycl:fp64
     scontrol reconfigure
-    assert_equal "$(seen "$(occupy --gres=sycl:fp64)")" 'mixed2 b580'
+    assert_starts 'mixed2 b580' --gres=sycl:fp64
 }
 
-@test "a dynamic node serves new jobs, and pending ones that match it" {
-    run -1 sbatch --gres=sycl:vendor=nvidia --wrap true
-    if slurm_at_least 24.11; then
-        fill_up
-        id=$(occupy --gres=sycl:gpu+fp64:1)
-    fi
+@test "an exclusive job's steps keep to the matching card across a restart of the controller" {
+    assert_starts 'mixed1 b580' -w mixed1 --exclusive --gres=sycl:fp64:1
+    before=$(granted "$id")
+    queued=$(occupy -w mixed1 --exclusive --gres=sycl:subgroup=8:1)
+    daemon_restart slurmctld
+    wait_for node_has_registered mixed1
+    assert_equal "$(granted "$id")" "$before"
+    assert_equal "$(srun --jobid="$id" --overlap --gres=sycl:1 cards)" b580
+    scancel "$id"
+    assert_equal "$(seen "$queued")" 'mixed1 a770'
+    scancel "$queued"
+    assert_lands 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
+}
+
+@test "features that scontrol update changes count at once, for new and pending jobs" {
+    local features
+    features=$(node_word mixed Features)
+    assert_starts 'mixed2 b580' -w mixed2 --gres=sycl:b580:1
+    set_features mixed1 "${features//level_zero:1.15./level_zero:1.5.}"
+    assert_refused 'on node mixed1: no device meets' -w mixed1 --gres='sycl:backend=level_zero;driver>=1.6'
+    pending=$(occupy --gres='sycl:backend=level_zero;name=B580;driver>=1.6')
+    assert_waits "$pending"
+    set_features mixed1 "$features"
+    assert_equal "$(seen "$pending")" 'mixed1 b580'
+}
+
+@test "a node with a damaged token serves no request, but other jobs, and the other nodes serve" {
+    set_features mixed1 "$(node_word mixed Features | sed 's/\(sycl_v1:b580\):x1/\1:xx/')"
+    assert_refused 'node mixed1 was passed over' -w mixed1 --gres=sycl:fp64
+    occupy --array=1-4 --gres=sycl:fp64
+    assert_equal "$(all_seen 3)" 'max1 max1550,max1 max1550,mixed2 b580'
+    assert_starts 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
+}
+
+restart_without() {
+    cluster_without "$@" && write_configuration && daemon_restart slurmctld
+}
+
+@test "a job whose request cannot be read never starts, and holds up no other" {
+    records=('sycl{count=1 request=aspect=fp46}' 'sycl{count=many request=fp64}' 'sycl{count=1 request=%zz}')
+    for record in "${records[@]}"; do
+        ids+=("$(occupy --hold -w mixed1 --gres=sycl:fp64:1)")
+        run ! scontrol update "JobId=${ids[-1]}" "AdminComment=$record"
+    done
+    # Nothing refuses those updates while job_submit is away.
+    restart_without job_submit
+    for index in "${!ids[@]}"; do
+        scontrol update "JobId=${ids[index]}" "AdminComment=${records[index]}"
+    done
+    restart_without
+    scontrol release "${ids[@]}"
+    assert_lands 'mixed1 b580' -w mixed1 --gres=sycl:fp64:1
+    assert_lands 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
+    for id in "${ids[@]}"; do
+        assert_waits "$id"
+    done
+}
+
+@test "a dynamic node serves pending jobs that it matches, and new ones" {
+    assert_refused 'no device meets' --gres=sycl:vendor=nvidia
+    fill_up
+    id=$(occupy --gres=sycl:gpu+fp64:1)
+    assert_waits "$id"
     cluster_dynamic_node late h200
-    [[ -z ${id:-} ]] || assert_equal "$(seen "$id" | cut -d' ' -f1)" late
-    await_cache
+    assert_equal "$(seen "$id" | cut -d' ' -f1)" late
     assert_equal "$(srun --gres=sycl:vendor=nvidia printenv SLURMD_NODENAME)" late
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# Plans on clusters of their own: with settings, with nodes that change or sleep, and with faults.
+# Requests on clusters of their own: with other settings and select plugins, and with nodes that
+# change or sleep.
 
 load ../harness/bats
 load scheduling
@@ -11,29 +12,66 @@ setup_file() {
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     cluster_init
-    cluster_conf SlurmctldDebug=debug
+    backfill_promptly
 }
 
 teardown() {
     cluster_stop
 }
 
-@test "typed=always gives every job a type" {
+@test "typed=always lets a job span models, and leaves jobs without a request their choice" {
     cluster_node max1 max
-    cluster_node arc1 arc
+    cluster_node mixed1 mixed
     cluster_settings typed=always
     cluster_start
-    first=$(occupy --gres=sycl:2)
-    second=$(occupy --gres=sycl:gpu:2)
-    assert_equal "$(all_seen 2)" 'arc1 a770 a770,max1 max1550 max1550'
-    assert_equal "$({ job_gres "$first" && job_gres "$second"; } | sort | xargs)" \
-        'sycl:a770:2 sycl:max1550:2'
-    run -1 sbatch -N2 --gres=sycl:1 --wrap true
-    assert_contains "$output" 'this site requires a type'
+    assert_lands 'max1 max1550,mixed1 b580' -N2 --gres=sycl:fp64:1
+    assert_lands 'max1 max1550 max1550,mixed1 a770 b580' -N2 --gres=sycl:2
 }
 
-excludes() {
-    [[ $(scontrol show hostnames "$(job_field "$1" ExcNodeList)" | sort | xargs) == "$2" ]]
+# Slurm would pick the node of A770s first.
+requests_choose_whole_nodes() {
+    assert_lands 'arc1 a770 a770' -x max1,mixed1
+    assert_lands 'mixed1 b580' -x max1 --sycl=fp64
+    assert_lands 'max1 max1550 max1550' --gres=sycl:fp64:2
+    assert_lands 'max1 max1550 max1550,mixed1 b580' -N2 --sycl=fp64
+    assert_refused 'no node has 3 matching units' --gres=sycl:fp64:3
+    occupy --array=1-3 --sycl=fp64
+    assert_equal "$(all_seen 2)" 'max1 max1550 max1550,mixed1 b580'
+    assert_starts 'arc1 a770 a770'
+}
+
+whole_nodes() {
+    cluster_settings gres=none
+    cluster_node arc1 arc Gres=
+    cluster_node mixed1 mixed Gres=
+    cluster_node max1 max Gres=
+}
+
+@test "gres=none: requests choose among whole nodes" {
+    whole_nodes
+    cluster_conf 'PartitionName=all Nodes=ALL Default=YES OverSubscribe=EXCLUSIVE'
+    cluster_start
+    requests_choose_whole_nodes
+}
+
+@test "select/linear: requests choose among whole nodes" {
+    whole_nodes
+    cluster_conf SelectType=select/linear SelectTypeParameters= MaxNodeCount=
+    cluster_start
+    requests_choose_whole_nodes
+}
+
+@test "select/cons_res: requests choose among a node's cards" {
+    ! slurm_at_least 23.11 || skip 'only before Slurm 23.11'
+    cluster_node arc1 arc
+    cluster_node mixed1 mixed
+    cluster_node max1 max
+    cluster_conf SelectType=select/cons_res MaxNodeCount=
+    cluster_start
+    assert_lands 'mixed1 b580' -x max1 --gres=sycl:b580:1
+    assert_lands 'mixed1 b580' -x max1 --gres=sycl:fp64:1
+    assert_lands 'max1 max1550,mixed1 b580' -N2 --gres=sycl:fp64:1
+    assert_lands 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
 }
 
 # Before 23.11, a new node needs a restart.
@@ -41,21 +79,22 @@ restart_with() {
     cluster_node "$@" && write_configuration && daemon_restart slurmctld
 }
 
-@test "a pending job's exclusions follow nodes that are added and changed" {
-    echo 'b580 pci=0000:83:00.0 render=205' >b580.node
-    cluster_node max1 max
-    cluster_node max2 max
-    cluster_node one ./b580.node
-    cluster_node arc1 arc
+@test "a pending job keeps off a new node that does not match, and takes it once it does" {
+    cluster_node mixed1 mixed
     cluster_start
-    id=$(sbatch --parsable --hold -N2 -x max2 --gres=sycl:gpu+fp64:1 --wrap 'srun cards')
-    excludes "$id" 'arc1 max2'
-    restart_with arc2 arc
-    wait_for excludes "$id" 'arc1 arc2 max2'
-    restart_with arc2 max
-    wait_for excludes "$id" 'arc1 max2'
-    scontrol release "$id"
-    assert_equal "$(batch_output "$id" | sort | xargs)" 'b580 max1550'
+    assert_starts 'mixed1 b580' --gres=sycl:b580:1
+    pending=$(occupy --gres=sycl:fp64:1)
+    restart_with added arc
+    start_new_nodes
+    assert_starts 'added a770' -w added --gres=sycl:1
+    job_is "$pending" pending
+    scancel "$id"
+    wait_for node_is added idle
+
+    daemon_stop added
+    restart_with added max
+    daemon_restart added
+    assert_equal "$(seen "$pending")" 'added max1550'
 }
 
 @test "a cloud node is woken for a request that only it meets, and its first jobs get the right cards" {
@@ -63,56 +102,13 @@ restart_with() {
         'a770 pci=0000:83:00.0 render=208' >striped.node
     cluster_node mixed1 mixed
     cluster_cloud_node cloud1 ./striped.node
-    slurm_at_least 23.02 || cluster_conf PrivateData=cloud
+    cluster_cloud_node cloud2 arc
     cluster_gres_conf 'Name=sycl File=/dev/null'
     cluster_start
-    assert_equal "$(lands --gres=sycl:fp64)" 'mixed1 b580'
-    node_is cloud1 powered_down
+    assert_lands 'mixed1 b580' --gres=sycl:fp64
+    [ ! -e "$CLUSTER/daemons/cloud1.command" ]
     occupy --gres='sycl:mem>=48G'
-    occupy -w cloud1 --gres=sycl:a770:2
+    occupy -w cloud1 --gres=sycl:subgroup=8:2
     assert_equal "$(all_seen 2)" 'cloud1 a770 a770,cloud1 max1550'
-}
-
-@test "a cloud node that Slurm hides is excluded, and named in a refusal" {
-    ! slurm_at_least 23.02 || skip 'only before Slurm 23.02'
-    cluster_node mixed1 mixed
-    cluster_cloud_node cloud1 max
-    cluster_start
-    excludes "$(occupy --hold --gres=sycl:fp64)" cloud1
-    run -1 sbatch --gres='sycl:mem>=48G' --wrap true
-    assert_contains "$output" 'node cloud1 was passed over: Slurm hides it'
-    run -0 --separate-stderr sycl-gres nodes
-    assert_contains "$stderr" PrivateData=cloud
-}
-
-@test "while the cache cannot be filled, a request is told to retry and other jobs run" {
-    require_isolation
-    cluster_node max1 max
-    cluster_start
-    # The controller listens where it did, but looks for itself where nothing listens.
-    daemon_stop slurmctld
-    sed 's/^\(SlurmctldHost=.*\)(.*/\1(127.0.0.9)/' "$SLURM_CONF" >"$CLUSTER/etc/astray.conf"
-    daemon_spawn slurmctld env "SLURM_CONF=$CLUSTER/etc/astray.conf" slurmctld -D -i
-    wait_for controller_serves
-    run -1 sbatch --test-only --gres=sycl:fp64 --wrap true
-    assert_contains "$output" "has not read its nodes' devices yet"
-    queue_is_empty
-    assert_equal "$(lands --gres=sycl:1)" 'max1 max1550'
-    assert_equal "$(lands)" 'max1 nothing'
-}
-
-@test "the cache has no race under ThreadSanitizer, while jobs come and go" {
-    cluster_node max1 max
-    cluster_node mixed1 mixed
-    cluster_start
-    mapfile -t flags < <(make -s --no-print-directory -C "$BUILD_DIR" lint-flags)
-    # All that touches the shared snapshot is compiled in, so that the sanitizer sees it.
-    cc "${flags[@]}" -g -fsanitize=thread -o stress "$SOURCE_DIR"/tests/cluster/cache_stress.c \
-        "$SOURCE_DIR"/src/cluster/{aim,cache}.c \
-        "$SOURCE_DIR"/src/placement/{kind,name_table,plan,reach,refusal,room,search,snapshot}.c \
-        "$BUILD_DIR"/.libs/lib{cluster,core}.a -Wl,--gc-sections -lslurm
-    sbatch --array=1-8 --gres=sycl:fp64 --wrap 'sleep 1'
-    # It cannot place its shadow memory under the widest address randomisation.
-    run -0 setarch -R ./stress
-    assert_lacks "$output" ThreadSanitizer
+    [ ! -e "$CLUSTER/daemons/cloud2.command" ]
 }

@@ -1,7 +1,18 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# For the tests of where jobs land. Their clusters log at the debug level, for await_cache.
+# For the tests of when and where jobs start. A job that names a GRES type is their control, since
+# Slurm places it unaided.
 
 load ../harness/submission
+
+# The main scheduler stops at a partition's first job that must wait, and leaves the rest to this.
+backfill_promptly() {
+    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+}
+
+# node_word DESCRIPTION KEY: the Gres or the Features that sycl-gres conf prints for such a node.
+node_word() {
+    on-node --node "$1" sycl-gres conf | field_of "$2"
+}
 
 # occupy OPTION...: submits a job that notes its node and cards and then stays, and prints its id.
 occupy() {
@@ -12,7 +23,12 @@ occupy() {
 
 # seen ID: waits until that job runs, and prints "NODE MODEL...".
 seen() {
-    wait_for test -e "$1.seen" && cat "$1.seen"
+    [[ -n $1 ]] && wait_for test -e "$1.seen" && cat "$1.seen"
+}
+
+# assert_starts "NODE MODEL..." OPTION...: submits such a job, and sets $id.
+assert_starts() {
+    id=$(occupy "${@:2}") && assert_equal "${*:2}: $(seen "$id")" "${*:2}: $1"
 }
 
 have_started() {
@@ -27,25 +43,39 @@ all_seen() {
 # lands OPTION...: runs a short job, and prints "NODE MODEL..." for each task.
 lands() {
     # shellcheck disable=SC2016
-    srun --quiet "$@" sh -c 'cards "$SLURMD_NODENAME"' | sort | paste -sd ,
+    srun --quiet --immediate="${WAIT_SECONDS:-60}" "$@" sh -c 'cards "$SLURMD_NODENAME"' </dev/null | sort | paste -sd ,
 }
 
-refreshes() {
-    grep -c 'sycl: refreshed' "$CLUSTER/log/slurmctld.log" || true
+assert_lands() {
+    assert_equal "${*:2}: $(lands "${@:2}")" "${*:2}: $1"
 }
 
-has_refreshed() {
-    # The controller reads its nodes again only after a change.
-    scontrol update "NodeName=$(cluster_nodes | head -n 1)" "Comment=$SRANDOM"
-    (($(refreshes) >= $1))
-}
-
-# Returns once the controller plans by a reading that began after this call.
-await_cache() {
-    wait_for has_refreshed $(($(refreshes) + 2))
+# assert_refused TEXT OPTION...
+assert_refused() {
+    local said
+    if said=$(sbatch "${@:2}" --wrap true 2>&1); then
+        echo "${*:2} was accepted: $said" >&2
+        return 1
+    fi
+    assert_contains "$said" "$1"
 }
 
 # job_has ID FIELD VALUE
 job_has() {
     [[ $(job_field "$1" "$2") == "$3" ]]
+}
+
+has_been_considered() {
+    [[ $(squeue --noheader --jobs="$1" --format=%T,%r) != PENDING,None ]]
+}
+
+# assert_waits ID: the scheduler has looked at the job, and has not started it.
+assert_waits() {
+    wait_for has_been_considered "$1" && assert_equal "$(job_field "$1" JobState)" PENDING
+}
+
+# granted ID: the GRES that Slurm has allocated to a running job on each node, with their indices.
+granted() {
+    scontrol --details show job "$1" | sed -n 's/^ *Nodes=.* GRES=//p' | tr , '\n' |
+        sed '/:0(IDX:)$/d' | sort | paste -sd ' '
 }
