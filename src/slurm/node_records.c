@@ -67,22 +67,32 @@ void node_batch_find_gres(struct node_batch *batch, const struct gres_state_head
     }
 }
 
-/* The counts and pointers come first, so that no wrong pointer is followed. */
-static bool gres_fits(const struct gres_node_state_head *gres)
+/*
+ * type_cnt is tested first, since it lies behind all other numbers. In its place a wrong layout has
+ * the low bits of a pointer, which are a multiple of 16, so no wrong pointer is followed.
+ */
+static bool typed_gres_fits(const struct gres_node_state_head *gres)
 {
-    if (gres == NULL)
-        return true;
-    if ((gres->topo_cnt > 0 &&
-         (gres->topo_gres_cnt_avail == NULL || gres->topo_type_id == NULL ||
-          gres->topo_gres_cnt_alloc == NULL || gres->topo_gres_bitmap == NULL)) ||
-        (gres->type_cnt > 0 &&
-         (gres->type_cnt_avail == NULL || gres->type_id == NULL || gres->type_name == NULL)))
+    if (gres->type_cnt % 16 == 0 || gres->type_cnt_avail == NULL || gres->type_id == NULL ||
+        gres->type_name == NULL || gres->type_name[0] == NULL)
         return false;
-    for (size_t type = 0; type < gres->type_cnt; type++)
-        if (gres->type_name[type] != NULL &&
-            gres->type_id[type] != gres_type_hash(gres->type_name[type]))
-            return false;
-    return true;
+    return gres->type_id[0] == gres_type_hash(gres->type_name[0]);
+}
+
+/* One node with a type shows the layout of all. Nothing is ever hidden on a node without types. */
+static bool gres_fits(struct node_records *records, size_t index)
+{
+    const struct node_class *class = node_table_class(&records->table, index);
+    const struct settings *settings = records->table.settings;
+
+    if (records->gres_is_checked || settings->gres == GRES_NONE || class->type_count == 0 ||
+        class->types[class->type_count - 1].name[0] == '\0')
+        return true;
+    const struct gres_node_state_head *gres =
+        node_record_gres(node_record_table_ptr[index], settings_gres_name(settings));
+
+    records->gres_is_checked = gres != NULL && typed_gres_fits(gres);
+    return gres == NULL || records->gres_is_checked;
 }
 
 int node_records_read(struct node_records *records, size_t index, sycldev_error *error)
@@ -95,8 +105,7 @@ int node_records_read(struct node_records *records, size_t index, sycldev_error 
         return error_set(error, "node_record_t" LAYOUT_FAULT);
     const int changed = node_table_set(&records->table, index, node->features, node->gres, error);
 
-    if (changed > 0 &&
-        !gres_fits(node_record_gres(node, settings_gres_name(records->table.settings))))
+    if (changed > 0 && !gres_fits(records, index))
         return error_set(error, "gres_node_state_t" LAYOUT_FAULT);
     return changed;
 }

@@ -15,6 +15,7 @@ struct node_records {
     size_t next;        /* where the comparison of all nodes goes on; 0 between two of them */
     time_t started;     /* when the latest one began */
     time_t last_update; /* Slurm's last_node_update at that time */
+    bool gres_is_checked;
 };
 
 /*

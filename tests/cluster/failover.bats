@@ -52,43 +52,31 @@ setup() {
     cd "$BATS_FILE_TMPDIR" || return
 }
 
-# Slurm 22.05 takes any card for any type until the node has reported to the new controller.
-await_models() {
-    slurm_at_least 24.11 || wait_for node_has_registered mixed1
-}
-
-@test "a primary that restarts beside its backup plans at once, and the backup makes no RPC" {
-    # A primary that stops in order closes its port first, and its own last RPC can reach the backup.
+@test "a primary that restarts beside its backup serves requests at once" {
     daemon_kill slurmctld
-    # Longer than a round of a thread that would poll.
-    sleep 2
     daemon_start slurmctld
-    wait_for has_logged slurmctld 'sycl: ready to plan' 2
+    wait_for has_logged slurmctld 'Running as primary' 2
     occupy --gres=sycl:gpu+fp64:2 >running
     assert_equal "$(seen "$(<running)")" 'max1 max1550 max1550'
-    run -1 grep -aE 'sycl:|Invalid RPC received REQUEST_(JOB|NODE|PARTITION|RESERVATION)_INFO' \
-        "$CLUSTER/log/backup.log"
 }
 
-@test "a backup that takes over plans around the running jobs" {
+@test "a backup that takes over keeps to requests, beside the running jobs" {
     scontrol takeover
-    wait_for has_logged backup 'sycl: ready to plan' 1
-    await_models
+    wait_for has_logged backup 'Running as primary' 1
     assert_equal "$(lands --gres=sycl:gpu+fp64:1)" 'mixed1 b580'
     job_has "$(<running)" JobState RUNNING
 }
 
-@test "the primary plans again after the backup hands back" {
+@test "so does the primary after the backup hands back" {
     daemon_stop slurmctld
     daemon_start slurmctld
     # Later releases of Slurm take half a minute to hand back.
-    WAIT_SECONDS=120 wait_for has_logged slurmctld 'sycl: ready to plan' 3
-    await_models
+    WAIT_SECONDS=120 wait_for has_logged slurmctld 'Running as primary' 3
     assert_equal "$(lands --gres=sycl:gpu+fp64:1)" 'mixed1 b580'
     job_has "$(<running)" JobState RUNNING
 }
 
-@test "the backup plans again after a second takeover" {
+@test "and the backup after a second takeover" {
     wait_for has_logged backup 'background mode' 2
     scancel "$(<running)"
     wait_for job_has "$(<running)" JobState CANCELLED

@@ -89,7 +89,10 @@ teardown_file() {
 
 @test "--gpus beside another count keeps its meaning under a request" {
     cluster_use "$UNCONFINED"
-    assert_equal "$(sycl_sees --gpus=2 --gpus-per-task=1 --sycl=name=Max)" '9a.0+9a.1 6c.0+6c.1'
+    # Whether srun derives its tasks from these two is up to the release.
+    assert_equal "$(sycl_sees --gpus=2 --gpus-per-task=1 --sycl=name=Max)" \
+        "$(sycl_sees --gpus=pvc:2 --gpus-per-task=pvc:1)"
+    assert_equal "$(sycl_sees -n2 --gpus=2 --gpus-per-task=1 --sycl=name=Max)" '9a.0+9a.1 6c.0+6c.1'
     assert_equal "$(sycl_sees --gpus=2 --gpus-per-node=2 --sycl=name=Max)" '6c.0+6c.1+9a.0+9a.1'
 }
 

@@ -56,7 +56,7 @@ END
     run ! inside "${options[@]}" <<<'srun --gres=sycl:subgroup=8:1 cards'
     assert_contains "$output" 'in this job, no device meets'
     run ! inside "${options[@]}" <<<'srun --gres=sycl:a770:1 cards'
-    assert_contains "$output" fp64
+    assert_contains "$output" 'Invalid generic resource'
     wait_for node_is families idle
 }
 

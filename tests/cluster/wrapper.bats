@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# The select wrapper as a guest in slurmctld: it fails closed, and leaves nothing behind.
+
+load ../harness/bats
+load scheduling
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    install_cards
+    cluster_init
+    cluster_node mixed mixed
+}
+
+teardown() {
+    cluster_stop
+}
+
+# build_wrapper SED-SCRIPT: builds it from edited declarations of Slurm, into ./wrapper.
+build_wrapper() {
+    local flags
+    mkdir -p edited/slurm wrapper
+    sed -E "$1" "$SOURCE_DIR/src/slurm/slurmctld.h" >edited/slurm/slurmctld.h
+    run -1 cmp -s "$SOURCE_DIR/src/slurm/slurmctld.h" edited/slurm/slurmctld.h
+    mapfile -t flags < <(make -s --no-print-directory -C "$BUILD_DIR" lint-flags)
+    (cd "$BUILD_DIR" && cc "-I$BATS_TEST_TMPDIR/edited" "${flags[@]}" -shared -fPIC \
+        -o "$BATS_TEST_TMPDIR/wrapper/select_cons_tres.so" "$SOURCE_DIR"/plugin/select/*.c \
+        "$SOURCE_DIR"/src/slurm/{hidden_gres,job_record,node_records,site_settings}.c .libs/libcore.a \
+        -Wl,--gc-sections,-soname,libsycl_select_cons_tres.so,-rpath,"$(stock_plugin_dir)" \
+        -Wl,--no-as-needed "$(stock_plugin_dir)/select_cons_tres.so")
+}
+
+# refuses_only_requests STRUCTURE: with ./wrapper in place of the right one, beside a waiting job.
+refuses_only_requests() {
+    local waiting
+    cluster_start
+    waiting=$(occupy --hold --gres=sycl:fp64:1)
+    daemon_stop slurmctld
+    cluster_conf "PluginDir=$PWD/wrapper:$CLUSTER/plugins:$(stock_plugin_dir)"
+    write_configuration
+    daemon_start slurmctld
+    wait_for controller_serves
+    wait_for node_has_registered mixed
+
+    scontrol release "$waiting"
+    wait_for job_has "$waiting" Reason BadConstraints
+    run ! sbatch --gres=sycl:gpu:1 --wrap true
+    assert_contains "$output" "$1 of this Slurm is not as slurm-sycl expects"
+    assert_equal "$(lands --gres=sycl:2)" 'mixed a770 b580'
+}
+
+@test "a node_record_t that is off by one member stops only jobs with a request" {
+    build_wrapper 's/^    char \*arch, /&*added, /'
+    refuses_only_requests node_record_t
+}
+
+@test "so does a job_record_t" {
+    build_wrapper 's/^    void \*details;/    void *details, *added;/'
+    refuses_only_requests job_record_t
+}
+
+@test "so does a gres_node_state_t" {
+    build_wrapper 's/^    void \*alt_gres;//'
+    refuses_only_requests gres_node_state_t
+}
+
+@test "the plugins lose no memory in slurmctld, and touch none that is not theirs" {
+    local first second
+    require_command valgrind
+    cluster_node max max
+    cluster_start
+    daemon_stop slurmctld
+    daemon_spawn slurmctld valgrind --leak-check=full --show-leak-kinds=definite --keep-debuginfo=yes \
+        --fullpath-after= --num-callers=6 --child-silent-after-fork=yes --log-file="$PWD/report" \
+        slurmctld -D -i
+    WAIT_SECONDS=180 wait_for controller_serves
+
+    first=$(occupy --exclusive -w mixed --gres=sycl:fp64:1)
+    second=$(occupy -N2 --gres=sycl:fp64:1)
+    assert_equal "$(seen "$first")" 'mixed b580'
+    run ! sbatch --gres=sycl:fp64:3 --wrap true
+    sbatch --test-only --gres=sycl:type=gpu,cpu:1 --exclude=max --wrap true
+    scontrol update "JobId=$second" AdminComment=watched
+    scontrol update NodeName=max "AvailableFeatures=$(node_field max AvailableFeatures),extra"
+    scancel "$first"
+    assert_equal "$(seen "$second")" 'max max1550'
+    cluster_clear
+    daemon_stop slurmctld
+
+    assert_contains "$(<report)" 'HEAP SUMMARY'
+    # Slurm's own faults pass through the wrapper too, so only the two innermost frames count.
+    run -1 grep -F "$SOURCE_DIR/" <(grep -A 1 ' at 0x' report)
+}
