@@ -7,6 +7,7 @@
 
 #include "nodes.h"
 #include "slurm/select_wrapper.h"
+#include "slurm/submit_limits.h"
 
 /* Slurm passes over a wrapper that is missing, or built for another release, and says little. */
 static int check_wrapper(sycldev_error *error)
@@ -146,4 +147,57 @@ int check_request(struct node_records *records, const job_desc_msg_t *job,
     }
     sycldev_request_free(terms);
     return again < 0 ? ESLURM_NOT_SUPPORTED : status;
+}
+
+/* Lists the types that could serve the job, unless its limits allow one of them. */
+static bool list_denied_types(const struct node_table *table, const job_desc_msg_t *job,
+                              const struct counts *counts, struct device_need need,
+                              char denied[TEXT_MAX])
+{
+    const char *gres_name = settings_gres_name(table->settings);
+    struct job_nodes nodes;
+    bool allowed = false;
+
+    need.total = 0;
+    need.nodes = 0;
+    job_nodes_init(&nodes, job);
+    for (size_t index = 0; index < table->class_count && !allowed; index++) {
+        const struct node_class *class = &table->entries[index].class;
+
+        for (size_t type = 0; type < class->type_count && !allowed; type++) {
+            need.type = class->types[type].name;
+            if ((need.matches[index].types >> type & 1) == 0 ||
+                (denied[0] != '\0' && list_has(denied, span_of(need.type))) ||
+                refusal_find(table, &need, job_nodes_filter(&nodes), NULL) < 0)
+                continue;
+            allowed = !submit_limits_deny(job, counts, gres_name, need.type);
+            text_append(denied, TEXT_MAX, "%s%s", denied[0] != '\0' ? ", " : "", need.type);
+        }
+    }
+    job_nodes_clear(&nodes);
+    return !allowed && denied[0] != '\0';
+}
+
+int check_denying_limits(struct node_records *records, const job_desc_msg_t *job,
+                         const struct counts *counts, const struct job_request *request,
+                         sycldev_error *error)
+{
+    struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, NULL);
+    char denied[TEXT_MAX] = "";
+    int status = 0;
+
+    if (terms != NULL && node_records_read_some(records, NULL) >= 0) {
+        struct device_need need = find_need(job, counts, request, terms, records->table.settings);
+        struct class_match *matches = node_table_match(&records->table, terms, need.outlook);
+
+        need.matches = matches;
+        if (matches != NULL && list_denied_types(&records->table, job, counts, need, denied))
+            status = error_set(error,
+                               "the job is over a limit of its QOS or association on each "
+                               "GRES type that could serve it: %s",
+                               denied);
+        free(matches);
+    }
+    sycldev_request_free(terms);
+    return status;
 }

@@ -22,4 +22,9 @@ int check_request(struct node_records *records, const job_desc_msg_t *job,
                   const struct counts *counts, const struct job_request *request,
                   sycldev_error *message);
 
+/* For an untyped count: returns -1 if Slurm would refuse the job under each type that suits it. */
+int check_denying_limits(struct node_records *records, const job_desc_msg_t *job,
+                         const struct counts *counts, const struct job_request *request,
+                         sycldev_error *error);
+
 #endif

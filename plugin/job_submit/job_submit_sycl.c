@@ -10,6 +10,7 @@
 
 #include "check.h"
 #include "job_desc.h"
+#include "slurm/job_record.h"
 #include "slurm/site_settings.h"
 #include "update.h"
 
@@ -47,12 +48,24 @@ static void tell_user(char **message, const sycldev_error *error)
     free(text);
 }
 
+static bool is_this_plugin(struct span name)
+{
+    return span_is(span_trim(name), "sycl") || span_is(span_trim(name), "job_submit/sycl");
+}
+
 static bool runs_first(void)
 {
-    struct span rest = span_of(slurm_conf.job_submit_plugins), first;
+    const char *plugins = slurm_conf.job_submit_plugins;
 
-    return span_next(&rest, ',', &first) &&
-           (span_is(first, "sycl") || span_is(first, "job_submit/sycl"));
+    return is_this_plugin((struct span){plugins, strcspn(plugins, ",")});
+}
+
+/* A later plugin could still give the job another QOS or partition. */
+static bool runs_last(void)
+{
+    const char *comma = strrchr(slurm_conf.job_submit_plugins, ',');
+
+    return comma == NULL || is_this_plugin(span_of(comma + 1));
 }
 
 /* Does for slurmrestd, scrontab and the C API what the cli_filter does for the commands. */
@@ -111,7 +124,11 @@ static int serve_job(job_desc_msg_t *job, struct job_request *request, sycldev_e
 
     if (selects)
         status = check_request(&records, job, &counts, request, message);
-    else if (settings.gres == GRES_GPU)
+    if (status == SLURM_SUCCESS && (selects || settings.always_typed) && limits_are_enforced() &&
+        runs_last() && counts_have_units(&counts) && counts_type(&counts) == NULL &&
+        check_denying_limits(&records, job, &counts, request, message) != 0)
+        return ESLURM_ACCOUNTING_POLICY;
+    if (!selects && settings.gres == GRES_GPU)
         request->count = 0; /* the site's own GPUs, which need not be SYCL devices */
     if (status == SLURM_SUCCESS && (job_put_counts(job, &counts, &settings, message) != 0 ||
                                     (selects && record_request(job, request) != 0))) {

@@ -26,7 +26,9 @@ libsite_la_SOURCES = \
 	src/slurm/select_wrapper.h \
 	src/slurm/site_settings.c \
 	src/slurm/site_settings.h \
-	src/slurm/slurmctld.h
+	src/slurm/slurmctld.h \
+	src/slurm/submit_limits.c \
+	src/slurm/submit_limits.h
 libsite_la_LIBADD =
 
 # No plugin links before this has compiled. The installed headers come first, since they are the

@@ -39,15 +39,20 @@ bool limits_are_enforced(void)
     return (accounting_enforce & ENFORCE_LIMITS) != 0;
 }
 
-/* Slurm passes over each TRES whose count is 0, so only the limits on this type are tested. */
-bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
-                      const char *type)
+int typed_tres_position(const char *gres_name, const char *type)
 {
     char kind[] = "gres", name[2 * WORD_MAX] = "";
     slurmdb_tres_rec_t tres = {.type = kind, .name = name};
 
-    text_append(name, sizeof(name), "%s:%s", gres->gres_name, type);
-    const int position = assoc_mgr_find_tres_pos(&tres, false);
+    text_append(name, sizeof(name), "%s:%s", gres_name, type);
+    return assoc_mgr_find_tres_pos(&tres, false);
+}
+
+/* Slurm passes over each TRES whose count is 0, so only the limits on this type are tested. */
+bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
+                      const char *type)
+{
+    const int position = typed_tres_position(gres->gres_name, type);
 
     if (position < 0)
         return true;

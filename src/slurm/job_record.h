@@ -15,6 +15,8 @@ const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings);
 
 bool limits_are_enforced(void);
+/* Its place in Slurm's arrays of TRES, or -1 if the site does not account for that type. */
+int typed_tres_position(const char *gres_name, const char *type);
 /* Whether the job's limits would let it have its whole count of that type now. */
 bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
                       const char *type);

@@ -27,6 +27,11 @@ enum select_mode {
 
 enum {
     ENFORCE_LIMITS = 1 << 1, /* in accounting_enforce */
+    TRES_POSITION_OF_NODES = 3,
+};
+
+struct acct_policy_limit_set {
+    uint16_t qos, time, *tres;
 };
 
 struct job_record_head {
@@ -239,12 +244,23 @@ extern int node_record_count __attribute__((weak));
 extern time_t last_node_update __attribute__((weak));
 extern char *default_part_name __attribute__((weak));
 extern uint16_t accounting_enforce __attribute__((weak));
+extern void *acct_db_conn __attribute__((weak));
 extern uint32_t g_tres_count __attribute__((weak));
 
 struct job_record_head *find_job_record(uint32_t job_id) __attribute__((weak));
 struct node_record_head *find_node_record2(char *name) __attribute__((weak));
 void *find_part_record(char *name) __attribute__((weak));
 int assoc_mgr_find_tres_pos(slurmdb_tres_rec_t *tres, bool locked) __attribute__((weak));
+int assoc_mgr_fill_in_assoc(void *db_conn, slurmdb_assoc_rec_t *wanted, int enforce,
+                            slurmdb_assoc_rec_t **found, bool locked) __attribute__((weak));
+int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *wanted, int enforce,
+                          slurmdb_qos_rec_t **found, bool locked) __attribute__((weak));
+void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos)
+    __attribute__((weak));
+bool acct_policy_validate(job_desc_msg_t *job, void *partition, slurm_list partitions,
+                          slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos, uint32_t *reason,
+                          struct acct_policy_limit_set *set_by_admin, bool is_update)
+    __attribute__((weak));
 bool acct_policy_job_runnable_post_select(struct job_record_head *job, uint64_t *tres_req_cnt,
                                           bool assoc_mgr_locked) __attribute__((weak));
 

@@ -59,6 +59,10 @@ SAME(SELECT_TEST_ONLY, SELECT_MODE_TEST_ONLY);
 SAME(SELECT_WILL_RUN, SELECT_MODE_WILL_RUN);
 SAME(SELECT_MODE_MASK, SELECT_MODE_BASE);
 SAME(ENFORCE_LIMITS, ACCOUNTING_ENFORCE_LIMITS);
+SAME((int)TRES_POSITION_OF_NODES, (int)TRES_ARRAY_NODE);
+
+SAME(sizeof(struct acct_policy_limit_set), sizeof(acct_policy_limit_set_t));
+SAME_MEMBER(acct_policy_limit_set, acct_policy_limit_set_t, tres);
 
 SAME_TYPE(node_record_table_ptr, node_record_t **);
 SAME_TYPE(node_record_count, int);
@@ -70,6 +74,14 @@ SAME_TYPE(find_job_record, job_record_t *(uint32_t));
 SAME_TYPE(find_node_record2, node_record_t *(char *));
 SAME_TYPE(find_part_record, part_record_t *(char *));
 SAME_TYPE(assoc_mgr_find_tres_pos, int(slurmdb_tres_rec_t *, bool));
+SAME_TYPE(acct_db_conn, void *);
+SAME_TYPE(assoc_mgr_fill_in_assoc,
+          int(void *, slurmdb_assoc_rec_t *, int, slurmdb_assoc_rec_t **, bool));
+SAME_TYPE(assoc_mgr_fill_in_qos, int(void *, slurmdb_qos_rec_t *, int, slurmdb_qos_rec_t **, bool));
+SAME_TYPE(assoc_mgr_get_default_qos_info, void(slurmdb_assoc_rec_t *, slurmdb_qos_rec_t *));
+SAME_TYPE(acct_policy_validate,
+          bool(job_desc_msg_t *, part_record_t *, slurm_list, slurmdb_assoc_rec_t *,
+               slurmdb_qos_rec_t *, uint32_t *, acct_policy_limit_set_t *, bool));
 SAME_TYPE(acct_policy_job_runnable_post_select, bool(job_record_t *, uint64_t *, bool));
 SAME_TYPE(list_find_first, void *(slurm_list, int (*)(void *, void *), void *));
 SAME_TYPE(bit_clear, void(bitstr_t *, int64_t));

@@ -43,6 +43,13 @@ void slurm_xfree(void **block)
     *block = NULL;
 }
 
+void *slurm_xcalloc(size_t count, size_t size, bool clear, bool try, const char *file, int line,
+                    const char *function)
+{
+    (void)clear, (void)try, (void)file, (void)line, (void)function;
+    return calloc(count, size);
+}
+
 void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool try,
                       const char *file, int line, const char *function)
 {

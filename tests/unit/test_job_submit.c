@@ -23,6 +23,7 @@ static struct node_record_head *node_pointers[] = {&nodes[0], &nodes[1]};
 struct node_record_head **node_record_table_ptr = node_pointers;
 int node_record_count = 2;
 time_t last_node_update;
+uint16_t accounting_enforce;
 char *default_part_name = names[1];
 
 void *find_part_record(char *name)
