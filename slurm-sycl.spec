@@ -7,6 +7,10 @@
 %undefine _hardened_build
 %undefine _strict_symbol_defs_build
 
+# A select wrapper is no library for others. It finds the plugin that it wraps by its RUNPATH, which
+# must stay.
+%global __provides_exclude_from ^%{_libdir}/slurm/
+
 Name:           slurm-sycl
 Version:        1.0.0
 Release:        1.slurm%{slurm_version}%{?dist}
@@ -22,6 +26,7 @@ BuildRequires:  pkgconfig(hwloc)
 BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libze_loader)
 BuildRequires:  opencl-headers
+BuildRequires:  slurm
 BuildRequires:  slurm-devel
 Requires:       slurm = %{slurm_version}
 
@@ -39,6 +44,7 @@ nothing until Slurm's configuration names the plugins.
 %build
 %configure --docdir=%{_docdir}/%{name} %{?slurm_source:--with-slurm-source=%{slurm_source}}
 %make_build
+{ echo "cat <<'END'" && cat etc/install-notice && echo END; } >post.sh
 
 %install
 %make_install
@@ -46,6 +52,8 @@ find %{buildroot} -name '*.la' -delete
 
 %check
 %make_build check
+
+%post -f post.sh
 
 %files
 %license COPYING
@@ -56,5 +64,6 @@ find %{buildroot} -name '*.la' -delete
 %{_libdir}/libsycldev.so*
 %{_libdir}/pkgconfig/sycldev.pc
 %{_libdir}/slurm/*_sycl.so
+%{_libdir}/slurm/sycl
 %{_libexecdir}/%{name}
 %{_mandir}/man?/*

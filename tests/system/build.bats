@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
-# configure's refusals and the tarball's contents. tests/packages builds and installs each way.
+# configure's refusals, the install rules and the tarball's contents. tests/packages builds and
+# installs each way.
 
 load ../harness/bats
 
@@ -25,6 +26,20 @@ setup() {
 @test "configure refuses a prefix that nothing could be installed in" {
     run -1 "$SOURCE_DIR/configure" --prefix='/opt/two words'
     assert_contains "$output" 'cannot install in "/opt/two words"'
+}
+
+@test "a staged and stripped installation has its wrappers apart, and uninstalls whole" {
+    env -u MAKEFLAGS make -s -C "$BUILD_DIR" install-strip DESTDIR="$PWD/stage"
+    stock=$(realpath "$(stock_plugin_dir)")
+    for name in select_cons_tres.so select_linear.so; do
+        wrapper=$PWD/stage$PLUGIN_DIR/sycl/$name
+        assert_equal "$(find "$PWD/stage" -name "$name")" "$wrapper"
+        assert_contains "$(ldd "$wrapper")" "$name => $stock/$name "
+        assert_lacks "$(readelf --sections "$wrapper")" .symtab
+    done
+    test -s "stage$PREFIX/share/doc/slurm-sycl/NEWS"
+    env -u MAKEFLAGS make -s -C "$BUILD_DIR" uninstall DESTDIR="$PWD/stage"
+    assert_equal "$(find stage ! -type d)" ''
 }
 
 @test "the tarball holds every file that git tracks" {
