@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Chooses GRES types for a step. Slurm gives an untyped step any of its job's units, and an
- * exclusive job holds all of its nodes' units, whether they meet the request or not.
+ * Chooses GRES types for a step. Steps never reach the select wrapper, and Slurm gives an untyped
+ * step any of its job's units, also where the step asks for more than its job did.
  */
 #ifndef MATCH_STEER_H
 #define MATCH_STEER_H

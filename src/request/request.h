@@ -65,7 +65,7 @@ bool outlook_shows(struct outlook outlook, const struct sycldev_device *device);
 
 /*
  * The set of backends on which each device that the task would see of a card meets the request;
- * empty if the request is not offered the card. This is the test for planning and for binding.
+ * empty if the request is not offered the card. This is the test for scheduling and for binding.
  */
 unsigned request_card_backends(const struct sycldev_request *request,
                                const struct sycldev_inventory *inventory, size_t card,
