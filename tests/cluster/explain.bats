@@ -26,6 +26,9 @@ teardown_file() {
 
 teardown() {
     cluster_clear
+    ! node_is mixed2 drain || scontrol update NodeName=mixed2 State=resume
+    ! node_is mixed1 reserved || scontrol delete Reservation=ours
+    wait_for node_is mixed2 idle
 }
 
 submit() {
@@ -114,7 +117,6 @@ a770 4 aspect=fp64 lacks fp64 arc1,mixed[1-2]
     assert_contains "$output" $'busy: devices 1 mixed1\ndrained or down 1 mixed2'
     assert_equal "$(explained .job.expected_start --job "$id")" \
         "$(date -d "$(job_field "$id" StartTime)" +%s)"
-    scontrol update NodeName=mixed2 State=resume
 }
 
 @test "a node whose CPUs are all taken is busy, though its cards are free" {
@@ -164,8 +166,6 @@ a770 4 aspect=fp64 lacks fp64 arc1,mixed[1-2]
     assert_equal "$(explained '.nodes | [.free, .reserved]' fp64)" '["max1","mixed[1-2]"]'
     id=$(submit --hold --reservation=ours --gres=sycl:fp64)
     assert_equal "$(explained '.nodes | [.free, .reserved]' --job "$id")" '["mixed[1-2]",""]'
-    cluster_clear
-    scontrol delete Reservation=ours
 }
 
 @test "a job at a QOS limit is told which, and of no other" {
