@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "job_desc.h"
+#include "slurm/job_record.h"
 
 /* A new GRES may be a count or a type, as for any job, but not a request. */
 static int check_gres(job_desc_msg_t *update, const struct settings *settings, sycldev_error *error)
@@ -53,9 +54,20 @@ static int check_comment(job_desc_msg_t *update, const char *old_comment, syclde
     return 0;
 }
 
+/* Slurm would refuse a new count beside the type that the wrapper lends to a job at its limit. */
+static void take_lent_type_back(const struct job_record_head *job, const struct settings *settings)
+{
+    const struct gres_state_head *gres =
+        job->gres_list_req != NULL && job_record_fits(job) ? job_record_gres(job, settings) : NULL;
+
+    if (gres != NULL)
+        job_gres_take_type_back(gres);
+}
+
 int check_update(job_desc_msg_t *update, const struct job_record_head *job,
                  const struct settings *settings, sycldev_error *error)
 {
+    take_lent_type_back(job, settings);
     if (job_needs_reading(update, settings) && check_gres(update, settings, error) != 0)
         return -1;
     if (update->admin_comment == NULL)

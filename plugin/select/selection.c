@@ -142,13 +142,29 @@ static void mark_limited(struct selection *selection, uint32_t id)
             selection->classes[index].match.types;
 }
 
-/*
- * Slurm holds only a typed job to typed limits. Marks the types that would stop this one, and
- * returns whether the chosen nodes show one. It needs the job's total, which a test has just set.
- */
-static bool find_limited_types(struct selection *selection, const struct job_test *test)
+/* A limited type that the last test could still see on a node that it chose, or NULL. */
+static const char *chosen_limited_type(const struct selection *selection, bitstr_t *chosen)
 {
     const struct node_table *table = &selection->records.table;
+
+    for (size_t node = 0; node < table->node_count; node++) {
+        const struct class_state *state = class_of(selection, node);
+        const unsigned types = state->limited_types & ~state->candidates.hidden_types;
+
+        if (types != 0 && has_node(chosen, node))
+            return node_table_class(table, node)->types[__builtin_ctz(types)].name;
+    }
+    return NULL;
+}
+
+/*
+ * Slurm holds only a typed job to typed limits. Marks the types that would stop this one, and
+ * returns one that the chosen nodes show, or NULL. It needs the job's total, which a test has set.
+ */
+static const char *find_limited_type(struct selection *selection, const struct job_test *test)
+{
+    const struct node_table *table = &selection->records.table;
+    const size_t chosen = (size_t)slurm_bit_set_count(test->nodes);
     bool found = false;
 
     for (size_t index = 0; index < table->class_count; index++) {
@@ -157,46 +173,30 @@ static bool find_limited_types(struct selection *selection, const struct job_tes
         for (size_t type = 0; type < class->type_count; type++) {
             if ((selection->classes[index].limited_types >> type & 1) == 0 &&
                 is_first_of_type(selection, index, type) &&
-                !job_limits_allow(test->job, selection->gres, class->types[type].name)) {
+                !job_limits_allow(test->job, selection->gres, class->types[type].name, chosen)) {
                 mark_limited(selection, class->types[type].id);
                 found = true;
             }
         }
     }
-    for (size_t node = 0; found && node < table->node_count; node++) {
-        const struct class_state *state = class_of(selection, node);
-
-        if ((state->limited_types & ~state->candidates.hidden_types) != 0 &&
-            has_node(test->nodes, node))
-            return true;
-    }
-    return false;
+    return found ? chosen_limited_type(selection, test->nodes) : NULL;
 }
 
 /*
- * A job that fails here waits for Resources, and Slurm starts nothing behind it in its partition.
- * So a job that only limits hold back is placed as a job of a limited type. Slurm's own check of
- * limits comes next, and makes it wait with that limit as its reason, in nobody's way.
+ * When a job cannot start, Slurm asks whether it ever could, and then checks its limits. If those
+ * pass, the job waits for Resources, and nothing behind it starts in its partition. So a job that
+ * only limited types could serve is lent one. It then waits for that limit, in nobody's way.
  */
-static int test_as_typed(struct selection *selection, const struct job_test *test)
+static int test_beyond_limits(struct selection *selection, const struct job_test *test,
+                              const char *limited_type)
 {
-    const struct node_table *table = &selection->records.table;
-
-    for (size_t index = 0; index < table->class_count; index++)
+    for (size_t index = 0; index < selection->records.table.class_count; index++)
         selection->classes[index].limited_types = 0;
-    for (size_t index = 0; index < table->class_count; index++) {
-        const struct node_class *class = &table->entries[index].class;
+    const int result = test_ranks(selection, test);
 
-        for (size_t type = 0; type < class->type_count; type++) {
-            if (!is_first_of_type(selection, index, type) || class->types[type].name[0] == '\0')
-                continue;
-            job_gres_lend_type(selection->gres, class->types[type].name);
-            if (test_rank(selection, test, RANK_HOST) == SLURM_SUCCESS)
-                return SLURM_SUCCESS;
-            job_gres_take_type_back(selection->gres);
-        }
-    }
-    return SLURM_ERROR;
+    if (result == SLURM_SUCCESS)
+        job_gres_lend_type(selection->gres, limited_type);
+    return result;
 }
 
 static bool is_untyped(const struct gres_state_head *gres)
@@ -206,20 +206,34 @@ static bool is_untyped(const struct gres_state_head *gres)
 
 static int test_within_limits(struct selection *selection, const struct job_test *test)
 {
-    struct job_test ever = *test;
     int result = test_ranks(selection, test);
+    const char *limited_type = NULL, *next;
 
-    if (result != SLURM_SUCCESS || job_test_mode(test) == SELECT_TEST_ONLY ||
-        !limits_are_enforced() || !is_untyped(selection->gres))
+    if (!limits_are_enforced() || !is_untyped(selection->gres))
         return result;
-    while (result == SLURM_SUCCESS && find_limited_types(selection, test))
+    while (result == SLURM_SUCCESS && (next = find_limited_type(selection, test)) != NULL) {
+        limited_type = next;
         result = test_ranks(selection, test);
-    if (result == SLURM_SUCCESS)
+    }
+    if (result == SLURM_SUCCESS || limited_type == NULL || job_test_mode(test) == SELECT_RUN_NOW)
         return result;
-    ever.mode = SELECT_TEST_ONLY;
-    if (test_rank(selection, &ever, RANK_HOST) == SLURM_SUCCESS)
-        return result; /* it waits for devices that its limits allow */
-    return test_as_typed(selection, test);
+    return test_beyond_limits(selection, test, limited_type);
+}
+
+/* A failed test settles nothing, and may be Slurm's last, as under --constraint=[a|b]. */
+static int test_without_lent_type(struct selection *selection, const struct job_test *test)
+{
+    char lent_type[WORD_MAX] = "";
+
+    if (selection->gres != NULL) {
+        text_append(lent_type, sizeof(lent_type), "%s", job_gres_lent_type(selection->gres));
+        job_gres_take_type_back(selection->gres);
+    }
+    const int result = test_within_limits(selection, test);
+
+    if (result != SLURM_SUCCESS && lent_type[0] != '\0')
+        job_gres_lend_type(selection->gres, lent_type);
+    return result;
 }
 
 /* After a restart, 22.05 offers a busy node before it has registered, and grants no device there.
@@ -327,9 +341,7 @@ int selection_test(struct selection *selection, const struct job_test *test,
     int again = node_records_read_some(&selection->records, error) < 0 ? -1 : 1;
 
     while (again > 0 && (again = match_classes(selection, terms, outlook, error)) == 0) {
-        if (selection->gres != NULL)
-            job_gres_take_type_back(selection->gres);
-        result = test_within_limits(selection, test);
+        result = test_without_lent_type(selection, test);
         again = check_result(selection, test, result, error);
     }
     sycldev_request_free(terms);

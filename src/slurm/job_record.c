@@ -48,16 +48,38 @@ int typed_tres_position(const char *gres_name, const char *type)
     return assoc_mgr_find_tres_pos(&tres, false);
 }
 
-/* Slurm passes over each TRES whose count is 0, so only the limits on this type are tested. */
+/* The least TRES counts that the job's QOS and its partition's accept. The first QOS wins. */
+static uint64_t *least_tres_counts(struct job_record_head *job)
+{
+    struct assoc_mgr_locks locks = {.qos = LOCK_TO_READ, .tres = LOCK_TO_READ};
+    slurmdb_qos_rec_t *qos[2];
+
+    assoc_mgr_lock(&locks);
+    uint64_t *counts = SLURM_ALLOCATE(g_tres_count * sizeof(*counts));
+
+    acct_policy_set_qos_order(job, &qos[0], &qos[1]);
+    for (size_t index = 2; index-- > 0;) {
+        const uint64_t *least = qos[index] != NULL ? qos[index]->min_tres_pj_ctld : NULL;
+
+        for (size_t position = 0; least != NULL && position < g_tres_count; position++)
+            if (least[position] != INFINITE64)
+                counts[position] = least[position];
+    }
+    assoc_mgr_unlock(&locks);
+    return counts;
+}
+
+/* The other counts are as low as they may be, so that only a limit on this type can fail. */
 bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
-                      const char *type)
+                      const char *type, size_t node_count)
 {
     const int position = typed_tres_position(gres->gres_name, type);
 
     if (position < 0)
         return true;
-    uint64_t *counts = SLURM_ALLOCATE(g_tres_count * sizeof(*counts));
+    uint64_t *counts = least_tres_counts(job);
 
+    counts[TRES_POSITION_OF_NODES] = node_count; /* Slurm divides by it for MaxTRESPerNode */
     counts[position] = ((const struct gres_job_state_head *)gres->gres_data)->total_gres;
     const bool allowed = acct_policy_job_runnable_post_select(job, counts, false);
 
@@ -72,6 +94,13 @@ void job_gres_lend_type(const struct gres_state_head *gres, const char *type)
     state->type_name = slurm_xstrdup(type);
     state->type_id = gres_type_hash(type);
     state->flags |= TYPE_IS_LENT;
+}
+
+const char *job_gres_lent_type(const struct gres_state_head *gres)
+{
+    const struct gres_job_state_head *state = gres->gres_data;
+
+    return (state->flags & TYPE_IS_LENT) != 0 && state->type_name != NULL ? state->type_name : "";
 }
 
 void job_gres_take_type_back(const struct gres_state_head *gres)

@@ -17,9 +17,9 @@ const struct gres_state_head *job_record_gres(const struct job_record_head *job,
 bool limits_are_enforced(void);
 /* Its place in Slurm's arrays of TRES, or -1 if the site does not account for that type. */
 int typed_tres_position(const char *gres_name, const char *type);
-/* Whether the job's limits would let it have its whole count of that type now. */
+/* Whether the job's limits would let it have its whole count of that type now, on so many nodes. */
 bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
-                      const char *type);
+                      const char *type, size_t node_count);
 
 /*
  * Gives an untyped GRES a type, and takes it back. The job's record notes that the type is ours, so
@@ -27,5 +27,7 @@ bool job_limits_allow(struct job_record_head *job, const struct gres_state_head 
  */
 void job_gres_lend_type(const struct gres_state_head *gres, const char *type);
 void job_gres_take_type_back(const struct gres_state_head *gres);
+/* Empty if it has none. */
+const char *job_gres_lent_type(const struct gres_state_head *gres);
 
 #endif

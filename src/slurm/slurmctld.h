@@ -28,10 +28,15 @@ enum select_mode {
 enum {
     ENFORCE_LIMITS = 1 << 1, /* in accounting_enforce */
     TRES_POSITION_OF_NODES = 3,
+    LOCK_TO_READ = 1,
 };
 
 struct acct_policy_limit_set {
     uint16_t qos, time, *tres;
+};
+
+struct assoc_mgr_locks {
+    int assoc, file, qos, res, tres, user, wckey;
 };
 
 struct job_record_head {
@@ -261,6 +266,10 @@ bool acct_policy_validate(job_desc_msg_t *job, void *partition, slurm_list parti
                           slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos, uint32_t *reason,
                           struct acct_policy_limit_set *set_by_admin, bool is_update)
     __attribute__((weak));
+void assoc_mgr_lock(struct assoc_mgr_locks *locks) __attribute__((weak));
+void assoc_mgr_unlock(struct assoc_mgr_locks *locks) __attribute__((weak));
+void acct_policy_set_qos_order(struct job_record_head *job, slurmdb_qos_rec_t **first,
+                               slurmdb_qos_rec_t **second) __attribute__((weak));
 bool acct_policy_job_runnable_post_select(struct job_record_head *job, uint64_t *tres_req_cnt,
                                           bool assoc_mgr_locked) __attribute__((weak));
 
@@ -271,6 +280,7 @@ static inline bool in_slurmctld(void)
 
 void *slurm_list_find_first(slurm_list list, int (*matches)(void *item, void *key), void *key);
 int64_t slurm_bit_ffs(bitstr_t *bits);
+int32_t slurm_bit_set_count(bitstr_t *bits);
 void slurm_bit_clear(bitstr_t *bits, int64_t bit);
 bitstr_t *slurm_bit_copy(bitstr_t *bits);
 void slurm_bit_copybits(bitstr_t *to, bitstr_t *from);

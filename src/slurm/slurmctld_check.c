@@ -64,6 +64,11 @@ SAME((int)TRES_POSITION_OF_NODES, (int)TRES_ARRAY_NODE);
 SAME(sizeof(struct acct_policy_limit_set), sizeof(acct_policy_limit_set_t));
 SAME_MEMBER(acct_policy_limit_set, acct_policy_limit_set_t, tres);
 
+SAME((int)LOCK_TO_READ, (int)READ_LOCK);
+SAME(sizeof(struct assoc_mgr_locks), sizeof(assoc_mgr_lock_t));
+SAME_MEMBER(assoc_mgr_locks, assoc_mgr_lock_t, qos);
+SAME_MEMBER(assoc_mgr_locks, assoc_mgr_lock_t, tres);
+
 SAME_TYPE(node_record_table_ptr, node_record_t **);
 SAME_TYPE(node_record_count, int);
 SAME_TYPE(last_node_update, time_t);
@@ -82,10 +87,15 @@ SAME_TYPE(assoc_mgr_get_default_qos_info, void(slurmdb_assoc_rec_t *, slurmdb_qo
 SAME_TYPE(acct_policy_validate,
           bool(job_desc_msg_t *, part_record_t *, slurm_list, slurmdb_assoc_rec_t *,
                slurmdb_qos_rec_t *, uint32_t *, acct_policy_limit_set_t *, bool));
+SAME_TYPE(assoc_mgr_lock, void(assoc_mgr_lock_t *));
+SAME_TYPE(assoc_mgr_unlock, void(assoc_mgr_lock_t *));
+SAME_TYPE(acct_policy_set_qos_order,
+          void(job_record_t *, slurmdb_qos_rec_t **, slurmdb_qos_rec_t **));
 SAME_TYPE(acct_policy_job_runnable_post_select, bool(job_record_t *, uint64_t *, bool));
 SAME_TYPE(list_find_first, void *(slurm_list, int (*)(void *, void *), void *));
 SAME_TYPE(bit_clear, void(bitstr_t *, int64_t));
 SAME_TYPE(bit_ffs, int64_t(bitstr_t *));
+SAME_TYPE(bit_set_count, int32_t(bitstr_t *));
 SAME_TYPE(bit_copy, bitstr_t *(bitstr_t *));
 SAME_TYPE(bit_copybits, void(bitstr_t *, bitstr_t *));
 SAME_TYPE(slurm_bit_free, void(bitstr_t **));

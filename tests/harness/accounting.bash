@@ -3,8 +3,8 @@
 
 start_mariadb() {
     local port=$1 options=(--no-defaults "--datadir=$CLUSTER/mariadb" "--user=$(id -un)"
-        --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
-    mariadb-install-db "${options[@]}" --skip-test-db >"$CLUSTER/log/mariadb-install-db.out" || return
+        "--tmpdir=$CLUSTER" --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
+    mariadb-install-db "${options[@]}" --skip-test-db &>"$CLUSTER/log/mariadb-install-db.out" || return
     # slurmdbd would create its database and connect again with the same handle, on which the
     # libmariadb of Debian 13 then refuses every result. A folder is an empty database.
     mkdir "$CLUSTER/mariadb/slurm_acct_db"
@@ -49,4 +49,19 @@ cluster_start_with_accounting() {
     start_mariadb "$database_port" && start_slurmdbd "$port" "$database_port" && cluster_start || return
     # Only root has an association from the start.
     ((EUID == 0)) || sacctmgr -i add user "$(id -un)" Account=root
+}
+
+controller_knows() {
+    [[ $(scontrol show assoc_mgr flags=qos) == *"$1"* ]]
+}
+
+# accounting WORD...: runs sacctmgr, and returns once the controller has the change. Changes arrive
+# in order, so a mark that limits nothing shows when the change is there.
+accounting() {
+    local mark=GrpSubmitJobs=$((1000000 + SRANDOM % 1000000))
+    if [[ $* == 'modify qos normal set '* ]]; then
+        sacctmgr -iQ "$@" "$mark"
+    else
+        sacctmgr -iQ "$@" && sacctmgr -iQ modify qos normal set "$mark"
+    fi >/dev/null && wait_for controller_knows "$mark"
 }
