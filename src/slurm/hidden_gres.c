@@ -60,6 +60,19 @@ static bool hide_topo(struct hidden_gres *hidden, struct gres_node_state_head *g
     }
 }
 
+/*
+ * A node that has never booted has no bitmap. Slurm allocates there what is left of each type, and
+ * would grant a negative count of one that has fewer units than are in use.
+ */
+static bool hide_type(struct hidden_gres *hidden, struct gres_node_state_head *gres, size_t type,
+                      enum hiding hiding)
+{
+    const bool allocates_by_count = hiding == HIDE_AS_ALLOCATED && gres->gres_bit_alloc == NULL;
+
+    return set_count(hidden, &gres->type_cnt_avail[type],
+                     allocates_by_count ? gres->type_cnt_alloc[type] : 0);
+}
+
 bool hidden_gres_add(struct hidden_gres *hidden, struct gres_node_state_head *gres,
                      const struct node_class *class, unsigned shown_types, enum hiding hiding)
 {
@@ -69,7 +82,7 @@ bool hidden_gres_add(struct hidden_gres *hidden, struct gres_node_state_head *gr
             return false;
     for (size_t type = 0; type < gres->type_cnt; type++)
         if ((node_class_find_type(class, gres->type_id[type]) & shown_types) == 0 &&
-            !set_count(hidden, &gres->type_cnt_avail[type], 0))
+            !hide_type(hidden, gres, type, hiding))
             return false;
     return true;
 }

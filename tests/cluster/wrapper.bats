@@ -64,6 +64,19 @@ refuses_only_requests() {
     refuses_only_requests gres_node_state_t
 }
 
+@test "a request leaves alone the count of a busy card on a cloud node that has yet to boot" {
+    local first second gres
+    cluster_cloud_node cloud mixed
+    cluster_start
+    printf '#!/bin/sh\n' >"$CLUSTER/etc/resume"
+    first=$(occupy -w cloud --gres=sycl:a770:1)
+    wait_for job_is "$first" configuring
+    second=$(occupy -w cloud --gres=sycl:fp64:1)
+    wait_for job_is "$second" configuring
+    gres=$(scontrol --details show node cloud | field_of GresUsed)
+    assert_equal "${gres//(IDX:N\/A)/}" sycl:a770:1,sycl:b580:1
+}
+
 @test "the plugins lose no memory in slurmctld, and touch none that is not theirs" {
     local first second
     require_command valgrind
