@@ -57,8 +57,7 @@ static int check_comment(job_desc_msg_t *update, const char *old_comment, syclde
 /* Slurm would refuse a new count beside the type that the wrapper lends to a job at its limit. */
 static void take_lent_type_back(const struct job_record_head *job, const struct settings *settings)
 {
-    const struct gres_state_head *gres =
-        job->gres_list_req != NULL && job_record_fits(job) ? job_record_gres(job, settings) : NULL;
+    const struct gres_state_head *gres = job_record_gres(job, settings);
 
     if (gres != NULL)
         job_gres_take_type_back(gres);

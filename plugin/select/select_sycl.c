@@ -85,7 +85,7 @@ static int test_job(const struct job_test *test, const struct job_request *reque
     if (strstr(error.text, LAYOUT_FAULT) != NULL)
         set_fault(error.text);
     else if (error.text[0] != '\0')
-        slurm_verbose("sycl: job %u cannot run: %s", test->job->job_id, error.text);
+        slurm_verbose("sycl: a job cannot run: %s", error.text);
     return result;
 }
 
@@ -104,7 +104,7 @@ static int test_job_with_request(const struct job_test *test)
 static bool is_held_to_typed_limits(const struct job_record_head *job)
 {
     return settings.always_typed && select_sycl_fault() == NULL && limits_are_enforced() &&
-           job_record_fits(job) && job_record_gres(job, &settings) != NULL;
+           job_record_gres(job, &settings) != NULL;
 }
 
 int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min_nodes,

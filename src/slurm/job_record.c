@@ -11,10 +11,33 @@ enum {
     TYPE_IS_LENT = 1 << 15
 };
 
-/* job_id is the last member that we know, and a number, so a wrong layout does no harm here. */
+/*
+ * Slurm adds members to job_record_t even within a release: 26.05.5 has one more before
+ * gres_list_req than 26.05.3. So that part is found by job_id, which is a number and safe to read.
+ * Returns the record as it must be seen for those members, or NULL.
+ */
+static const struct job_record_head *find_later_members(const struct job_record_head *job)
+{
+    for (size_t moved = 0; job->magic == JOB_RECORD_MAGIC && moved <= JOB_RECORD_MOVED_MAX;
+         moved += sizeof(void *)) {
+        const struct job_record_head *later = (const void *)((const char *)job + moved);
+
+        if (find_job_record(later->job_id) == job)
+            return later;
+    }
+    return NULL;
+}
+
 bool job_record_fits(const struct job_record_head *job)
 {
-    return job->magic == JOB_RECORD_MAGIC && find_job_record(job->job_id) == job;
+    return find_later_members(job) != NULL;
+}
+
+static slurm_list gres_list_req(const struct job_record_head *job)
+{
+    const struct job_record_head *later = find_later_members(job);
+
+    return later != NULL ? later->gres_list_req : NULL;
 }
 
 static int is_site_gres(void *item, void *context)
@@ -29,9 +52,9 @@ static int is_site_gres(void *item, void *context)
 const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings)
 {
-    if (job->gres_list_req == NULL || settings->gres == GRES_NONE)
-        return NULL;
-    return slurm_list_find_first(job->gres_list_req, is_site_gres, (void *)settings);
+    slurm_list list = settings->gres != GRES_NONE ? gres_list_req(job) : NULL;
+
+    return list != NULL ? slurm_list_find_first(list, is_site_gres, (void *)settings) : NULL;
 }
 
 bool limits_are_enforced(void)
@@ -69,6 +92,21 @@ static uint64_t *least_tres_counts(struct job_record_head *job)
     return counts;
 }
 
+/* What Slurm would hold against the limit of a type, if the job named that type. */
+static uint64_t typed_count(const struct job_record_head *job, const struct gres_state_head *gres,
+                            const char *type, int position)
+{
+    uint64_t *counts = SLURM_ALLOCATE(g_tres_count * sizeof(*counts));
+
+    job_gres_lend_type(gres, type);
+    gres_set_job_tres_cnt(gres_list_req(job), 1, counts, false);
+    job_gres_take_type_back(gres);
+    const uint64_t count = counts[position];
+
+    SLURM_FREE(counts);
+    return count;
+}
+
 /* The other counts are as low as they may be, so that only a limit on this type can fail. */
 bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
                       const char *type, size_t node_count)
@@ -80,7 +118,7 @@ bool job_limits_allow(struct job_record_head *job, const struct gres_state_head 
     uint64_t *counts = least_tres_counts(job);
 
     counts[TRES_POSITION_OF_NODES] = node_count; /* Slurm divides by it for MaxTRESPerNode */
-    counts[position] = ((const struct gres_job_state_head *)gres->gres_data)->total_gres;
+    counts[position] = typed_count(job, gres, type, position);
     const bool allowed = acct_policy_job_runnable_post_select(job, counts, false);
 
     SLURM_FREE(counts);

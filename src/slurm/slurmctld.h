@@ -15,8 +15,7 @@
 #define NODE_RECORD_MAGIC 0x0de575edU
 
 /* Follows the name of a structure that has failed its check at run time. */
-#define LAYOUT_FAULT                                                                               \
-    " of this Slurm is not as slurm-sycl expects: build it with --with-slurm-source"
+#define LAYOUT_FAULT " of this Slurm is not as slurm-sycl expects"
 
 enum select_mode {
     SELECT_RUN_NOW = 0,
@@ -27,6 +26,8 @@ enum select_mode {
 
 enum {
     ENFORCE_LIMITS = 1 << 1, /* in accounting_enforce */
+    /* How far job_id may be from where we expect it. Any further, het_job_id could pass for it. */
+    JOB_RECORD_MOVED_MAX = 3 * sizeof(void *),
     TRES_POSITION_OF_NODES = 3,
     LOCK_TO_READ = 1,
 };
@@ -95,6 +96,7 @@ struct job_record_head {
 #if !SLURM_AT_LEAST(25, 5)
     void *front_end_ptr;
 #endif
+    /* Only job_record.c may read what follows. */
     slurm_list gres_list_req, gres_list_req_accum, gres_list_alloc;
     uint32_t gres_detail_cnt;
     char **gres_detail_str, *gres_used;
@@ -187,21 +189,7 @@ struct gres_state_head {
 struct gres_job_state_head {
     uint32_t type_id;
     char *type_name;
-    uint16_t flags, cpus_per_gres;
-    uint64_t gres_per_job, gres_per_node, gres_per_socket, gres_per_task, mem_per_gres;
-    uint16_t ntasks_per_gres, def_cpus_per_gres;
-    uint64_t def_mem_per_gres;
-    uint32_t total_node_cnt;
-    bitstr_t **gres_bit_select;
-    uint64_t *gres_cnt_node_select;
-#if SLURM_AT_LEAST(23, 11)
-    uint64_t **gres_per_bit_select;
-#endif
-#if SLURM_AT_LEAST(24, 5)
-    bitstr_t **res_gpu_cores;
-    uint32_t res_array_size;
-#endif
-    uint64_t total_gres; /* on all nodes, as Slurm holds it against limits */
+    uint16_t flags;
 };
 
 /* The topo arrays have an entry for each line of gres.conf, once the node has registered. */
@@ -261,6 +249,13 @@ int assoc_mgr_fill_in_assoc(void *db_conn, slurmdb_assoc_rec_t *wanted, int enfo
 int assoc_mgr_fill_in_qos(void *db_conn, slurmdb_qos_rec_t *wanted, int enforce,
                           slurmdb_qos_rec_t **found, bool locked) __attribute__((weak));
 void assoc_mgr_get_default_qos_info(slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos)
+    __attribute__((weak));
+#if SLURM_AT_LEAST(24, 5)
+#define gres_set_job_tres_cnt gres_stepmgr_set_job_tres_cnt
+#else
+#define gres_set_job_tres_cnt gres_ctld_set_job_tres_cnt
+#endif
+void gres_set_job_tres_cnt(slurm_list gres_list, uint32_t node_cnt, uint64_t *tres_cnt, bool locked)
     __attribute__((weak));
 bool acct_policy_validate(job_desc_msg_t *job, void *partition, slurm_list partitions,
                           slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos, uint32_t *reason,

@@ -8,6 +8,13 @@
 
 #include "src/common/assoc_mgr.h"
 #include "src/slurmctld/acct_policy.h"
+#if SLURM_AT_LEAST(24, 5)
+#include "src/stepmgr/gres_stepmgr.h"
+SAME_TYPE(gres_stepmgr_set_job_tres_cnt, void(slurm_list, uint32_t, uint64_t *, bool));
+#else
+#include "src/slurmctld/gres_ctld.h"
+SAME_TYPE(gres_ctld_set_job_tres_cnt, void(slurm_list, uint32_t, uint64_t *, bool));
+#endif
 #if SLURM_AT_LEAST(23, 2)
 #include "src/interfaces/accounting_storage.h"
 #include "src/interfaces/select.h"
@@ -19,8 +26,9 @@
 SAME(JOB_RECORD_MAGIC, JOB_MAGIC);
 SAME_MEMBER(job_record_head, job_record_t, magic);
 SAME_MEMBER(job_record_head, job_record_t, admin_comment);
-SAME_MEMBER(job_record_head, job_record_t, gres_list_req);
-SAME_MEMBER(job_record_head, job_record_t, job_id);
+#define MOVED(name) (offsetof(job_record_t, name) - offsetof(struct job_record_head, name))
+SAME(MOVED(gres_list_req), MOVED(job_id));
+SAME(true, MOVED(job_id) <= JOB_RECORD_MOVED_MAX);
 
 SAME(NODE_RECORD_MAGIC, NODE_MAGIC);
 SAME_MEMBER(node_record_head, node_record_t, features);
@@ -40,7 +48,6 @@ SAME_MEMBER(gres_state_head, gres_state_t, gres_name);
 SAME_MEMBER(gres_job_state_head, gres_job_state_t, type_id);
 SAME_MEMBER(gres_job_state_head, gres_job_state_t, type_name);
 SAME_MEMBER(gres_job_state_head, gres_job_state_t, flags);
-SAME_MEMBER(gres_job_state_head, gres_job_state_t, total_gres);
 
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_cnt_found);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_bit_alloc);

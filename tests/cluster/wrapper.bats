@@ -55,11 +55,18 @@ refuses_only_requests() {
 }
 
 @test "so does a job_record_t" {
-    build_wrapper 's/^    void \*details;/    void *details, *added;/'
+    build_wrapper 's/^    void \*details;/    void *details, *added[4];/'
     refuses_only_requests job_record_t
 }
 
-@test "so does a gres_node_state_t" {
+@test "a member that Slurm has added to job_record_t does no harm" {
+    build_wrapper '/^    char \*batch_features;/d'
+    cluster_conf "PluginDir=$PWD/wrapper:$CLUSTER/plugins:$(stock_plugin_dir)"
+    cluster_start
+    assert_equal "$(lands --gres=sycl:fp64:1)" 'mixed b580'
+}
+
+@test "a wrong gres_node_state_t stops only jobs with a request" {
     build_wrapper 's/^    void \*alt_gres;//'
     refuses_only_requests gres_node_state_t
 }

@@ -47,6 +47,12 @@ void *slurm_list_find_first(slurm_list list, int (*matches)(void *item, void *ke
     ck_abort_msg("these nodes have no list of GRES");
 }
 
+struct job_record_head *find_job_record(uint32_t job_id)
+{
+    (void)job_id;
+    return NULL;
+}
+
 static const char *no_fault(void)
 {
     return NULL;
@@ -309,14 +315,15 @@ START_TEST(bad_settings_stop_only_jobs_with_a_request)
 }
 END_TEST
 
-static struct job_record_head queued = {.magic = JOB_RECORD_MAGIC};
+/* The plugin looks beyond the members that it knows. */
+static struct job_record_head records[2] = {{.magic = JOB_RECORD_MAGIC}};
 
 /* Leaves job as an empty update. */
 static void queue(const char *gres)
 {
     job.tres_per_node = slurm_xstrdup(gres);
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
-    queued.admin_comment = job.admin_comment;
+    records->admin_comment = job.admin_comment;
     SLURM_FREE(job.tres_per_node);
     new_job();
 }
@@ -325,9 +332,9 @@ static bool allows(char **field, const char *value)
 {
     job_put_text(field, value);
 #if SLURM_AT_LEAST(23, 2)
-    const int status = job_modify(&job, &queued, 1000, &message);
+    const int status = job_modify(&job, records, 1000, &message);
 #else
-    const int status = job_modify(&job, &queued, 1000);
+    const int status = job_modify(&job, records, 1000);
 #endif
     if (field != &job.admin_comment)
         slurm_xfree((void **)field);
