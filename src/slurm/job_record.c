@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "inventory/models.h"
+#include "inventory/inventory.h"
 #include "node/gres_list.h"
 
 /* Slurm saves a job's GRES flags, and uses only the lowest bit. */
@@ -125,12 +125,20 @@ bool job_limits_allow(struct job_record_head *job, const struct gres_state_head 
     return allowed;
 }
 
+/*
+ * Slurm's limits go by the type's name, so its id stays 0. That marks the type as lent where the
+ * flag is lost, as when 22.05 splits an array. A restart keeps the flag, and makes the id anew.
+ */
+static bool type_is_lent(const struct gres_job_state_head *state)
+{
+    return state->type_name != NULL && (state->type_id == 0 || (state->flags & TYPE_IS_LENT) != 0);
+}
+
 void job_gres_lend_type(const struct gres_state_head *gres, const char *type)
 {
     struct gres_job_state_head *state = gres->gres_data;
 
     state->type_name = slurm_xstrdup(type);
-    state->type_id = gres_type_hash(type);
     state->flags |= TYPE_IS_LENT;
 }
 
@@ -138,14 +146,14 @@ const char *job_gres_lent_type(const struct gres_state_head *gres)
 {
     const struct gres_job_state_head *state = gres->gres_data;
 
-    return (state->flags & TYPE_IS_LENT) != 0 && state->type_name != NULL ? state->type_name : "";
+    return type_is_lent(state) ? state->type_name : "";
 }
 
 void job_gres_take_type_back(const struct gres_state_head *gres)
 {
     struct gres_job_state_head *state = gres->gres_data;
 
-    if ((state->flags & TYPE_IS_LENT) == 0)
+    if (!type_is_lent(state))
         return;
     SLURM_FREE(state->type_name);
     state->type_id = 0;

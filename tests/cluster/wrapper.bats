@@ -3,6 +3,7 @@
 # The select wrapper as a guest in slurmctld: it fails closed, and leaves nothing behind.
 
 load ../harness/bats
+load ../harness/accounting
 load scheduling
 
 setup() {
@@ -82,6 +83,25 @@ refuses_only_requests() {
     wait_for job_is "$second" configuring
     gres=$(scontrol --details show node cloud | field_of GresUsed)
     assert_equal "${gres//(IDX:N\/A)/}" sycl:a770:1,sycl:b580:1
+}
+
+@test "an array that is split while it waits at its limits can still take any type" {
+    local type array
+    require_accounting
+    cluster_node max max
+    backfill_promptly
+    cluster_start_with_accounting gres/sycl,gres/sycl:max1550,gres/sycl:b580
+    for type in max1550 b580; do
+        accounting modify qos normal set MaxTRESPerUser=gres/sycl:max1550=0,gres/sycl:b580=0
+        array=$(occupy --array=1-2 --gres=sycl:fp64:1)
+        wait_for job_has "$array" Reason QOSMaxGRESPerUser
+        scontrol update "JobId=${array}_1" Comment=split
+        accounting modify qos normal set "MaxTRESPerUser=gres/sycl:$type=2"
+        scancel "${array}_1"
+        wait_for job_is "${array}_2" running
+        assert_contains "$(granted "${array}_2")" "$type"
+        cluster_clear
+    done
 }
 
 @test "the plugins lose no memory in slurmctld, and touch none that is not theirs" {
