@@ -6,10 +6,6 @@
 #include "match/refusal.h"
 #include "slurm/slurmctld.h"
 
-enum {
-    PARTITIONS_MAX = 32
-};
-
 /* The nodes that a job's own words leave to it. {0} is the whole cluster. */
 struct job_nodes {
     size_t partition_count;

@@ -2,7 +2,7 @@
 /*
  * Stands in front of one of Slurm's select plugins, under its file name and its type, and is linked
  * against it. Slurm finds there every operation that is not defined here. Slurm calls these under
- * its job and node write locks, so they do no I/O and never overlap.
+ * its job write lock, so they do no I/O and never overlap.
  */
 #include <config.h>
 #include <dlfcn.h>

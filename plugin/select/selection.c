@@ -142,6 +142,12 @@ static void mark_limited(struct selection *selection, uint32_t id)
             selection->classes[index].match.types;
 }
 
+static void unmark_limited(struct selection *selection)
+{
+    for (size_t index = 0; index < selection->records.table.class_count; index++)
+        selection->classes[index].limited_types = 0;
+}
+
 /* A limited type that the last test could still see on a node that it chose, or NULL. */
 static const char *chosen_limited_type(const struct selection *selection, bitstr_t *chosen)
 {
@@ -157,6 +163,46 @@ static const char *chosen_limited_type(const struct selection *selection, bitstr
     return NULL;
 }
 
+static uint64_t chosen_units(const struct selection *selection, uint32_t id)
+{
+    const struct node_table *table = &selection->records.table;
+    uint64_t units = 0;
+
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+
+        units += selection->classes[index].chosen_nodes *
+                 node_class_units(class, node_class_find_type(class, id));
+    }
+    return units;
+}
+
+/* Slurm holds an exclusive job to limits by all units of its nodes, so such nodes are ruled out. */
+static const char *find_limited_whole_nodes(struct selection *selection,
+                                            const struct job_test *test)
+{
+    const struct node_table *table = &selection->records.table;
+    const size_t chosen = (size_t)slurm_bit_set_count(test->nodes);
+
+    for (size_t index = 0; index < table->class_count; index++)
+        selection->classes[index].chosen_nodes = 0;
+    for (size_t node = 0; node < table->node_count; node++)
+        class_of(selection, node)->chosen_nodes += has_node(test->nodes, node);
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+        struct class_state *state = &selection->classes[index];
+
+        for (size_t type = 0; state->chosen_nodes > 0 && type < class->type_count; type++) {
+            if (!job_limits_allow(test->job, selection->gres, class->types[type].name, chosen,
+                                  chosen_units(selection, class->types[type].id))) {
+                state->limited_types = state->match.types;
+                return class->types[__builtin_ctz(state->match.types)].name;
+            }
+        }
+    }
+    return NULL;
+}
+
 /*
  * Slurm holds only a typed job to typed limits. Marks the types that would stop this one, and
  * returns one that the chosen nodes show, or NULL. It needs the job's total, which a test has set.
@@ -167,13 +213,15 @@ static const char *find_limited_type(struct selection *selection, const struct j
     const size_t chosen = (size_t)slurm_bit_set_count(test->nodes);
     bool found = false;
 
+    if (job_record_is_exclusive(test->job) && !asks_for_shards(selection))
+        return find_limited_whole_nodes(selection, test);
     for (size_t index = 0; index < table->class_count; index++) {
         const struct node_class *class = &table->entries[index].class;
 
         for (size_t type = 0; type < class->type_count; type++) {
             if ((selection->classes[index].limited_types >> type & 1) == 0 &&
                 is_first_of_type(selection, index, type) &&
-                !job_limits_allow(test->job, selection->gres, class->types[type].name, chosen)) {
+                !job_limits_allow(test->job, selection->gres, class->types[type].name, chosen, 0)) {
                 mark_limited(selection, class->types[type].id);
                 found = true;
             }
@@ -190,8 +238,7 @@ static const char *find_limited_type(struct selection *selection, const struct j
 static int test_beyond_limits(struct selection *selection, const struct job_test *test,
                               const char *limited_type)
 {
-    for (size_t index = 0; index < selection->records.table.class_count; index++)
-        selection->classes[index].limited_types = 0;
+    unmark_limited(selection);
     const int result = test_ranks(selection, test);
 
     if (result == SLURM_SUCCESS)
@@ -220,6 +267,45 @@ static int test_within_limits(struct selection *selection, const struct job_test
     return test_beyond_limits(selection, test, limited_type);
 }
 
+static bool is_reserved(const struct selection *selection, const struct job_test *test,
+                        size_t index, size_t type)
+{
+    return reservations_name_type(test->last_arguments[0], selection->gres,
+                                  selection->records.table.entries[index].class.types[type].id) &&
+           is_first_of_type(selection, index, type);
+}
+
+/*
+ * Slurm applies a reservation of a GRES type only to jobs of that type. So the job is tested
+ * without such types, and then as a job of each.
+ */
+static int test_around_reservations(struct selection *selection, const struct job_test *test)
+{
+    const struct node_table *table = &selection->records.table;
+
+    if (!is_untyped(selection->gres) || job_test_mode(test) == SELECT_TEST_ONLY)
+        return test_within_limits(selection, test);
+    for (size_t index = 0; index < table->class_count; index++)
+        for (size_t type = 0; type < table->entries[index].class.type_count; type++)
+            if (is_reserved(selection, test, index, type))
+                mark_limited(selection, table->entries[index].class.types[type].id);
+    if (test_within_limits(selection, test) == SLURM_SUCCESS)
+        return SLURM_SUCCESS;
+    unmark_limited(selection);
+    for (size_t index = 0; index < table->class_count; index++) {
+        for (size_t type = 0; type < table->entries[index].class.type_count; type++) {
+            if (!is_reserved(selection, test, index, type))
+                continue;
+            job_gres_lend_type_to_select(selection->gres,
+                                         table->entries[index].class.types[type].name);
+            if (test_ranks(selection, test) == SLURM_SUCCESS)
+                return SLURM_SUCCESS;
+            job_gres_take_type_back(selection->gres);
+        }
+    }
+    return SLURM_ERROR;
+}
+
 /* A failed test settles nothing, and may be Slurm's last, as under --constraint=[a|b]. */
 static int test_without_lent_type(struct selection *selection, const struct job_test *test)
 {
@@ -229,7 +315,7 @@ static int test_without_lent_type(struct selection *selection, const struct job_
         text_append(lent_type, sizeof(lent_type), "%s", job_gres_lent_type(selection->gres));
         job_gres_take_type_back(selection->gres);
     }
-    const int result = test_within_limits(selection, test);
+    const int result = test_around_reservations(selection, test);
 
     if (result != SLURM_SUCCESS && lent_type[0] != '\0')
         job_gres_lend_type(selection->gres, lent_type);
@@ -313,7 +399,7 @@ static void describe_job(struct selection *selection, const struct job_test *tes
 {
     const struct settings *settings = selection->records.table.settings;
 
-    /* An exclusive job that is requeued still lists all GRES of the nodes that it had. */
+    /* Slurm adds all GRES of its nodes to the list of an exclusive job that has any. */
     if (terms == NULL || request_host_device_use(terms) != HOST_DEVICE_ONLY)
         selection->gres = job_record_gres(test->job, settings);
     if (settings->gres == GRES_NONE)

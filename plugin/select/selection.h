@@ -23,7 +23,8 @@ struct selection {
     bitstr_t *nodes;       /* those on offer, and at the end those chosen */
     struct class_state {
         struct class_match match;
-        unsigned limited_types;
+        unsigned limited_types; /* hidden for a limit or a reservation, though they match */
+        size_t chosen_nodes;
         struct class_candidates candidates;
     } * classes; /* indexed as the table's entries */
 };

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "inventory/inventory.h"
+#include "inventory/models.h"
 #include "node/gres_list.h"
 
 /* Slurm saves a job's GRES flags, and uses only the lowest bit. */
@@ -55,6 +55,43 @@ const struct gres_state_head *job_record_gres(const struct job_record_head *job,
     slurm_list list = settings->gres != GRES_NONE ? gres_list_req(job) : NULL;
 
     return list != NULL ? slurm_list_find_first(list, is_site_gres, (void *)settings) : NULL;
+}
+
+bool job_record_is_exclusive(const struct job_record_head *job)
+{
+#if SLURM_AT_LEAST(23, 2)
+    return get_job_share_value(job) == JOB_SHARED_NONE;
+#else
+    return job->details != NULL && ((const struct job_details_head *)job->details)->whole_node == 1;
+#endif
+}
+
+struct typed_gres {
+    uint32_t plugin_id, type_id;
+};
+
+static int is_typed_gres(void *item, void *context)
+{
+    const struct gres_state_head *entry = item;
+    const struct typed_gres *wanted = context;
+
+    return entry->plugin_id == wanted->plugin_id &&
+           ((const struct gres_job_state_head *)entry->gres_data)->type_id == wanted->type_id;
+}
+
+bool reservations_name_type(const void *resv_exc, const struct gres_state_head *gres,
+                            uint32_t type_id)
+{
+    const struct resv_exc_head *reserved = resv_exc;
+    struct typed_gres wanted = {gres->plugin_id, type_id};
+
+    /* Earlier releases reserve no GRES, and pass a bitmap of cores. */
+    if (!SLURM_AT_LEAST(23, 11) || reserved == NULL || type_id == 0)
+        return false;
+    slurm_list list =
+        reserved->gres_list_exc != NULL ? reserved->gres_list_exc : reserved->gres_list_inc;
+
+    return list != NULL && slurm_list_find_first(list, is_typed_gres, &wanted) != NULL;
 }
 
 bool limits_are_enforced(void)
@@ -109,7 +146,7 @@ static uint64_t typed_count(const struct job_record_head *job, const struct gres
 
 /* The other counts are as low as they may be, so that only a limit on this type can fail. */
 bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
-                      const char *type, size_t node_count)
+                      const char *type, size_t node_count, uint64_t units)
 {
     const int position = typed_tres_position(gres->gres_name, type);
 
@@ -118,7 +155,7 @@ bool job_limits_allow(struct job_record_head *job, const struct gres_state_head 
     uint64_t *counts = least_tres_counts(job);
 
     counts[TRES_POSITION_OF_NODES] = node_count; /* Slurm divides by it for MaxTRESPerNode */
-    counts[position] = typed_count(job, gres, type, position);
+    counts[position] = units > 0 ? units : typed_count(job, gres, type, position);
     const bool allowed = acct_policy_job_runnable_post_select(job, counts, false);
 
     SLURM_FREE(counts);
@@ -140,6 +177,12 @@ void job_gres_lend_type(const struct gres_state_head *gres, const char *type)
 
     state->type_name = slurm_xstrdup(type);
     state->flags |= TYPE_IS_LENT;
+}
+
+void job_gres_lend_type_to_select(const struct gres_state_head *gres, const char *type)
+{
+    job_gres_lend_type(gres, type);
+    ((struct gres_job_state_head *)gres->gres_data)->type_id = gres_type_hash(type);
 }
 
 const char *job_gres_lent_type(const struct gres_state_head *gres)

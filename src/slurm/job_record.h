@@ -14,18 +14,25 @@ bool job_record_fits(const struct job_record_head *job);
 const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings);
 
+bool job_record_is_exclusive(const struct job_record_head *job);
+/* Whether a reservation that bears on the job holds units of that type. */
+bool reservations_name_type(const void *resv_exc, const struct gres_state_head *gres,
+                            uint32_t type_id);
+
 bool limits_are_enforced(void);
 /* Its place in Slurm's arrays of TRES, or -1 if the site does not account for that type. */
 int typed_tres_position(const char *gres_name, const char *type);
-/* Whether the job's limits would let it have its whole count of that type now, on so many nodes. */
+/* Whether the job's limits would let it have so many units of that type now. 0 is its own count. */
 bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
-                      const char *type, size_t node_count);
+                      const char *type, size_t node_count, uint64_t units);
 
 /*
  * Gives an untyped GRES a type, and takes it back. The job's record notes that the type is ours, so
  * that it can be taken back in a later call, also after a restart.
  */
 void job_gres_lend_type(const struct gres_state_head *gres, const char *type);
+/* The same, but Slurm's select plugin then keeps to that type too. */
+void job_gres_lend_type_to_select(const struct gres_state_head *gres, const char *type);
 void job_gres_take_type_back(const struct gres_state_head *gres);
 /* Empty if it has none. */
 const char *job_gres_lent_type(const struct gres_state_head *gres);

@@ -17,6 +17,11 @@
 /* Follows the name of a structure that has failed its check at run time. */
 #define LAYOUT_FAULT " of this Slurm is not as slurm-sycl expects"
 
+/* A job that lists more partitions is left to Slurm, so that no list costs much. */
+enum {
+    PARTITIONS_MAX = 32
+};
+
 enum select_mode {
     SELECT_RUN_NOW = 0,
     SELECT_TEST_ONLY = 1, /* could the job ever run? */
@@ -218,6 +223,19 @@ struct gres_node_state_head {
     char **type_name;
 };
 
+/* resv_exc_t: the GRES that reservations keep from the job, and those that its own gives it. */
+struct resv_exc_head {
+    bitstr_t *core_bitmap;
+    void *gres_js_exc, *gres_js_inc;
+    slurm_list gres_list_exc, gres_list_inc;
+};
+
+/* struct job_details of 22.05, which has no get_job_share_value. */
+struct job_details_head {
+    char earlier_members[456];
+    uint8_t whole_node;
+};
+
 /* The arguments of select_p_job_test after the job and its nodes, which we only pass on. */
 #if SLURM_AT_LEAST(24, 11)
 #define JOB_TEST_LAST_PARAMETERS void *resv_exc, void *will_run
@@ -242,6 +260,7 @@ extern uint32_t g_tres_count __attribute__((weak));
 
 struct job_record_head *find_job_record(uint32_t job_id) __attribute__((weak));
 struct node_record_head *find_node_record2(char *name) __attribute__((weak));
+uint16_t get_job_share_value(const struct job_record_head *job) __attribute__((weak));
 void *find_part_record(char *name) __attribute__((weak));
 int assoc_mgr_find_tres_pos(slurmdb_tres_rec_t *tres, bool locked) __attribute__((weak));
 int assoc_mgr_fill_in_assoc(void *db_conn, slurmdb_assoc_rec_t *wanted, int enforce,

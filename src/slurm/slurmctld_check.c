@@ -61,6 +61,18 @@ SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt_avail);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_id);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_name);
 
+#if SLURM_AT_LEAST(23, 11)
+SAME_MEMBER(resv_exc_head, resv_exc_t, gres_list_exc);
+SAME_MEMBER(resv_exc_head, resv_exc_t, gres_list_inc);
+#endif
+#if SLURM_AT_LEAST(23, 2)
+SAME_TYPE(get_job_share_value, uint16_t(job_record_t *));
+#else
+SAME_MEMBER(job_record_head, job_record_t, details);
+SAME_MEMBER(job_details_head, struct job_details, whole_node);
+SAME(1, WHOLE_NODE_REQUIRED);
+#endif
+
 SAME(SELECT_RUN_NOW, SELECT_MODE_RUN_NOW);
 SAME(SELECT_TEST_ONLY, SELECT_MODE_TEST_ONLY);
 SAME(SELECT_WILL_RUN, SELECT_MODE_WILL_RUN);

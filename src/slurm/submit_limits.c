@@ -79,10 +79,10 @@ bool submit_limits_deny(const job_desc_msg_t *job, const struct counts *counts,
     struct span rest = span_of(job->partition != NULL ? job->partition : default_part_name), name;
     bool denied = position >= 0 && job->reservation == NULL;
 
-    while (denied && span_next(&rest, ',', &name)) {
+    for (size_t count = 0; denied && span_next(&rest, ',', &name); count++) {
         char text[TEXT_MAX];
 
-        denied = span_copy(text, sizeof(text), name) &&
+        denied = count < PARTITIONS_MAX && span_copy(text, sizeof(text), name) &&
                  denies_in_partition(job, text, position, least_units(job, counts));
     }
     return denied;

@@ -330,6 +330,32 @@ deny_on_limit() {
     at_both_sites deny_on_limit
 }
 
+take_whole_nodes() {
+    limit qos MaxTRESPerUser max1550=1
+    holds "$(job --exclusive "$(typed b580 1)")" 'a770 b580 b580'
+    holds "$(job --exclusive --gres=sycl:fp64:1)" 'b580 b580'
+}
+
+@test "an exclusive job passes over nodes whose cards together are over a limit" {
+    at_both_sites take_whole_nodes
+}
+
+@test "a request leaves the cards of a typed reservation to its jobs" {
+    require_slurm 23.11
+    use_site sycl
+    scontrol create reservation Reservation=cards Nodes=mixed1 TRES=gres/sycl:b580=2 StartTime=now \
+        Duration=60 "Users=$SUBMITTER"
+    waits "$(job -w mixed1 "$(typed b580 1)")" Resources
+    cluster_clear
+    waits "$(job -w mixed1 --gres=sycl:fp64:1)" Resources
+    cluster_clear
+    holds "$(job -w mixed2 --gres=sycl:fp64:2)" 'b580 b580'
+    holds "$(job -w mixed1 --gres=sycl:gpu:1)" a770
+    holds "$(job --reservation=cards --gres=sycl:fp64:1)" b580
+    cluster_clear
+    scontrol delete Reservation=cards
+}
+
 count_plainly() {
     local first next
     limit qos MaxTRESPerUser max1550=2 a770=0 b580=0
