@@ -12,7 +12,7 @@
 %global __provides_exclude_from ^%{_libdir}/slurm/
 
 Name:           slurm-sycl
-Version:        1.0.0
+Version:        1.1.0
 Release:        1.slurm%{slurm_version}%{?dist}
 Summary:        Schedule SYCL devices in Slurm by what they can do
 License:        BSD-3-Clause

@@ -19,9 +19,13 @@ uninstall-wrappers:
 	for name in $(wrapped_plugins); do rm -f '$(DESTDIR)$(wrapperdir)'/select_$$name.so; done
 
 select_sources = \
+	plugin/select/components.c \
+	plugin/select/limits.c \
+	plugin/select/ranks.c \
 	plugin/select/select_sycl.c \
 	plugin/select/selection.c \
 	plugin/select/selection.h \
+	plugin/select/stages.h \
 	plugin/select/stock.h
 # Libtool would move --no-as-needed away from the file that it is for, but not -no-as-needed.
 select_link = $(archives_link) -rpath $(wrapperdir) -Wl,-rpath,$(STOCK_PLUGINDIR) -ldl

@@ -159,6 +159,9 @@ int select_p_select_nodeinfo_set(struct job_record_head *job)
 {
     const int result = allocate(stock.nodeinfo_set, job);
 
+    if (select_sycl_fault() == NULL && job->magic == JOB_RECORD_MAGIC &&
+        admin_comment_find(job->admin_comment).length > 0)
+        job_record_admit_untyped_steps(job, &settings);
     is_starting = false;
     selection_forget_job(&selection);
     return result;

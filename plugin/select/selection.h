@@ -19,12 +19,14 @@ struct selection {
     const struct gres_state_head *gres; /* NULL unless source is FROM_GRES */
     enum device_source source;
     unsigned least_units;
+    bool spares_nodes;     /* those that suit a later component of its heterogeneous job */
     enum device_rank rank; /* at which it was last tested */
     bitstr_t *nodes;       /* those on offer, and at the end those chosen */
     struct class_state {
         struct class_match match;
         unsigned limited_types; /* hidden for a limit or a reservation, though they match */
         size_t chosen_nodes;
+        bool suits_later_component;
         struct class_candidates candidates;
     } * classes; /* indexed as the table's entries */
 };

@@ -2,6 +2,7 @@
 #include "slurm/job_record.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "inventory/models.h"
 #include "node/gres_list.h"
@@ -63,6 +64,47 @@ bool job_record_is_exclusive(const struct job_record_head *job)
     return get_job_share_value(job) == JOB_SHARED_NONE;
 #else
     return job->details != NULL && ((const struct job_details_head *)job->details)->whole_node == 1;
+#endif
+}
+
+/* Components have consecutive ids. Their list is no help, since Slurm may be holding its lock. */
+const struct job_record_head *job_record_next_component(const struct job_record_head *job)
+{
+    const struct job_record_head *own = find_later_members(job);
+
+    if (own == NULL || own->het_job_id == 0)
+        return NULL;
+    const struct job_record_head *next = find_job_record(own->job_id + 1);
+    const struct job_record_head *members = next != NULL ? find_later_members(next) : NULL;
+
+    return members != NULL && members->het_job_id == own->het_job_id ? next : NULL;
+}
+
+#if !SLURM_AT_LEAST(23, 11)
+static int clear_count(void *item, void *name)
+{
+    const struct gres_state_head *gres = item;
+    struct gres_job_state_head *state = gres->gres_data;
+
+    if (state->type_name != NULL && strcmp(gres->gres_name, name) == 0)
+        state->gres_per_node = 0;
+    return 0;
+}
+#endif
+
+/*
+ * Slurm lists each type of an exclusive job's nodes with its count there, and _validate_step_counts
+ * holds an untyped step against the first alone. It passes over a count of 0.
+ */
+void job_record_admit_untyped_steps(const struct job_record_head *job,
+                                    const struct settings *settings)
+{
+#if SLURM_AT_LEAST(23, 11)
+    (void)job;
+    (void)settings;
+#else
+    if (job_record_gres(job, settings) != NULL && job_record_is_exclusive(job))
+        slurm_list_for_each(gres_list_req(job), clear_count, (void *)settings_gres_name(settings));
 #endif
 }
 

@@ -15,6 +15,13 @@ const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings);
 
 bool job_record_is_exclusive(const struct job_record_head *job);
+/* For a job that has just been allocated its nodes. */
+void job_record_admit_untyped_steps(const struct job_record_head *job,
+                                    const struct settings *settings);
+
+/* The component that follows this one in its heterogeneous job, or NULL. */
+const struct job_record_head *job_record_next_component(const struct job_record_head *job);
+
 /* Whether a reservation that bears on the job holds units of that type. */
 bool reservations_name_type(const void *resv_exc, const struct gres_state_head *gres,
                             uint32_t type_id);

@@ -195,6 +195,10 @@ struct gres_job_state_head {
     uint32_t type_id;
     char *type_name;
     uint16_t flags;
+#if !SLURM_AT_LEAST(23, 11)
+    uint16_t cpus_per_gres;
+    uint64_t gres_per_job, gres_per_node;
+#endif
 };
 
 /* The topo arrays have an entry for each line of gres.conf, once the node has registered. */
@@ -236,7 +240,8 @@ struct job_details_head {
     uint8_t whole_node;
 };
 
-/* The arguments of select_p_job_test after the job and its nodes, which we only pass on. */
+/* The last arguments of select_p_job_test. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are lists */
 #if SLURM_AT_LEAST(24, 11)
 #define JOB_TEST_LAST_PARAMETERS void *resv_exc, void *will_run
 #define JOB_TEST_LAST_ARGUMENTS resv_exc, will_run
@@ -246,6 +251,7 @@ struct job_details_head {
 #define JOB_TEST_LAST_ARGUMENTS resv_exc
 #define JOB_TEST_LAST_OF(array) (array)[0]
 #endif
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #ifndef SLURM_COMPAT_LAYOUTS_ONLY
 

@@ -28,6 +28,7 @@ SAME_MEMBER(job_record_head, job_record_t, magic);
 SAME_MEMBER(job_record_head, job_record_t, admin_comment);
 #define MOVED(name) (offsetof(job_record_t, name) - offsetof(struct job_record_head, name))
 SAME(MOVED(gres_list_req), MOVED(job_id));
+SAME(MOVED(het_job_id), MOVED(job_id));
 SAME(true, MOVED(job_id) <= JOB_RECORD_MOVED_MAX);
 
 SAME(NODE_RECORD_MAGIC, NODE_MAGIC);
@@ -48,6 +49,9 @@ SAME_MEMBER(gres_state_head, gres_state_t, gres_name);
 SAME_MEMBER(gres_job_state_head, gres_job_state_t, type_id);
 SAME_MEMBER(gres_job_state_head, gres_job_state_t, type_name);
 SAME_MEMBER(gres_job_state_head, gres_job_state_t, flags);
+#if !SLURM_AT_LEAST(23, 11)
+SAME_MEMBER(gres_job_state_head, gres_job_state_t, gres_per_node);
+#endif
 
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_cnt_found);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_bit_alloc);

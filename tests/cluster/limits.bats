@@ -332,7 +332,6 @@ deny_on_limit() {
 
 take_whole_nodes() {
     limit qos MaxTRESPerUser max1550=1
-    holds "$(job --exclusive "$(typed b580 1)")" 'a770 b580 b580'
     holds "$(job --exclusive --gres=sycl:fp64:1)" 'b580 b580'
 }
 

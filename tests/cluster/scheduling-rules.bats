@@ -10,7 +10,6 @@ setup_file() {
     cluster_init
     cluster_node arc1 arc
     cluster_node arc2 arc
-    cluster_node b580 mixed
     cluster_node max1 max
     cluster_node max2 max
     cluster_node mixed1 mixed
@@ -19,7 +18,7 @@ setup_file() {
     cluster_conf PreemptType=preempt/partition_prio PreemptMode=CANCEL \
         'PartitionName=all Nodes=arc1,arc2,max[1-2],mixed[1-2] Default=YES' \
         'PartitionName=pair Nodes=max1,mixed1' 'PartitionName=urgent Nodes=max1,mixed1 PriorityTier=2' \
-        'PartitionName=three Nodes=b580,max[1-2]' 'PartitionName=max Nodes=max1' \
+        'PartitionName=three Nodes=max[1-2],mixed1' 'PartitionName=max Nodes=max1' \
         'PartitionName=last Nodes=arc2,mixed2' 'PartitionName=arc Nodes=arc2'
     cluster_start
 }
@@ -100,8 +99,7 @@ reserve() {
     done
 }
 
-# Slurm gives each component in turn the first nodes that fit it, and never goes back on that. So, as
-# for a plain count, this needs the B580's node to come before the others.
+# Left alone, Slurm would give the first component a Max node, which the second needs.
 @test "a heterogeneous job that needs all of four Max cards and a B580 starts" {
     for pair in b580,max1550 fp64,fp64; do
         id=$(sbatch --parsable -p three -N1 --gres="sycl:${pair%,*}:1" : -p three -N2 --gres="sycl:${pair#*,}:2" \

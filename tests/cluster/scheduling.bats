@@ -123,12 +123,10 @@ types_seen() {
     assert_equal "$(srun --jobid="$id" --overlap --gres=sycl:tiles=1:1 cards)" b580
 }
 
-@test "an exclusive job can take unlike cards wherever one without a request can" {
+@test "an exclusive job can take unlike cards" {
     assert_lands 'trio b580 max1550' -p trio --exclusive --gres=sycl:fp64:2
-    # Slurm 22.05 holds the step's count against that of the node's first type.
-    if [[ -n $(lands -w mixed1 --exclusive --gres=sycl:2) ]] || slurm_at_least 24.11; then
-        assert_lands 'mixed1 a770 b580' -w mixed1 --exclusive --gres=sycl:gpu:2
-    fi
+    # Stock Slurm 22.05 holds the step's count against that of the node's first type.
+    assert_lands 'mixed1 a770 b580' -w mixed1 --exclusive --gres=sycl:gpu:2
 }
 
 @test "a request keeps to the job's partitions, node list and exclusions" {
