@@ -6,10 +6,11 @@
 #   again    the same on a cluster of its own, which shows the noise
 #   ours     the same node lines; the jobs have a request that matches the cards of that type
 #
-# Twenty running jobs hold every node until tomorrow. The waiting jobs ask for one or two cards on
-# one, two or four nodes. A cycle takes minutes, over which a machine's speed drifts. So the clusters
-# run theirs at the same time on one core, which gives each the same conditions and makes sdiag's
-# time that many times longer. The processor time is the backfill thread's.
+# One running job holds all nodes of each shape, and those with the type's cards end first. The waiting
+# jobs ask for one or two cards on one, two or four nodes. A cycle takes minutes, over which a machine's
+# speed drifts. So the clusters run theirs at the same time on one core, which gives each the same
+# conditions and makes sdiag's time that many times longer. The "cpu" rows are the backfill thread's
+# processor time. KINDS='stock ours' saves a third of the wait.
 #
 # Then a cycle runs over a second queue, a tenth as long. There our request matches several types,
 # which stock Slurm cannot ask for, so its jobs take any card.
@@ -21,10 +22,9 @@ set -eu -o pipefail
 source "$(dirname "$0")/large.bash"
 
 : "${WAITING:=1000}"
-RUNNING=20
 CORE=$(taskset --cpu-list --pid $$ | grep -o '[0-9]*$')
 WHOLE_QUEUE=bf_max_job_test=100000,bf_max_time=3600,bf_window=2880,bf_resolution=600,bf_continue,bf_yield_sleep=1
-kinds=(stock again ours)
+read -ra kinds <<<"${KINDS:-stock again ours}"
 declare -A clusters gres=([stock:one]=sycl:$TYPE [again:one]=sycl:$TYPE [ours:one]=sycl:$ONE_TYPE
     [stock:several]=sycl [again:several]=sycl [ours:several]=sycl:$SEVERAL_TYPES)
 
@@ -72,9 +72,11 @@ for kind in "${kinds[@]}"; do
     clusters[$kind]=$CLUSTER
     record_memory
     # The nodes never boot, so these jobs hold them until the end.
-    for ((job = 0; job < RUNNING; job++)); do
-        sbatch --quiet --output=/dev/null --partition=running --exclusive --gres=sycl:1 --nodes=$((NODES / RUNNING)) \
-            --time=1-0 --wrap=true
+    for shape in "${!SHAPES[@]}"; do
+        hours=24
+        [[ ${SHAPES[shape]} != *$TYPE* ]] || hours=12
+        sbatch --quiet --output=/dev/null --partition=running --exclusive --gres=sycl:1 \
+            "--nodelist=$(shape_nodes "$shape")" --time=$hours:00:00 --wrap=true
     done
     cycle running
     [[ -z $(squeue --noheader --states=PENDING) ]] || die "$kind did not fill its nodes"
@@ -117,7 +119,7 @@ echo "A backfill cycle at $NODES nodes on Slurm $(slurm_version)"
 echo "One type, $WAITING jobs (target for ours: at most 1.05)"
 measure one "$WAITING" "${kinds[@]}"
 print_ratios "${kinds[@]}"
-for kind in again ours; do
+for kind in "${kinds[@]:1}"; do
     echo "  $kind expects $(paste "$TMPDIR"/{stock,"$kind"}.nodes | awk '$1 == $2 && $1 != "(null)"' | wc -l)" \
         "jobs on the same nodes as stock"
 done

@@ -26,6 +26,11 @@ shape_line() {
     on-node --node "$TMPDIR/shape.node" sycl-gres conf
 }
 
+# shape_nodes INDEX: their host list.
+shape_nodes() {
+    echo "s${1}n[1-$((NODES / ${#SHAPES[@]}))]"
+}
+
 # Lines of gres.conf, from which the controller learns of a powered-down node's cards what a
 # registration would tell it. It takes as many as the node's line has. It parses the whole file
 # again for each node, so there is one line for each model, not for each card.
@@ -40,13 +45,12 @@ model_files() {
 # large_cluster KIND: describes one, on which Slurm starts no job. Only "ours" has our plugins, and
 # "bare" has no features.
 large_cluster() {
-    local shape names line
+    local shape line
     cluster_init
     for shape in "${!SHAPES[@]}"; do
-        names="s${shape}n[1-$((NODES / ${#SHAPES[@]}))]"
         line=${shape_lines[shape]:=$(shape_line "${SHAPES[shape]}")}
         [[ $1 != bare ]] || line=${line%% *}
-        cluster_conf "NodeName=$names State=CLOUD NodeAddr=127.0.0.1 Sockets=2 CoresPerSocket=8 $line"
+        cluster_conf "NodeName=$(shape_nodes "$shape") State=CLOUD NodeAddr=127.0.0.1 Sockets=2 CoresPerSocket=8 $line"
     done
     cluster_gres_conf "$(model_files)"
     [[ $1 == ours ]] || cluster_without all
