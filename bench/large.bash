@@ -4,7 +4,7 @@
 # shellcheck source=tests/harness/bench.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../tests/harness/bench.bash"
 
-: "${NODES:=10000}"
+: "${NODES:=10000}" "${WAIT_SECONDS:=600}"
 SHAPES=(max1550:{2,4,6} max1100:{2,4} flex170:{2,4} a770:{1,2,4} b580:{1,2} b60:{2,4} h200:4 mi250x:8
     'a770:1 b580:1' 'b60:1 flex170:1' 'a770:2 max1550:2' 'max1100:2 max1550:2')
 
