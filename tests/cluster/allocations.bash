@@ -97,26 +97,29 @@ cancel() {
     scancel "$1" && wait_for job_is_gone "$1"
 }
 
-# grant_of ID: prints "NODE INDEX" for each card that Slurm has given to the job.
+# grant_of ID: prints "NODE CPU_IDs=... Mem=... GRES=..." for each of the job's nodes.
 grant_of() {
-    local nodes indices node index
-    scontrol --details show job "$1" | sed -nE 's/^ +Nodes=(\S+) .*GRES=(.*)/\1 \2/p' |
-        while read -r nodes indices; do
-            indices=$(grep -oP 'IDX:\K[-0-9,]+' <<<"$indices" | paste -sd ,)
-            [[ $nodes != *[[,]* ]] || nodes=$(scontrol show hostnames "$nodes")
-            for node in $nodes; do
-                for index in ${indices//,/ }; do
-                    seq -f "$node %g" "${index%-*}" "${index#*-}"
-                done
-            done
-        done | sort
+    local nodes rest node
+    scontrol --details show job "$1" | sed -n 's/^ *Nodes=//p' | while read -r nodes rest; do
+        [[ $nodes != *[[,]* ]] || nodes=$(scontrol show hostnames "$nodes")
+        for node in $nodes; do
+            echo "$node $rest"
+        done
+    done
 }
 
-# cards_of ID: the same as "NODE INDEX MODEL".
-cards_of() {
-    local node index cards
-    grant_of "$1" | while read -r node index; do
+# Reads a grant, and prints "NODE INDEX MODEL" for each of its cards.
+cards_in_grant() {
+    local node rest range index cards
+    while read -r node rest; do
         mapfile -t cards <"$CLUSTER/$node.cards"
-        echo "$node $index ${cards[index]%% *}"
-    done
+        while [[ $rest =~ IDX:([-0-9,]+)(.*) ]]; do
+            rest=${BASH_REMATCH[2]}
+            for range in ${BASH_REMATCH[1]//,/ }; do
+                for ((index = ${range%-*}; index <= ${range#*-}; index++)); do
+                    echo "$node $index ${cards[index]%% *}"
+                done
+            done
+        done
+    done | sort
 }

@@ -83,7 +83,7 @@ job() {
 # holds ID 'MODEL...'
 holds() {
     wait_for job_is "$1" running
-    assert_equal "$(cards_of "$1" | cut -d' ' -f3 | sort | xargs)" "$2"
+    assert_equal "$(grant_of "$1" | cards_in_grant | cut -d' ' -f3 | sort | xargs)" "$2"
 }
 
 has_reason() {
