@@ -11,7 +11,7 @@ AC_DEFUN([SYCL_SLURM_PREFIX], [
     [AS_IF([test ! -f "$with_slurm/include/slurm/spank.h"],
        [AC_MSG_ERROR([--with-slurm: $with_slurm/include/slurm/spank.h does not exist])])
      sycl_slurm_prefix=`cd "$with_slurm" && pwd`
-     SLURM_CFLAGS="-I$sycl_slurm_prefix/include"
+     SLURM_CFLAGS="-isystem $sycl_slurm_prefix/include"
      for sycl_dir in "$sycl_slurm_prefix"/lib64 "$sycl_slurm_prefix"/lib "$sycl_slurm_prefix"/lib/*; do
        test -f "$sycl_dir/libslurm.so" && break
      done

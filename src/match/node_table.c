@@ -59,6 +59,21 @@ static struct table_entry *take_free_entry(struct node_table *table)
 }
 
 /* A count of parts above the limit stands for a Gres that cannot be read. */
+static int entry_init(struct table_entry *entry, struct span tokens, const struct gres_parts *gres,
+                      const struct settings *settings, sycldev_error *error)
+{
+    entry->gres = *gres;
+    if (asprintf(&entry->tokens, "%.*s", SPAN_ARG(tokens)) < 0) {
+        entry->tokens = NULL;
+        return error_no_memory(error);
+    }
+    if (node_class_init(&entry->class, entry->tokens, gres->count <= GRES_TYPES_MAX ? gres : NULL,
+                        settings, error) == 0)
+        return 0;
+    entry_clear(entry);
+    return -1;
+}
+
 static struct table_entry *find_entry(struct node_table *table, struct span tokens,
                                       const struct gres_parts *gres, sycldev_error *error)
 {
@@ -67,18 +82,11 @@ static struct table_entry *find_entry(struct node_table *table, struct span toke
             return &table->entries[index];
 
     struct table_entry *entry = take_free_entry(table);
-    char *copy = entry != NULL ? strndup(tokens.start, tokens.length) : NULL;
 
-    if (copy == NULL ||
-        node_class_init(&entry->class, copy, gres->count <= GRES_TYPES_MAX ? gres : NULL,
-                        table->settings, error) < 0) {
-        free(copy);
+    if (entry == NULL)
         (void)error_no_memory(error);
-        return NULL;
-    }
-    entry->tokens = copy;
-    entry->gres = *gres;
-    return entry;
+    return entry != NULL && entry_init(entry, tokens, gres, table->settings, error) == 0 ? entry
+                                                                                         : NULL;
 }
 
 int node_table_reset(struct node_table *table, size_t node_count, sycldev_error *error)
