@@ -342,11 +342,11 @@ take_whole_nodes() {
 @test "a request leaves the cards of a typed reservation to its jobs" {
     require_slurm 23.11
     use_site sycl
-    scontrol create reservation Reservation=cards Nodes=mixed1 TRES=gres/sycl:b580=2 StartTime=now \
+    scontrol create reservation Reservation=cards Nodes=mixed1 TRES=gres/sycl:b580=1 StartTime=now \
         Duration=60 "Users=$SUBMITTER"
-    waits "$(job -w mixed1 "$(typed b580 1)")" Resources
+    waits "$(job -w mixed1 "$(typed b580 2)")" Resources
     cluster_clear
-    waits "$(job -w mixed1 --gres=sycl:fp64:1)" Resources
+    waits "$(job -w mixed1 --gres=sycl:fp64:2)" Resources
     cluster_clear
     holds "$(job -w mixed2 --gres=sycl:fp64:2)" 'b580 b580'
     holds "$(job -w mixed1 --gres=sycl:gpu:1)" a770
