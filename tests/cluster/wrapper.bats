@@ -44,10 +44,11 @@ refuses_only_requests() {
     wait_for node_has_registered mixed
 
     scontrol release "$waiting"
-    wait_for job_has "$waiting" Reason BadConstraints
+    wait_for grep -q 'sycl: refusing all requests' "$CLUSTER/log/slurmctld.log"
     run ! sbatch --gres=sycl:gpu:1 --wrap true
     assert_contains "$output" "$1 of this Slurm is not as slurm-sycl expects"
     assert_equal "$(lands --gres=sycl:2)" 'mixed a770 b580'
+    job_is "$waiting" pending
 }
 
 @test "a node_record_t that is off by one member stops only jobs with a request" {
