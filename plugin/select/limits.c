@@ -161,24 +161,32 @@ static bool is_reserved(const struct selection *selection, const struct job_test
 
 /*
  * Slurm applies a reservation of a GRES type only to jobs of that type. So the job is tested
- * without such types, and then as a job of each.
+ * without such types, and then as a job of each type that matches.
  */
 static int test_around_reservations(struct selection *selection, const struct job_test *test)
 {
     const struct node_table *table = &selection->records.table;
+    bool any_reserved = false;
 
     if (!is_untyped(selection->gres) || job_test_mode(test) == SELECT_TEST_ONLY)
         return test_within_limits(selection, test);
-    for (size_t index = 0; index < table->class_count; index++)
-        for (size_t type = 0; type < table->entries[index].class.type_count; type++)
-            if (is_reserved(selection, test, index, type))
+    for (size_t index = 0; index < table->class_count; index++) {
+        for (size_t type = 0; type < table->entries[index].class.type_count; type++) {
+            if (is_reserved(selection, test, index, type)) {
                 mark_limited(selection, table->entries[index].class.types[type].id);
-    if (test_within_limits(selection, test) == SLURM_SUCCESS)
-        return SLURM_SUCCESS;
+                any_reserved = true;
+            }
+        }
+    }
+    const int result = test_within_limits(selection, test);
+
+    if (result == SLURM_SUCCESS || !any_reserved)
+        return result;
     unmark_limited(selection);
     for (size_t index = 0; index < table->class_count; index++) {
         for (size_t type = 0; type < table->entries[index].class.type_count; type++) {
-            if (!is_reserved(selection, test, index, type))
+            if (!is_first_of_type(selection, index, type) ||
+                table->entries[index].class.types[type].name[0] == '\0')
                 continue;
             job_gres_lend_type_to_select(selection->gres,
                                          table->entries[index].class.types[type].name);

@@ -349,6 +349,7 @@ take_whole_nodes() {
     waits "$(job -w mixed1 --gres=sycl:fp64:2)" Resources
     cluster_clear
     holds "$(job -w mixed2 --gres=sycl:fp64:2)" 'b580 b580'
+    holds "$(job -w mixed1 --gres=sycl:fp64:1)" b580
     holds "$(job -w mixed1 --gres=sycl:gpu:1)" a770
     holds "$(job --reservation=cards --gres=sycl:fp64:1)" b580
     cluster_clear
