@@ -6,7 +6,7 @@
 #include "slurm/job_record.h"
 #include "stages.h"
 
-/* After a restart, 22.05 offers a busy node before it has registered, and grants no device. */
+/* After a restart, Slurm can offer a node before it has registered, and grant no device there. */
 static bool awaits_registration(const struct selection *selection, size_t index)
 {
     const struct node_record_head *node = node_record_table_ptr[index];
@@ -14,7 +14,8 @@ static bool awaits_registration(const struct selection *selection, size_t index)
         node != NULL && selection->gres != NULL ? node_record_gres(node, selection->gres->gres_name)
                                                 : NULL;
 
-    return gres != NULL && gres->type_cnt > 0 && gres->topo_cnt == 0 &&
+    return gres != NULL && gres->type_cnt > 0 &&
+           (gres->topo_cnt == 0 || !SLURM_USES_SAVED_GRES_TOPOLOGY) &&
            gres->gres_cnt_found == NO_VAL64 &&
            (node->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)) == 0;
 }

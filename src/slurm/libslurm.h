@@ -12,6 +12,7 @@
 
 #define SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
+#define SLURM_USES_SAVED_GRES_TOPOLOGY SLURM_AT_LEAST(24, 11)
 #define SLURM_TYPES_STEPS_OF_UNTYPED_JOBS SLURM_AT_LEAST(24, 11)
 
 /* Exported by libslurm, but absent from its installed headers. */

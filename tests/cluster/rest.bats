@@ -19,6 +19,8 @@ setup_file() {
     local port version=v0.0.38 plugins=(-s openapi/v0.0.38)
     if slurm_at_least 24.11; then
         version=v0.0.42 plugins=(-s openapi/slurmctld -d v0.0.42)
+    elif slurm_at_least 23.11; then
+        version=v0.0.40 plugins=(-s openapi/slurmctld -d v0.0.40)
     fi
     port=$(cluster_port)
     daemon_spawn slurmrestd setpriv --reuid=daemon --regid=daemon --clear-groups \
@@ -39,7 +41,7 @@ setup() {
 post() {
     local token job
     token=$(scontrol token)
-    if slurm_at_least 24.11; then
+    if slurm_at_least 23.11; then
         job='{tres_per_node: (if $gres == "" then "" else "gres/" + $gres end), shared: ["none"],
               environment: [$path, $variable]}'
     else
