@@ -152,7 +152,7 @@ int check_request(struct node_records *records, const job_desc_msg_t *job,
 /* Lists the types that could serve the job, unless its limits allow one of them. */
 static bool list_denied_types(const struct node_table *table, const job_desc_msg_t *job,
                               const struct counts *counts, struct device_need need,
-                              char denied[TEXT_MAX])
+                              char denied[TEXT_MAX], uint32_t *reason)
 {
     const char *gres_name = settings_gres_name(table->settings);
     struct job_nodes nodes;
@@ -170,7 +170,7 @@ static bool list_denied_types(const struct node_table *table, const job_desc_msg
                 (denied[0] != '\0' && list_has(denied, span_of(need.type))) ||
                 refusal_find(table, &need, job_nodes_filter(&nodes), NULL) < 0)
                 continue;
-            allowed = !submit_limits_deny(job, counts, gres_name, need.type);
+            allowed = !submit_limits_deny(job, counts, gres_name, need.type, reason);
             text_append(denied, TEXT_MAX, "%s%s", denied[0] != '\0' ? ", " : "", need.type);
         }
     }
@@ -184,6 +184,7 @@ int check_denying_limits(struct node_records *records, const job_desc_msg_t *job
 {
     struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, NULL);
     char denied[TEXT_MAX] = "";
+    uint32_t reason = WAIT_NO_REASON;
     int status = 0;
 
     if (terms != NULL && node_records_read_some(records, NULL) >= 0) {
@@ -191,11 +192,13 @@ int check_denying_limits(struct node_records *records, const job_desc_msg_t *job
         struct class_match *matches = node_table_match(&records->table, terms, need.outlook);
 
         need.matches = matches;
-        if (matches != NULL && list_denied_types(&records->table, job, counts, need, denied))
-            status = error_set(error,
-                               "the job is over a limit of its QOS or association on each "
-                               "GRES type that could serve it: %s",
-                               denied);
+        if (matches != NULL &&
+            list_denied_types(&records->table, job, counts, need, denied, &reason))
+            status =
+                error_set(error,
+                          "%s: the job is over a limit of its QOS or association on each "
+                          "GRES type that could serve it: %s",
+                          slurm_job_state_reason_string((enum job_state_reason)reason), denied);
         free(matches);
     }
     sycldev_request_free(terms);

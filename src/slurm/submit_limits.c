@@ -31,28 +31,28 @@ static uint64_t least_units(const job_desc_msg_t *job, const struct counts *coun
 
 /* The type is to blame only if the job passes without it. */
 static bool denies_units(const job_desc_msg_t *job, void *partition, slurmdb_assoc_rec_t *assoc,
-                         slurmdb_qos_rec_t *qos, int position, uint64_t units)
+                         slurmdb_qos_rec_t *qos, int position, uint64_t units, uint32_t *reason)
 {
     struct acct_policy_limit_set set_by_admin = {
         .tres = SLURM_ALLOCATE(g_tres_count * sizeof(*set_by_admin.tres)),
     };
     job_desc_msg_t copy = *job; /* Slurm writes to it */
-    uint32_t reason = 0;
 
     copy.tres_req_cnt = SLURM_ALLOCATE(g_tres_count * sizeof(*copy.tres_req_cnt));
     copy.tres_req_cnt[TRES_POSITION_OF_NODES] = least_nodes(job);
     bool denied =
-        acct_policy_validate(&copy, partition, NULL, assoc, qos, &reason, &set_by_admin, false);
+        acct_policy_validate(&copy, partition, NULL, assoc, qos, reason, &set_by_admin, false);
 
     copy.tres_req_cnt[position] = units;
-    denied = denied && !acct_policy_validate(&copy, partition, NULL, assoc, qos, &reason,
+    denied = denied && !acct_policy_validate(&copy, partition, NULL, assoc, qos, reason,
                                              &set_by_admin, false);
     SLURM_FREE(copy.tres_req_cnt);
     SLURM_FREE(set_by_admin.tres);
     return denied;
 }
 
-static bool denies_in_partition(const job_desc_msg_t *job, char *name, int position, uint64_t units)
+static bool denies_in_partition(const job_desc_msg_t *job, char *name, int position, uint64_t units,
+                                uint32_t *reason)
 {
     void *partition = find_part_record(name);
     slurmdb_assoc_rec_t wanted_assoc = {
@@ -69,11 +69,11 @@ static bool denies_in_partition(const job_desc_msg_t *job, char *name, int posit
     assoc_mgr_get_default_qos_info(assoc, &wanted_qos);
     return assoc_mgr_fill_in_qos(acct_db_conn, &wanted_qos, accounting_enforce, &qos, false) ==
                SLURM_SUCCESS &&
-           qos != NULL && denies_units(job, partition, assoc, qos, position, units);
+           qos != NULL && denies_units(job, partition, assoc, qos, position, units, reason);
 }
 
 bool submit_limits_deny(const job_desc_msg_t *job, const struct counts *counts,
-                        const char *gres_name, const char *type)
+                        const char *gres_name, const char *type, uint32_t *reason)
 {
     const int position = typed_tres_position(gres_name, type);
     struct span rest = span_of(job->partition != NULL ? job->partition : default_part_name), name;
@@ -83,7 +83,7 @@ bool submit_limits_deny(const job_desc_msg_t *job, const struct counts *counts,
         char text[TEXT_MAX];
 
         denied = count < PARTITIONS_MAX && span_copy(text, sizeof(text), name) &&
-                 denies_in_partition(job, text, position, least_units(job, counts));
+                 denies_in_partition(job, text, position, least_units(job, counts), reason);
     }
     return denied;
 }

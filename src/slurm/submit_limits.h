@@ -9,8 +9,11 @@
 #include "job/counts.h"
 #include "slurm/slurmctld.h"
 
-/* False wherever the job does not say enough, as with a reservation or a list of QOS. */
+/*
+ * If so, sets *reason to Slurm's job_state_reason. False wherever the job does not say enough, as
+ * with a reservation or a list of QOS.
+ */
 bool submit_limits_deny(const job_desc_msg_t *job, const struct counts *counts,
-                        const char *gres_name, const char *type);
+                        const char *gres_name, const char *type, uint32_t *reason);
 
 #endif

@@ -53,6 +53,12 @@ struct job_record_head *find_job_record(uint32_t job_id)
     return NULL;
 }
 
+__typeof__(slurm_job_state_reason_string(WAIT_NO_REASON))
+slurm_job_state_reason_string(enum job_state_reason reason)
+{
+    ck_abort_msg("no limit is enforced here, but the reason is %d", reason);
+}
+
 static const char *no_fault(void)
 {
     return NULL;
