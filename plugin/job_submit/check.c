@@ -149,33 +149,46 @@ int check_request(struct node_records *records, const job_desc_msg_t *job,
     return again < 0 ? ESLURM_NOT_SUPPORTED : status;
 }
 
-/* Lists the types that could serve the job, unless its limits allow one of them. */
-static bool list_denied_types(const struct node_table *table, const job_desc_msg_t *job,
-                              const struct counts *counts, struct device_need need,
+static bool can_serve(const struct node_table *table, const job_desc_msg_t *job,
+                      const struct device_need *need)
+{
+    struct job_nodes nodes;
+
+    job_nodes_init(&nodes, job);
+    const bool can = required_nodes_check(job, table, need, NULL) == 0 &&
+                     refusal_find(table, need, job_nodes_filter(&nodes), NULL) == 0;
+
+    job_nodes_clear(&nodes);
+    return can;
+}
+
+/* Takes out of the matches each type for which Slurm would refuse the job, and lists those. */
+static void drop_denied_types(const struct node_table *table, const job_desc_msg_t *job,
+                              const struct counts *counts, struct class_match *matches,
                               char denied[TEXT_MAX], uint32_t *reason)
 {
     const char *gres_name = settings_gres_name(table->settings);
-    struct job_nodes nodes;
-    bool allowed = false;
+    char allowed[TEXT_MAX] = "";
 
-    need.total = 0;
-    need.nodes = 0;
-    job_nodes_init(&nodes, job);
-    for (size_t index = 0; index < table->class_count && !allowed; index++) {
+    for (size_t index = 0; index < table->class_count; index++) {
         const struct node_class *class = &table->entries[index].class;
 
-        for (size_t type = 0; type < class->type_count && !allowed; type++) {
-            need.type = class->types[type].name;
-            if ((need.matches[index].types >> type & 1) == 0 ||
-                (denied[0] != '\0' && list_has(denied, span_of(need.type))) ||
-                refusal_find(table, &need, job_nodes_filter(&nodes), NULL) < 0)
+        for (size_t type = 0; type < class->type_count; type++) {
+            const char *name = class->types[type].name;
+
+            if ((matches[index].types >> type & 1) == 0 || name[0] == '\0' ||
+                list_has(allowed, span_of(name)))
                 continue;
-            allowed = !submit_limits_deny(job, counts, gres_name, need.type, reason);
-            text_append(denied, TEXT_MAX, "%s%s", denied[0] != '\0' ? ", " : "", need.type);
+            if (list_has(denied, span_of(name))) {
+                matches[index].types &= ~(1U << type);
+            } else if (submit_limits_deny(job, counts, gres_name, name, reason)) {
+                matches[index].types &= ~(1U << type);
+                text_append(denied, TEXT_MAX, "%s%s", denied[0] != '\0' ? ", " : "", name);
+            } else {
+                text_append(allowed, sizeof(allowed), "%s,", name);
+            }
         }
     }
-    job_nodes_clear(&nodes);
-    return !allowed && denied[0] != '\0';
 }
 
 int check_denying_limits(struct node_records *records, const job_desc_msg_t *job,
@@ -192,8 +205,9 @@ int check_denying_limits(struct node_records *records, const job_desc_msg_t *job
         struct class_match *matches = node_table_match(&records->table, terms, need.outlook);
 
         need.matches = matches;
-        if (matches != NULL &&
-            list_denied_types(&records->table, job, counts, need, denied, &reason))
+        if (matches != NULL && can_serve(&records->table, job, &need))
+            drop_denied_types(&records->table, job, counts, matches, denied, &reason);
+        if (denied[0] != '\0' && !can_serve(&records->table, job, &need))
             status =
                 error_set(error,
                           "%s: the job is over a limit of its QOS or association on each "
