@@ -30,9 +30,16 @@ static uint32_t hash_of(const char *text)
     return hash_more(UINT32_C(2166136261), text);
 }
 
-static uint32_t card_hash(const struct card *card)
+static uint32_t full_hash(const struct card *card)
 {
     return hash_more(hash_of(card->pci), card->uuid[0] != '\0' ? card->uuid : card->file);
+}
+
+/* A Max card's UUID comes from a file that only root may read, and for others from its address. */
+static uint32_t card_hash(const struct card *card)
+{
+    return card->vendor_id == VENDOR_INTEL && card->pci[0] != '\0' ? hash_of(card->pci)
+                                                                   : full_hash(card);
 }
 
 /* Cards that nothing tells apart are adjacent, and go by their order. */
@@ -132,8 +139,10 @@ static int read_card(struct span entry, struct step *step, struct silicon *share
             return report_damage(error);
     }
     for (size_t card = 0; card < inventory->card_count; card++) {
+        /* Running jobs may hold a key that was made from an Intel card's UUID. */
         if (!card_is_schedulable(&inventory->cards[card]) ||
-            card_key(inventory, card) != numbers[KEY])
+            (card_key(inventory, card) != numbers[KEY] &&
+             full_hash(&inventory->cards[card]) != numbers[KEY]))
             continue;
         if ((numbers[STEP] & ~(uint32_t)card_tiles(&inventory->cards[card])) ||
             (numbers[SHARE] & ~numbers[STEP]))

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/json.h"
 #include "cli/cli.h"
@@ -167,9 +171,17 @@ static void warn(const struct sycldev_inventory *inventory)
         cli_warn("%s", inventory->warnings[i].text);
     for (size_t i = 0; i < inventory->unclaimed_count; i++) {
         const struct unclaimed_card *card = &inventory->unclaimed[i];
+        const int denial = card->file[0] != '\0' && access(card->file, R_OK | W_OK) < 0 ? errno : 0;
 
-        cli_warn("no driver shows the %s GPU at %s (%04x:%04x)", vendor_word(card->vendor_id),
-                 card->pci, card->vendor_id, card->device_id);
+        /* A job is kept from the cards of others on purpose. */
+        if (denial != 0 && getenv("SLURM_JOB_ID") != NULL)
+            continue;
+        if (denial == EACCES || denial == EPERM)
+            cli_warn("cannot open %s, the device file of the %s GPU at %s: %s", card->file,
+                     vendor_word(card->vendor_id), card->pci, strerror(denial));
+        else
+            cli_warn("no driver shows the %s GPU at %s (%04x:%04x)", vendor_word(card->vendor_id),
+                     card->pci, card->vendor_id, card->device_id);
     }
 }
 

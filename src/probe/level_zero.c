@@ -312,8 +312,12 @@ int probe_survey(struct answer_writer *writer, sycldev_error *error)
     bool has_battlemage = false;
     const ze_result_t started = zeInit(ZE_INIT_FLAG_GPU_ONLY);
 
-    /* The loader's word both for no driver and for a driver without devices. */
-    if (started == ZE_RESULT_ERROR_UNINITIALIZED)
+    /*
+     * The first is the loader's word both for no driver and for a driver without devices. Since
+     * 25.31, Intel's driver says the second if it may open no card, as in a step without GPUs.
+     */
+    if (started == ZE_RESULT_ERROR_UNINITIALIZED ||
+        started == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
         return 0;
     if (check(started, "zeInit", error) || check(zeDriverGet(&count, NULL), "zeDriverGet", error))
         return -1;

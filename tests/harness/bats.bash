@@ -30,10 +30,12 @@ require_isolation() {
     [[ -n ${ISOLATED:-} ]] || lacking 'root or user namespaces'
 }
 
-# The build may lie below a folder that only root may enter, such as its home. In this file's own
-# mount namespace, an open stand-in with the same subfolders covers each such folder.
+# open_build_to_all_users [FOLDER]: the build may lie below a folder that only root may enter, such
+# as its home. In this file's own mount namespace, an open stand-in with the same subfolders covers
+# each such folder.
+# shellcheck disable=SC2120
 open_build_to_all_users() {
-    local folder=$PREFIX stand_in child
+    local folder=${1:-$PREFIX} stand_in child
     [[ -n ${ISOLATED:-} ]] && ((EUID == 0)) || return 0
     while [[ -n $folder ]]; do
         if [[ $(stat -c %A "$folder") != *[xt] ]]; then

@@ -333,6 +333,23 @@ void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)
         sim_expose_again(exposure, backend);
 }
 
+bool sim_all_denied(const struct sim_node *node)
+{
+    bool denied = false;
+
+    for (size_t i = 0; i < node->card_count; i++) {
+        const struct sim_card *card = &node->cards[i];
+
+        if (card->model->stack != STACK_INTEL_GPU)
+            continue;
+        errno = 0;
+        if (can_open(card))
+            return false;
+        denied |= card->denied || errno == EACCES || errno == EPERM;
+    }
+    return denied;
+}
+
 unsigned sim_device_tile_count(const struct sim_device *device)
 {
     return (unsigned)__builtin_popcount(device->tiles);
@@ -360,7 +377,8 @@ void sim_device_uuid(const struct sim_device *device, uint8_t uuid[SIM_UUID_SIZE
     memset(uuid, 0, SIM_UUID_SIZE);
     if (card->zero_uuid)
         return;
-    if (model->stack != STACK_INTEL_GPU || card->opaque_uuid) {
+    if (model->stack != STACK_INTEL_GPU || card->opaque_uuid ||
+        (card->telemetry && geteuid() == 0)) {
         put_little_endian(uuid, serial, 8);
         if (model->stack == STACK_NVIDIA)
             put_little_endian(uuid + 8, ~serial, 8);

@@ -53,6 +53,9 @@ void sim_expose(struct sim_exposure *exposure, enum sim_backend backend);
 /* The same for the node that the exposure holds already, without faults. It may be repeated. */
 void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend);
 
+/* Whether Intel's driver can open no card, and is refused at least one. */
+bool sim_all_denied(const struct sim_node *node);
+
 unsigned sim_device_tile_count(const struct sim_device *device);
 uint64_t sim_device_memory(const struct sim_device *device);
 void sim_device_uuid(const struct sim_device *device, uint8_t uuid[SIM_UUID_SIZE]);

@@ -56,7 +56,10 @@ static ze_result_t initialize(ze_init_flags_t flags)
     if (flags == ZE_INIT_FLAG_VPU_ONLY)
         return ZE_RESULT_ERROR_UNINITIALIZED;
     pthread_once(&once, expose);
-    return exposure.platform_count ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_UNINITIALIZED;
+    if (exposure.platform_count)
+        return ZE_RESULT_SUCCESS;
+    return sim_all_denied(&exposure.node) ? ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS
+                                          : ZE_RESULT_ERROR_UNINITIALIZED;
 }
 
 static ze_result_t get_drivers(uint32_t *count, ze_driver_handle_t *drivers)

@@ -95,6 +95,7 @@ static bool set_flag(struct sim_card *card, const char *word)
     } flags[] = {{"no_pci", &card->no_pci},
                  {"zero_uuid", &card->zero_uuid},
                  {"opaque_uuid", &card->opaque_uuid},
+                 {"telemetry", &card->telemetry},
                  {"denied", &card->denied}};
 
     for (size_t i = 0; i < SIM_COUNT(flags); i++) {

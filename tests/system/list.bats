@@ -113,6 +113,31 @@ UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NA
     assert_equal "$stderr" 'sycl-gres: no driver shows the intel GPU at 0000:83:00.0 (8086:56a0)'
 }
 
+@test "a driver that may open no card has no devices, and has not failed" {
+    sed '/pci=/s/$/ denied/' "$SOURCE_DIR/tests/sim/nodes/max.node" >"$BATS_TEST_TMPDIR/n.node"
+    run -1 --separate-stderr list_on "$BATS_TEST_TMPDIR/n.node" --json
+    assert_equal "$(jq -c '[.incomplete, .warnings]' <<<"$output")" '[false,[]]'
+}
+
+@test "a render node that the user may not open is named, except in a job" {
+    require_root
+    require_isolation
+    open_build_to_all_users
+    list_as_user() {
+        # shellcheck disable=SC2016
+        on-node --node single unshare --mount sh -ec 'mount -n -t tmpfs -o mode=755 dev /dev
+            mknod -m 666 /dev/null c 1 3; mkdir /dev/dri
+            for file in $0; do mknod -m 600 "/dev/dri/$file" c 1 3; done
+            exec setpriv --reuid=daemon --regid=daemon --clear-groups env SLURM_CONF=/none/slurm.conf sycl-gres list' \
+            "$(on-node --node single --render-nodes | grep -o 'renderD[0-9]*')"
+    }
+    run -1 list_as_user
+    assert_contains "$output" 'cannot open /dev/dri/renderD'
+    assert_lacks "$output" 'probe failed'
+    SLURM_JOB_ID=7 run -1 list_as_user
+    assert_equal "$output" 'sycl-gres: no driver shows a SYCL device on this node'
+}
+
 @test "NVIDIA GPUs are cuda devices" {
     assert_equal "$(list_on h200 'cuda+fp16+fp64;arch=sm_90;subgroup=32;driver>=580' | columns 1 2 5)" \
         '0 h200 0000:19:00.0,1 h200 0000:9b:00.0'
