@@ -44,7 +44,7 @@ int node_find_part(const struct node_state *state, const struct bits *granted,
 
         bits.set[bit] = granted->set[bit] && (task->by_cgroup ? !is_closed : task->bits.set[bit]);
     }
-    if (task->by_cgroup && bits_count(&bits) < bits_count(&task->bits))
+    if (task->by_cgroup && !task->may_lack_some && bits_count(&bits) < bits_count(&task->bits))
         return error_set(error, "this task is bound to %zu units but can open only %zu",
                          bits_count(&task->bits), bits_count(&bits));
     return allotment_resolve(allotment, state->inventory, &bits, part, error);

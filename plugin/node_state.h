@@ -31,7 +31,8 @@ struct node_facts {
 
 /* What Slurm's own binding leaves to one task. */
 struct task_bits {
-    bool by_cgroup; /* only their number is right; the task's cgroup shows which they are */
+    bool by_cgroup;     /* only their number is right; the task's cgroup shows which they are */
+    bool may_lack_some; /* since its /dev/dri lacks the granted cards that miss the request */
     struct bits bits;
 };
 

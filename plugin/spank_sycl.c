@@ -55,6 +55,16 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
     return 0;
 }
 
+/* In the forked task, which has joined the job's namespace. A failure is told in task_init. */
+PLUGIN_EXPORT int slurm_spank_task_init_privileged(spank_t spank, int count, char **words)
+{
+    (void)spank;
+    (void)count;
+    (void)words;
+    step_confine_task();
+    return 0;
+}
+
 PLUGIN_EXPORT int slurm_spank_task_post_fork(spank_t spank, int count, char **words)
 {
     (void)count;

@@ -3,6 +3,7 @@
 #ifndef PLUGIN_SPANK_SYCL_H
 #define PLUGIN_SPANK_SYCL_H
 
+#include "binding/confinement.h"
 #include "job/job_env.h"
 #include "node_state.h"
 #include "slurm/compat.h"
@@ -10,6 +11,7 @@
 /* spank_sycl_step.c: the hooks, in the order in which they run. Only a task may fail. */
 
 void step_start(spank_t spank, int count, char **words);
+void step_confine_task(void);
 void step_note_task(spank_t spank);
 int step_start_task(spank_t spank, sycldev_error *error);
 void step_finish(void);
@@ -34,6 +36,18 @@ bool grant_read_task(const struct grant *grant, const struct node_state *state, 
 bool grant_ask_controller(uint32_t job_id);
 /* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */
 bool grant_ask_request(uint32_t job_id, struct job_request *request);
+
+/* spank_sycl_dri.c */
+
+/* What tells this process's mount namespace from another. */
+ino_t dri_mount_namespace(void);
+/*
+ * Call in a forked task, as root; node_namespace is slurmstepd's. Returns 1, or 0 if the task keeps
+ * the node's /dev/dri, since nothing in it is to be absent or the kernel denies the mount.
+ */
+int dri_make_private(const struct sycldev_inventory *inventory,
+                     const struct confinement *confinement, ino_t node_namespace,
+                     sycldev_error *error);
 
 /* spank_sycl_weakness.c */
 

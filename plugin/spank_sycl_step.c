@@ -24,6 +24,12 @@ static struct {
     struct binding binding;
     struct roster *roster; /* NULL if there is nothing to divide */
     char host[HOST_NAME_MAX + 1];
+    bool confines;
+    ino_t node_namespace;
+
+    /* Set in each task. */
+    struct confinement confinement; /* empty if it keeps the node's /dev/dri */
+    sycldev_error confinement_error;
 } launch;
 
 static char **step_environment(spank_t spank)
@@ -34,17 +40,14 @@ static char **step_environment(spank_t spank)
     return environment;
 }
 
-/* Word by word, so that one bad setting does not hide this one. */
-static enum gres_mode read_gres_mode(int count, char **words)
+/* Word by word, so that one bad setting does not hide the others. */
+static void read_settings(struct settings *settings, int count, char **words)
 {
-    struct settings settings;
-
-    settings_init(&settings);
-    if (settings_apply_words(&settings, (size_t)count, words, NULL) < 0) {
+    settings_init(settings);
+    if (settings_apply_words(settings, (size_t)count, words, NULL) < 0) {
         for (int index = 0; index < count; index++)
-            (void)settings_apply(&settings, words[index], NULL);
+            (void)settings_apply(settings, words[index], NULL);
     }
-    return settings.gres;
 }
 
 /* Without an inventory nothing can be promised, so only steps that want no device may run. */
@@ -125,6 +128,7 @@ void step_start(spank_t spank, int count, char **words)
     char **environment = step_environment(spank);
     uint32_t job_id = 0, step_id = 0;
     struct job_request request;
+    struct settings settings;
 
     spank_get_item(spank, S_JOB_ID, &job_id);
     spank_get_item(spank, S_JOB_STEPID, &step_id);
@@ -136,19 +140,34 @@ void step_start(spank_t spank, int count, char **words)
     if (job_env_read_step(&request, environment, &launch.error) < 0)
         return;
 
+    read_settings(&settings, count, words);
+    launch.confines = !settings.confine_is_off;
+    launch.node_namespace = dri_mount_namespace();
     launch.state = grant_find_state(&launch.error);
     if (launch.state != NULL) {
         launch.state->spank_is_loaded = true;
         launch.error = launch.state->facts.fault;
     }
     if (launch.error.text[0] != '\0' || launch.state == NULL)
-        launch.course = steer_blind(job_id, &request, read_gres_mode(count, words));
+        launch.course = steer_blind(job_id, &request, settings.gres);
     else if (prepare_binding(environment, &request, &launch.error) == 0 ||
              (job_request_has_terms(&request) && follow_admin_comment(spank, job_id, &request) &&
               prepare_binding(step_environment(spank), &request, &launch.error) == 0))
         launch.course = COURSE_BIND;
     else if (job_request_has_terms(&request))
         weakness_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);
+}
+
+void step_confine_task(void)
+{
+    struct confinement confinement;
+
+    if (launch.course != COURSE_BIND || !launch.confines || launch.state->facts.gres == GRES_NONE)
+        return;
+    confinement_plan(&confinement, &launch.binding);
+    if (dri_make_private(launch.step.inventory, &confinement, launch.node_namespace,
+                         &launch.confinement_error) > 0)
+        launch.confinement = confinement;
 }
 
 void step_note_task(spank_t spank)
@@ -169,6 +188,8 @@ static int find_part(spank_t spank, struct task *task, struct silicon *part, syc
 
     if (!grant_read_task(&launch.grant, launch.state, step_environment(spank), &bits))
         return 0;
+    for (size_t card = 0; card < launch.step.inventory->card_count; card++)
+        bits.may_lack_some |= launch.step.grant.tiles[card] != 0 && launch.confinement.absent[card];
     if (node_find_part(launch.state, &launch.grant.bits, &bits, task->closed, part, error) < 0)
         return -1;
     if (memcmp(part, &launch.step.grant, sizeof(*part)) != 0)
@@ -183,7 +204,12 @@ static int find_share(spank_t spank, struct task *task, struct silicon *part, sy
 
     spank_get_item(spank, S_TASK_ID, &local_rank);
     node_find_closed(launch.state, task->closed);
-    const int result = find_part(spank, task, part, error);
+    for (size_t card = 0; card < launch.step.inventory->card_count; card++)
+        task->closed[card] |= launch.confinement.absent[card] &&
+                              dri_name(launch.step.inventory->cards[card].file) != NULL;
+    const int result = launch.confinement_error.text[0] != '\0'
+                           ? error_set(error, "%s", launch.confinement_error.text)
+                           : find_part(spank, task, part, error);
     /* Even a task that is about to fail declares, so that the others do not wait for it. */
     if (launch.roster != NULL && launch.state->task_hook_ran)
         roster_declare(launch.roster, (size_t)local_rank, task->part);

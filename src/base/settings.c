@@ -18,14 +18,16 @@ enum setting {
     SETTING_TYPED,
     SETTING_EXCLUDE,
     SETTING_PROBE_TIMEOUT,
+    SETTING_CONFINE,
 };
 
 static const char *const setting_names[] = {
-    "gres", "unit", "hierarchy", "bind", "typed", "exclude", "probe_timeout",
+    "gres", "unit", "hierarchy", "bind", "typed", "exclude", "probe_timeout", "confine",
 };
 static const char *const gres_names[] = {"sycl", "gpu", "none"};
 static const char *const unit_names[] = {"card", "tile"};
 static const char *const typed_names[] = {"auto", "always"};
+static const char *const confine_names[] = {"auto", "off"};
 const char *const hierarchy_names[] = {"flat", "composite", "combined"};
 
 #define PARSE_WORD(word, kind, words, error) word_parse(word, kind, words, COUNT_OF(words), error)
@@ -138,6 +140,10 @@ static int set_value(struct settings *settings, enum setting setting, struct spa
     case SETTING_TYPED:
         index = PARSE_WORD(value, "value", typed_names, error);
         settings->always_typed = index < 0 ? settings->always_typed : index == 1;
+        break;
+    case SETTING_CONFINE:
+        index = PARSE_WORD(value, "value", confine_names, error);
+        settings->confine_is_off = index < 0 ? settings->confine_is_off : index == 1;
         break;
     case SETTING_HIERARCHY:
         return hierarchy_parse(value, &settings->hierarchy, error);

@@ -43,6 +43,7 @@ struct settings {
     enum hierarchy hierarchy;
     struct bind_option bind;
     bool always_typed;
+    bool confine_is_off;
     unsigned probe_timeout;              /* seconds */
     char spank_plugin[EXCLUDE_TEXT_MAX]; /* as plugstack.conf names it; empty if it does not */
     size_t exclude_count;

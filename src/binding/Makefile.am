@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/binding/allotment.h \
 	src/binding/binding.c \
 	src/binding/binding.h \
+	src/binding/confinement.c \
+	src/binding/confinement.h \
 	src/binding/cpus.c \
 	src/binding/cpus.h \
 	src/binding/environment.c \
@@ -19,4 +21,5 @@ libcore_la_SOURCES += \
 
 unit_tests += \
 	tests/unit/test_binding \
+	tests/unit/test_confinement \
 	tests/unit/test_shares

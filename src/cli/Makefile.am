@@ -3,6 +3,7 @@ sycl_gres_LDADD = libcluster.la libcore.la $(SLURM_LIBS) -ldl
 sycl_gres_SOURCES = \
 	src/cli/check.c \
 	src/cli/check.h \
+	src/cli/check_confinement.c \
 	src/cli/check_devices.c \
 	src/cli/check_setup.c \
 	src/cli/check_wrapper.c \

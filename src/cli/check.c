@@ -72,6 +72,7 @@ static void check_with_controller(struct checkup *checkup)
         config = controller_read_config(&error);
     if (config) {
         check_setup(checkup, config);
+        check_confinement(checkup, config);
         check_wrapper(checkup, config);
         controller_config_free(config);
         found = controller_read_node(&record, name, &error);

@@ -43,6 +43,7 @@ void check_record(struct checkup *checkup, const struct node_record *record);
 void check_setup(struct checkup *checkup, const struct controller_config *config);
 /* Whether this host has each directory of PluginDir. Without one, libslurm ends the process. */
 bool check_plugin_dir(struct checkup *checkup);
+void check_confinement(struct checkup *checkup, const struct controller_config *config);
 void check_wrapper(struct checkup *checkup, const struct controller_config *config);
 
 /* Whether the plugin at path was built for the Slurm that is installed; adds a finding if not. */

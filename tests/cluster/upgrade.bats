@@ -5,6 +5,9 @@
 load ../harness/bats
 load scheduling
 
+# That release knows no confine=.
+unset rootless_settings
+
 RELEASE=dcb29b92dc8f09fd864fb5a26383ec1dcdd8114b
 OLD=$BUILD_DIR/release-${RELEASE:0:7}
 

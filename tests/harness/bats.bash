@@ -6,6 +6,10 @@ bats_require_minimum_version 1.5.0
 # shellcheck source=tests/harness/cluster.bash
 source "$(dirname "${BASH_SOURCE[0]}")/cluster.bash"
 
+# Otherwise sycl-gres check would find that a slurmd which is not root can confine nothing.
+# shellcheck disable=SC2034
+((EUID == 0)) || rootless_settings=confine=off
+
 # lacking WHAT: skips the test, or all of them from setup_file. CI must have everything.
 lacking() {
     if [[ ${CI:-} == true ]]; then

@@ -33,6 +33,10 @@ cluster_init() {
     echo "$address" >"$CLUSTER/address"
     cluster_port >"$CLUSTER/port"
     cluster_port >"$CLUSTER/slurmd-port"
+    # Where it can, each slurmd gets a /dev/dri with its node's cards.
+    if [[ -n ${ISOLATED:-} ]] && mknod "$CLUSTER/null" c 1 3 2>/dev/null; then
+        touch "$CLUSTER/wanted/device-files"
+    fi
 }
 
 # cluster_use FOLDER: points these functions and Slurm's commands at that cluster.
@@ -141,13 +145,13 @@ cluster_nodes() {
     cat "$CLUSTER/wanted/nodes"
 }
 
-# Sets the array node_entry to the words that put a command on a node.
+# find_node_entry NAME [slurmd]: sets the array node_entry to the words that put a command there.
 find_node_entry() {
     local node=$CLUSTER/nodes/$1 variables
     mapfile -t variables <"$node/environment"
     node_entry=(env "SLURMD_NODENAME=$1" "${variables[@]}")
     [[ ! -e $node.node ]] || node_entry=(on-node --node "$node.node" "${node_entry[@]}")
-    if wants cgroups; then
+    if wants cgroups || { [[ ${2:-} == slurmd ]] && wants device-files; }; then
         node_entry=(unshare --mount "$SOURCE_DIR/tests/harness/confine" enter "$CLUSTER" "$1"
             "${node_entry[@]}")
     fi
@@ -163,7 +167,7 @@ on_node() {
 # start_slurmd NAME [OPTION...]. daemon_start repeats the latest such command.
 start_slurmd() {
     local node_entry source=("SLURM_CONF=$CLUSTER/etc/slurm.conf" slurmd)
-    find_node_entry "$1"
+    find_node_entry "$1" slurmd
     if wants configless; then
         source=(-u SLURM_CONF slurmd --conf-server "$(<"$CLUSTER/address"):$(<"$CLUSTER/port")")
     fi

@@ -137,7 +137,7 @@ write_configuration() {
     local etc=$CLUSTER/etc
     link_plugins || return
     if wants_plugin spank; then
-        echo "required $PLUGIN_DIR/spank_sycl.so $(paste -sd ' ' "$CLUSTER/wanted/settings")"
+        echo "required $PLUGIN_DIR/spank_sycl.so ${rootless_settings:+$rootless_settings }$(paste -sd ' ' "$CLUSTER/wanted/settings")"
     fi >"$etc/plugstack.conf"
     [[ ! -s $CLUSTER/wanted/gres.conf ]] || cp "$CLUSTER/wanted/gres.conf" "$etc/"
     write_cgroup_conf >"$etc/cgroup.conf"

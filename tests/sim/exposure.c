@@ -5,11 +5,14 @@
  */
 #include "exposure.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "fault.h"
@@ -25,7 +28,24 @@ struct opened_list {
     size_t count;
 };
 
-/* A render node that is absent stands for one that is free to open, so tests need no root. */
+/* Whether /dev/dri stands for the simulated node's: it has by-path, and none of the real GPUs. */
+static bool node_has_device_files(void)
+{
+    static const unsigned drm_major = 226;
+    DIR *folder = access("/dev/dri/by-path", F_OK) == 0 ? opendir("/dev/dri") : NULL;
+    bool is_real = false;
+    struct stat status;
+
+    if (!folder)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        is_real |= fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+                   S_ISCHR(status.st_mode) && major(status.st_rdev) == drm_major;
+    closedir(folder);
+    return !is_real;
+}
+
+/* On a node without device files every card is free to open, so tests need no root. */
 static bool can_open(const struct sim_card *card)
 {
     char path[64];
@@ -37,7 +57,7 @@ static bool can_open(const struct sim_card *card)
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
 
     if (descriptor < 0)
-        return errno == ENOENT;
+        return errno == ENOENT && !node_has_device_files();
     close(descriptor);
     return true;
 }

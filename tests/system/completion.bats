@@ -24,7 +24,7 @@ offered() {
 @test "every request word and setting that is offered is one that sycl-gres knows" {
     declare -A value=([arch]=pvc [aspect]=fp64 [backend]=opencl [name]=x [platform]=x [subgroup]=8
         [type]=gpu [vendor]=intel [bind]=none [exclude]=cpu [gres]=sycl [hierarchy]=flat
-        [probe_timeout]=30 [typed]=auto [unit]=card)
+        [confine]=auto [probe_timeout]=30 [typed]=auto [unit]=card)
     choices=$(offered 'sycl-gres list ')
     assert_contains "$choices" level_zero
     for word in $choices; do

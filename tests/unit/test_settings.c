@@ -81,6 +81,7 @@ static const struct {
     {"unit=", "needs a value"},
     {"bind=tile,card", "cannot be both tile and card"},
     {"bind=tile,", "unknown binding \"\""},
+    {"confine=yes", "unknown value \"yes\""},
     {"probe_timeout=0", "from 1 to 3600"},
     {"probe_timeout=99999999999999999999", "from 1 to 3600"},
     {"exclude=n[1@gpu", "no list of nodes"},

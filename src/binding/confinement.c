@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "binding/confinement.h"
+
+#include <string.h>
+
+const char *dri_name(const char *file)
+{
+    static const char prefix[] = DRI_FOLDER "/";
+
+    return strncmp(file, prefix, strlen(prefix)) == 0 ? file + strlen(prefix) : NULL;
+}
+
+/* Partitions of one GPU have one address, and so share its files. */
+static bool is_needed(const struct binding *binding, size_t card)
+{
+    const struct step *step = binding->step;
+    const struct card *cards = step->inventory->cards;
+
+    for (size_t other = 0; other < step->inventory->card_count; other++) {
+        if ((binding->usable.tiles[other] != 0 || step->unmanaged[other]) &&
+            (other == card ||
+             (cards[card].pci[0] != '\0' && strcmp(cards[card].pci, cards[other].pci) == 0)))
+            return true;
+    }
+    return false;
+}
+
+void confinement_plan(struct confinement *confinement, const struct binding *binding)
+{
+    const struct step *step = binding->step;
+    const struct sycldev_inventory *inventory = step->inventory;
+    bool manages_intel = false;
+
+    *confinement = (struct confinement){0};
+    for (size_t index = 0; index < inventory->card_count; index++) {
+        const struct card *card = &inventory->cards[index];
+
+        /* A card without a known file counts as open in a mask, so it must stay open. */
+        confinement->absent[index] = card->file[0] != '\0' && !is_needed(binding, index);
+        manages_intel |= card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU &&
+                         card_is_schedulable(card) && !step->unmanaged[index] &&
+                         !step->offer->excluded[index];
+    }
+    /* A job's own, newer driver would show such a GPU, and count it in the mask. */
+    for (size_t index = 0; index < inventory->unclaimed_count; index++)
+        confinement->unclaimed_absent[index] =
+            manages_intel && inventory->unclaimed[index].vendor_id == VENDOR_INTEL;
+}

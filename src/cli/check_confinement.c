@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Whether slurmstepd will be allowed to give tasks a private /dev/dri. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "binding/confinement.h"
+#include "cli/check.h"
+
+static bool may_mount(void)
+{
+    const pid_t child = fork();
+    int status = 0;
+
+    if (child == 0) {
+        const bool may = unshare(CLONE_NEWNS) == 0 &&
+                         (mount(NULL, "/dev", NULL, MS_SLAVE, NULL) == 0 ||
+                          mount(NULL, "/", NULL, MS_SLAVE, NULL) == 0) &&
+                         mount("sycl", "/dev", "tmpfs", 0, NULL) == 0;
+        _exit(may ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    return child < 0 || waitpid(child, &status, 0) < 0 || status == 0;
+}
+
+void check_confinement(struct checkup *checkup, const struct controller_config *config)
+{
+    const struct offer *offer = &checkup->line->offer;
+    const char *user = controller_config_value(config, "SlurmdUser");
+    bool uses_dri = false;
+
+    for (size_t unit = 0; unit < offer->unit_count; unit++)
+        uses_dri |= dri_name(checkup->inventory->cards[offer->units[unit].card].file) != NULL;
+    if (!uses_dri || checkup->settings->confine_is_off || checkup->settings->gres == GRES_NONE)
+        return;
+
+    /* Only root can try what slurmd will be allowed. */
+    const bool slurmd_is_root = user == NULL || strstr(user, "(0)") != NULL;
+    if (!slurmd_is_root || (geteuid() == 0 && !may_mount()))
+        checkup_add(checkup, SEVERITY_SETUP,
+                    "run slurmd as root with CAP_SYS_ADMIN, or set confine=off to accept that",
+                    "tasks get no private " DRI_FOLDER ", since %s, so one that changes its "
+                    "variables can reach other jobs' cards",
+                    slurmd_is_root ? "root may not mount here" : "slurmd does not run as root");
+}
