@@ -32,8 +32,8 @@ int grant_read(struct grant *grant, const struct node_state *state, char **envir
 /* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
 bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
                      struct task_bits *task);
-/* Asks the controller whether a job holds units, for when gres_sycl is not there to say. */
-bool grant_ask_controller(uint32_t job_id);
+/* For when gres_sycl is not there to say. False only if the controller answers that it has none. */
+bool grant_may_hold_units(uint32_t job_id);
 /* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */
 bool grant_ask_request(uint32_t job_id, struct job_request *request);
 
@@ -62,7 +62,7 @@ void weakness_drain(const struct node_state *state, uint32_t batch_job);
 struct roster;
 
 struct roster *roster_new(size_t tasks, sycldev_error *error);
-void roster_free(struct roster *roster, size_t tasks);
+void roster_free(struct roster *roster);
 /* In slurmstepd, for each task once it is bound to its CPUs. The last one divides the grant. */
 void roster_enter(struct roster *roster, const struct binding *binding, size_t task, pid_t pid);
 /* In every task, or in none: says what Slurm's binding left to it. */

@@ -103,13 +103,13 @@ bool grant_read_task(const struct grant *grant, const struct node_state *state, 
     return true;
 }
 
-bool grant_ask_controller(uint32_t job_id)
+bool grant_may_hold_units(uint32_t job_id)
 {
     job_info_msg_t *answer = NULL;
     bool holds_units = false;
 
     if (slurm_load_job(&answer, job_id, SHOW_ALL) != SLURM_SUCCESS)
-        return false;
+        return true;
     for (uint32_t index = 0; index < answer->record_count; index++) {
         const slurm_job_info_t *job = &answer->job_array[index];
         const char *const lists[] = {job->tres_per_job, job->tres_per_node, job->tres_per_socket,

@@ -2,7 +2,6 @@
 /*
  * A share depends on the CPUs of all the node's tasks. slurmstepd forks them all, binds each, and
  * only then lets them run: between the last two it divides the grant, once, into shared memory.
- * It reads nothing there after the tasks have started.
  */
 #include "spank_sycl.h"
 
@@ -18,68 +17,90 @@ enum {
     DECLARE_SECONDS = 60,
 };
 
-struct roster {
-    size_t tasks;
-    size_t entered;
+/* The tasks can write here, so slurmstepd only ever writes. Its three arrays follow it. */
+struct board {
+    bool is_divided;
     atomic_size_t declared;
     sem_t all_declared;
-    cpu_set_t *cpus;
-    struct share *shares;
-    struct silicon *parts;
 };
 
-static size_t roster_bytes(size_t tasks)
+/* Private to each process. */
+struct roster {
+    size_t tasks;
+    struct board *board;
+    cpu_set_t *cpus; /* these three lie in the shared memory */
+    struct share *shares;
+    struct silicon *parts;
+
+    size_t entered; /* these three are slurmstepd's, which copies the arrays once they are full */
+    cpu_set_t *draft_cpus;
+    struct share *draft_shares;
+};
+
+static size_t board_bytes(size_t tasks)
 {
-    return sizeof(struct roster) +
+    return sizeof(struct board) +
            tasks * (sizeof(cpu_set_t) + sizeof(struct share) + sizeof(struct silicon));
 }
 
 struct roster *roster_new(size_t tasks, sycldev_error *error)
 {
     struct roster *roster =
-        mmap(NULL, roster_bytes(tasks), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        calloc(1, sizeof(*roster) + tasks * (sizeof(cpu_set_t) + sizeof(struct share)));
+    struct board *board = roster == NULL ? MAP_FAILED
+                                         : mmap(NULL, board_bytes(tasks), PROT_READ | PROT_WRITE,
+                                                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
-    if (roster == MAP_FAILED) {
+    if (board == MAP_FAILED) {
+        free(roster);
         (void)error_no_memory(error);
         return NULL;
     }
+    sem_init(&board->all_declared, true, 0);
     roster->tasks = tasks;
-    sem_init(&roster->all_declared, true, 0);
-    roster->cpus = (cpu_set_t *)(roster + 1);
+    roster->board = board;
+    roster->cpus = (cpu_set_t *)(board + 1);
     roster->shares = (struct share *)(roster->cpus + tasks);
     roster->parts = (struct silicon *)(roster->shares + tasks);
+    roster->draft_cpus = (cpu_set_t *)(roster + 1);
+    roster->draft_shares = (struct share *)(roster->draft_cpus + tasks);
     return roster;
 }
 
-void roster_free(struct roster *roster, size_t tasks)
+void roster_free(struct roster *roster)
 {
     if (roster != NULL)
-        munmap(roster, roster_bytes(tasks));
+        munmap(roster->board, board_bytes(roster->tasks));
+    free(roster);
 }
 
 void roster_enter(struct roster *roster, const struct binding *binding, size_t task, pid_t pid)
 {
     /* On failure the set stays empty, which only costs locality. */
-    sched_getaffinity(pid, sizeof(cpu_set_t), &roster->cpus[task]);
-    if (++roster->entered == roster->tasks)
-        binding_divide(binding, NULL, roster->cpus, roster->tasks, roster->shares);
+    sched_getaffinity(pid, sizeof(cpu_set_t), &roster->draft_cpus[task]);
+    if (++roster->entered != roster->tasks)
+        return;
+    binding_divide(binding, NULL, roster->draft_cpus, roster->tasks, roster->draft_shares);
+    memcpy(roster->cpus, roster->draft_cpus, roster->tasks * sizeof(cpu_set_t));
+    memcpy(roster->shares, roster->draft_shares, roster->tasks * sizeof(struct share));
+    roster->board->is_divided = true;
 }
 
 void roster_declare(struct roster *roster, size_t task, const struct silicon *part)
 {
     if (part != NULL)
         roster->parts[task] = *part;
-    if (atomic_fetch_add(&roster->declared, 1) + 1 < roster->tasks)
+    if (atomic_fetch_add(&roster->board->declared, 1) + 1 < roster->tasks)
         return;
     for (size_t waiter = 0; waiter < roster->tasks; waiter++)
-        sem_post(&roster->all_declared);
+        sem_post(&roster->board->all_declared);
 }
 
 static int await_declarations(struct roster *roster, sycldev_error *error)
 {
     const struct timespec deadline = {.tv_sec = time(NULL) + DECLARE_SECONDS};
 
-    while (sem_timedwait(&roster->all_declared, &deadline) < 0) {
+    while (sem_timedwait(&roster->board->all_declared, &deadline) < 0) {
         if (errno != EINTR)
             return error_set(error, "cannot divide the devices: another task did not start");
     }
@@ -115,7 +136,7 @@ static int share_part(const struct roster *roster, const struct binding *binding
 int roster_share(struct roster *roster, const struct binding *binding, size_t task,
                  const struct silicon *part, struct share *share, sycldev_error *error)
 {
-    if (roster->entered != roster->tasks)
+    if (!roster->board->is_divided)
         return error_set(error, "cannot divide the devices: slurmstepd did not list the tasks");
     if (part == NULL) {
         *share = roster->shares[task];

@@ -60,7 +60,7 @@ static enum course steer_blind(uint32_t job_id, const struct job_request *reques
         return COURSE_LEAVE;
     if (launch.state != NULL)
         return launch.state->has_units ? COURSE_FAIL : COURSE_HIDE;
-    return grant_ask_controller(job_id) ? COURSE_FAIL : COURSE_HIDE;
+    return grant_may_hold_units(job_id) ? COURSE_FAIL : COURSE_HIDE;
 }
 
 static bool has_count_of_job(char **environment, const struct job_request *request)
@@ -289,7 +289,7 @@ int step_start_task(spank_t spank, sycldev_error *error)
 
 void step_finish(void)
 {
-    roster_free(launch.roster, launch.tasks);
+    roster_free(launch.roster);
     sycldev_request_free(launch.request);
     memset(&launch, 0, sizeof(launch));
 }

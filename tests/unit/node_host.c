@@ -92,6 +92,14 @@ int slurm_load_node_single(node_info_msg_t **answer, char *name, uint16_t flags)
     return SLURM_SUCCESS;
 }
 
+/* Nor does one answer for a job. The type of the job's id differs between releases. */
+int refuse_to_load_job(void) __asm__("slurm_load_job");
+
+int refuse_to_load_job(void)
+{
+    return SLURM_ERROR;
+}
+
 uint32_t gres_build_id(const char *name)
 {
     return (uint32_t)strlen(name);

@@ -141,10 +141,10 @@ START_TEST(without_an_inventory_nothing_fails_open)
         LAUNCH(MASK, .variables = {ORDER("count=1")}, .granted = 1, .without_gres = _i == 2);
     ck_assert_contains(line, "FAILED");
     ck_assert_contains(line, ((const char *[]){"slice", "restart", "GresTypes"})[_i]);
+    slurm_conf.gres_plugins = (char[]){"gpu,sycl"};
+    ck_assert_contains(LAUNCH(MASK, .granted = 1, .without_gres = _i == 2), "FAILED");
     if (_i == 2)
         return;
-    slurm_conf.gres_plugins = (char[]){"gpu,sycl"};
-    ck_assert_contains(LAUNCH(MASK, .granted = 1), "FAILED");
     ck_assert_str_eq(LAUNCH(MASK, .variables = {MASK "=0"}), "9999");
     ck_assert_str_eq(LAUNCH(MASK, .granted = 1, .without_spank = true), "9999");
 }
