@@ -259,6 +259,7 @@ static int bind_task(spank_t spank, sycldev_error *error)
     struct silicon part;
 
     if (find_share(spank, &task, &part, error) < 0 ||
+        driver_check_share(&launch.step, &task.share, error) < 0 ||
         environment_build(&changes, &launch.binding, &task, error) < 0 ||
         apply_changes(spank, &changes, error) < 0)
         return -1;
