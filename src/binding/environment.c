@@ -12,6 +12,7 @@
 
 #define CUDA_VARIABLE "CUDA_VISIBLE_DEVICES"
 #define HIP_VARIABLE "HIP_VISIBLE_DEVICES"
+#define ORDER_VARIABLE "ZE_ENABLE_PCI_ID_DEVICE_ORDER"
 #define JOB_UNITS_VARIABLE "SLURM_JOB_SYCL"
 #define STEP_UNITS_VARIABLE "SLURM_STEP_SYCL"
 
@@ -98,7 +99,7 @@ static void write_level_zero_card(struct writer *writer, size_t card, size_t roo
     const bool composite = view->hierarchy == HIERARCHY_COMPOSITE;
 
     /* A card of which the mask leaves one tile has no sub-devices: it is that tile. */
-    if (tile_count(masked) == 1 || (composite && !writer->binding->outlook.by_tile)) {
+    if (tile_count(masked) == 1 || (composite && !view->by_tile)) {
         environment_append_index(writer->environment, root);
         return;
     }
@@ -116,16 +117,24 @@ static void write_level_zero_term(struct writer *writer)
 {
     const struct view *view = &writer->view;
     const uint64_t level_zero = BIT(SYCLDEV_BACKEND_LEVEL_ZERO);
+    bool needs_indices = !view->sees_all_open;
     unsigned chosen = 0;
     size_t root = 0;
 
-    for (size_t card = 0; card < writer->inventory->card_count; card++)
+    for (size_t card = 0; card < writer->inventory->card_count; card++) {
         chosen |= view->chosen[card];
+        if (view->masked.tiles[card] == 0 || !(view->backends[card] & level_zero))
+            continue;
+        needs_indices |= !(view->chosen[card] & level_zero) ||
+                         (view->hierarchy == HIERARCHY_COMPOSITE && view->by_tile &&
+                          tile_count(view->masked.tiles[card]) > 1);
+    }
     if (!(chosen & level_zero))
         return;
 
-    begin_term(writer->environment, "level_zero:");
-    for (size_t card = 0; card < writer->inventory->card_count; card++) {
+    /* Without indices it holds on other nodes too, and under any hierarchy. */
+    begin_term(writer->environment, needs_indices ? "level_zero:" : "level_zero:gpu");
+    for (size_t card = 0; needs_indices && card < writer->inventory->card_count; card++) {
         if (view->masked.tiles[card] == 0 || !(view->backends[card] & level_zero))
             continue;
         if ((view->chosen[card] & level_zero) || !view->order_is_known)
@@ -203,6 +212,33 @@ static void write_mask_card(struct writer *writer, size_t card, size_t root)
     }
 }
 
+/* Returns the index that follows those of the cards that the driver counts early, or late. */
+static size_t write_mask_cards(struct writer *writer, bool late, size_t root)
+{
+    for (size_t index = 0; index < writer->inventory->card_count; index++) {
+        const struct card *card = &writer->inventory->cards[index];
+
+        if (!is_open(writer, index, KIND_INTEL) ||
+            late != (card->integrated && !writer->view.has_old_driver))
+            continue;
+        write_mask_card(writer, index, root);
+        root += writer->view.hierarchy == HIERARCHY_COMPOSITE ? 1 : card->tiles;
+    }
+    return root;
+}
+
+/* Intel's driver prefers these to the plain names. */
+static void unset_prefixed_variables(struct environment *environment)
+{
+    static const char *const names[] = {
+        "NEO_" MASK_VARIABLE,  "NEO_L0_" MASK_VARIABLE,  "NEO_OCL_" MASK_VARIABLE,
+        "NEO_" ORDER_VARIABLE, "NEO_L0_" ORDER_VARIABLE, "NEO_OCL_" ORDER_VARIABLE,
+    };
+
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        environment_unset(environment, names[index]);
+}
+
 static void write_intel_variables(struct writer *writer)
 {
     static const char *const hierarchies[] = {
@@ -210,28 +246,19 @@ static void write_intel_variables(struct writer *writer)
         [HIERARCHY_COMPOSITE] = "COMPOSITE",
         [HIERARCHY_COMBINED] = "COMBINED",
     };
-    const struct sycldev_inventory *inventory = writer->inventory;
     struct environment *environment = writer->environment;
-    bool hides = false;
-    size_t root = 0;
 
     set(environment, HIERARCHY_VARIABLE, hierarchies[writer->view.hierarchy]);
-    set(environment, "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "1");
-    for (size_t card = 0; card < inventory->card_count; card++)
-        hides |= is_open(writer, card, KIND_INTEL) &&
-                 writer->view.masked.tiles[card] != card_tiles(&inventory->cards[card]);
-    if (!hides) {
+    /* The driver's own order puts integrated GPUs last, where an unknown one shifts no index. */
+    set(environment, ORDER_VARIABLE, writer->view.has_old_driver ? "1" : "0");
+    unset_prefixed_variables(environment);
+    if (!writer->view.needs_mask) {
         environment_unset(environment, MASK_VARIABLE);
         return;
     }
 
     environment_begin(environment, MASK_VARIABLE);
-    for (size_t card = 0; card < inventory->card_count; card++) {
-        if (!is_open(writer, card, KIND_INTEL))
-            continue;
-        write_mask_card(writer, card, root);
-        root += writer->view.hierarchy == HIERARCHY_COMPOSITE ? 1 : inventory->cards[card].tiles;
-    }
+    write_mask_cards(writer, true, write_mask_cards(writer, false, 0));
     if (is_blank(environment))
         environment_append(environment, MASK_OF_NOTHING);
 }
@@ -341,6 +368,7 @@ void environment_build_blind(struct environment *environment)
     start(environment);
     set(environment, SELECTOR_VARIABLE, SELECTOR_OF_CPUS);
     set(environment, MASK_VARIABLE, MASK_OF_NOTHING);
+    unset_prefixed_variables(environment);
     environment_unset(environment, STEP_UNITS_VARIABLE);
     environment_unset(environment, JOB_RECEIPT_VARIABLE);
     environment_unset(environment, STEP_RECEIPT_VARIABLE);

@@ -24,7 +24,7 @@ struct task {
 };
 
 enum {
-    VARIABLES_MAX = 16,
+    VARIABLES_MAX = 24,
     ENVIRONMENT_TEXT_MAX = 48 << 10,
 };
 

@@ -2,9 +2,16 @@
 #include "binding/view.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define LEVEL_ZERO ((unsigned)BIT(SYCLDEV_BACKEND_LEVEL_ZERO))
 #define OPENCL ((unsigned)BIT(SYCLDEV_BACKEND_OPENCL))
+
+/* Builds of Intel's driver: the third number of its version, on both backends. */
+enum {
+    FIRST_BUILD_WITH_HIERARCHY = 26517,   /* after 23.22 */
+    FIRST_BUILD_MASKING_COMBINED = 32567, /* 25.05; until then OpenCL ignores such a mask */
+};
 
 static enum kind card_kind(const struct card *card, unsigned backends)
 {
@@ -145,14 +152,34 @@ static bool is_one_family(const struct sycldev_inventory *inventory, const struc
     return true;
 }
 
+static bool driver_predates(const struct view *view, const struct binding *binding,
+                            unsigned backends, uint64_t first_build)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+
+    for (size_t index = 0; index < inventory->device_count; index++) {
+        const struct sycldev_device *device = &inventory->devices[index];
+        struct span rest = span_of(device->driver_version);
+        struct span piece;
+        uint64_t build = 0;
+
+        if (view->kinds[device->card] != KIND_INTEL || !(backends & BIT(device->backend)))
+            continue;
+        /* "1.6.33578+42" or "24.48.31907.7". Mesa's versions have no such number. */
+        if (span_next(&rest, '.', &piece) && span_next(&rest, '.', &piece) &&
+            span_next(&rest, '.', &piece) &&
+            span_number(span_cut(piece, strspn(piece.start, "0123456789")), UINT32_MAX, &build) &&
+            build >= 10000 && build < first_build)
+            return true;
+    }
+    return false;
+}
+
 static void choose_mask(struct view *view, const struct binding *binding, const struct task *task)
 {
     const struct step *step = binding->step;
     const struct sycldev_inventory *inventory = step->inventory;
     const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
-    bool several_tiles = false;
-    bool lone_tile = false;
-    bool plain_card = false;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (view->kinds[card] == KIND_INTEL && !task->closed[card] && !step->unmanaged[card])
@@ -162,23 +189,56 @@ static void choose_mask(struct view *view, const struct binding *binding, const 
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (narrow)
             view->masked.tiles[card] &= view->share.tiles[card];
-        several_tiles |= tile_count(view->masked.tiles[card]) > 1;
-        if (tile_count(view->masked.tiles[card]) == 1)
-            *(inventory->cards[card].tiles > 1 ? &lone_tile : &plain_card) = true;
     }
     view->order_is_known = is_one_family(inventory, &view->masked);
+}
+
+static int choose_hierarchy(struct view *view, const struct binding *binding,
+                            const struct task *task, sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+    const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
+    bool opens_tiles = false;
+    bool several_tiles = false;
+    bool lone_tile = false;
+    bool plain_card = false;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const unsigned masked = tile_count(view->masked.tiles[card]);
+        const bool has_tiles = inventory->cards[card].tiles > 1;
+
+        opens_tiles |= has_tiles && !task->closed[card];
+        several_tiles |= masked > 1;
+        lone_tile |= masked == 1 && has_tiles;
+        plain_card |= masked == 1 && !has_tiles;
+    }
+    view->has_old_driver =
+        driver_predates(view, binding, EVERY_BACKEND, FIRST_BUILD_WITH_HIERARCHY);
+    view->hierarchy =
+        view->has_old_driver && opens_tiles ? HIERARCHY_COMPOSITE : binding->outlook.hierarchy;
+    view->by_tile = binding->outlook.by_tile || binding->outlook.hierarchy != HIERARCHY_COMPOSITE;
 
     /* Under COMPOSITE a selector reaches tiles only through the index of their card. */
-    view->hierarchy = binding->outlook.hierarchy;
-    if (view->hierarchy == HIERARCHY_COMPOSITE && binding->outlook.by_tile && several_tiles &&
-        (opencl || !view->order_is_known))
+    if (view->hierarchy == HIERARCHY_COMPOSITE && view->by_tile && several_tiles &&
+        (opencl || !view->order_is_known)) {
+        if (view->has_old_driver)
+            return error_set(error,
+                             "Intel's driver here is too old to show a card's tiles %s: ask for "
+                             "hierarchy=composite and whole cards, or for a driver after 23.22",
+                             opencl ? "on OpenCL" : "beside another GPU family");
         view->hierarchy = HIERARCHY_FLAT;
+    }
     /*
      * Under COMBINED, DPC++ drops what is no component from a platform that has components. A card
      * without tiles is none, and a tile that is masked alone need not be one in every driver.
      */
     if (view->hierarchy == HIERARCHY_COMBINED && several_tiles + lone_tile + plain_card > 1)
         view->hierarchy = HIERARCHY_FLAT;
+    if (view->hierarchy == HIERARCHY_COMBINED && view->needs_mask &&
+        (opencl || binding->step->bind.mask || !(view->shared & BIT(KIND_INTEL))) &&
+        driver_predates(view, binding, OPENCL, FIRST_BUILD_MASKING_COMBINED))
+        view->hierarchy = HIERARCHY_FLAT;
+    return 0;
 }
 
 static const char *driver_version(const struct sycldev_inventory *inventory, size_t card)
@@ -202,27 +262,45 @@ static bool have_same_drivers(const struct view *view, const struct sycldev_inve
             is_legacy(&inventory->cards[a]) == is_legacy(&inventory->cards[b]));
 }
 
+/* A module or a container may bring a newer driver, which shows a GPU that discovery missed. */
+static bool can_open_unclaimed(const struct sycldev_inventory *inventory)
+{
+    for (size_t index = 0; index < inventory->unclaimed_count; index++) {
+        const struct unclaimed_card *card = &inventory->unclaimed[index];
+
+        if (card->vendor_id == VENDOR_INTEL && access(card->file, R_OK | W_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* Each driver library counts only its own cards, so where they differ a mask can be all or none. */
-static int check_numbering(const struct view *view, const struct binding *binding,
-                           const struct task *task, sycldev_error *error)
+static int weigh_mask(struct view *view, const struct binding *binding, const struct task *task,
+                      sycldev_error *error)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
     const struct card *cards = inventory->cards;
     size_t first = CARDS_MAX;
     size_t other = CARDS_MAX;
+    const bool unclaimed = can_open_unclaimed(inventory);
     bool shows = false;
     bool hides = false;
+    bool has_peers = false;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (view->kinds[card] != KIND_INTEL || task->closed[card])
             continue;
         shows |= view->masked.tiles[card] != 0;
         hides |= view->masked.tiles[card] != card_tiles(&cards[card]);
+        has_peers |= view->masked.tiles[card] != view->share.tiles[card];
         if (first == CARDS_MAX)
             first = card;
         else if (!have_same_drivers(view, inventory, first, card))
             other = card;
     }
+    /* The mask of nothing also holds in a process that can open more than its task. */
+    view->needs_mask = hides || !shows || (unclaimed && other == CARDS_MAX);
+    view->sees_all_open = !view->needs_mask && !has_peers && !unclaimed;
     if (!shows || !hides || other == CARDS_MAX)
         return 0;
     return error_set(error,
@@ -299,7 +377,8 @@ int view_build(struct view *view, const struct binding *binding, const struct ta
         return -1;
     choose_all_backends(view, binding);
     choose_mask(view, binding, task);
-    if (check_numbering(view, binding, task, error) < 0 ||
+    if (weigh_mask(view, binding, task, error) < 0 ||
+        choose_hierarchy(view, binding, task, error) < 0 ||
         check_components(view, binding, error) < 0)
         return -1;
     return check_exposure(view, binding, task, error);

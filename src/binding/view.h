@@ -18,7 +18,11 @@ struct view {
     struct silicon share;  /* without unmanaged cards */
     struct silicon masked; /* the Intel tiles that the mask lets through */
     enum hierarchy hierarchy;
-    bool order_is_known;   /* whether Level Zero will list those in PCI order */
+    bool by_tile;          /* whether the task is to see tiles, and not their cards */
+    bool needs_mask;       /* whether it can open more than those */
+    bool sees_all_open;    /* whether the Intel GPUs that it can open are just its share */
+    bool has_old_driver;   /* one that knows only COMPOSITE, and sorts only when told to */
+    bool order_is_known;   /* whether Level Zero will list the masked tiles in PCI order */
     unsigned opencl_types; /* the set of device types to select on OpenCL */
     unsigned managed;      /* the set of kinds of which the node has a managed card */
     unsigned present;      /* the set of kinds that it has at all */

@@ -150,6 +150,25 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     assert_equal "$(by_rank <<<"$output")" "$first $second"
 }
 
+@test "the variables travel to a node with a larger grant, and to another hierarchy" {
+    require_command mpiexec.mpich
+    cluster_use "$GPU_SITE"
+    run -0 as_batch -w g1,g2 --ntasks-per-node=1 --gpus=7 'export ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE
+        mpiexec.mpich -localhost localhost -n 2 sycl-witness >cards
+        unset ZE_FLAT_DEVICE_HIERARCHY
+        mpiexec.mpich -localhost localhost -n 2 sycl-witness'
+    assert_equal "$(by_rank <cards)" '42+9a+ca 18+42+9a+ca'
+    assert_equal "$(by_rank <<<"$output")" "$N1_REST 18.0+18.1+$N1_REST"
+}
+
+@test "back in the node's /dev, exec finds the task's cards, and a task without any sees none" {
+    outside=(nsenter --mount --target "$(daemon_pid n1)")
+    run -0 --separate-stderr command srun -w n1 --gres=sycl:3 "${outside[@]}" sycl-gres exec -- sycl-witness
+    assert_equal "$(by_rank <<<"$output")" "$N1_REST"
+    run -0 command srun --quiet -w n1 "${outside[@]}" ze-witness
+    assert_equal "$output" ''
+}
+
 @test "when the driver drops a card, the other jobs keep theirs and its own steps fail" {
     declare -A jobs
     for type in a770 a770 b580; do

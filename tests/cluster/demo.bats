@@ -16,7 +16,7 @@ teardown() {
 @test "the demo runs its examples, and leaves nothing running" {
     require_isolation
     run -0 "$SOURCE_DIR/tests/demo"
-    both_cards='task 0 on sim-max: ONEAPI_DEVICE_SELECTOR=level_zero:0,1,2,3
+    both_cards='task 0 on sim-max: ONEAPI_DEVICE_SELECTOR=level_zero:gpu
     Intel(R) Data Center GPU Max 1550 at 0000:3a:00.0, tile 0, with fp64
     Intel(R) Data Center GPU Max 1550 at 0000:3a:00.0, tile 1, with fp64
     Intel(R) Data Center GPU Max 1550 at 0000:9a:00.0, tile 0, with fp64
@@ -25,11 +25,13 @@ teardown() {
     assert_equal "$(after "srun --gpus=2 --sycl='aspect=fp64' app")" "$both_cards"
     assert_equal "$(after 'srun --gres=sycl:4 -n8 --sycl-bind=tile app' | sort -u | grep -c ', tile ')" 8
     assert_contains "$(after 'srun --gres=sycl:type=cpu app')" 'on this-machine: ONEAPI_DEVICE_SELECTOR=opencl:cpu'
-    assert_equal "$(after 'srun -N2 -w sim-max,sim-mixed --gres=sycl:gpu+fp64:1 app' | sed 's/ at 0000:[39]a:00.0//')" \
-        'task 0 on sim-max: ONEAPI_DEVICE_SELECTOR=level_zero:0,1
+    # These tasks have indices only where they can open the other card too.
+    assert_equal "$(after 'srun -N2 -w sim-max,sim-mixed --gres=sycl:gpu+fp64:1 app' |
+        sed -E 's/ at 0000:[39]a:00.0//; s/:(0,1|0)$/:gpu/')" \
+        'task 0 on sim-max: ONEAPI_DEVICE_SELECTOR=level_zero:gpu
     Intel(R) Data Center GPU Max 1550, tile 0, with fp64
     Intel(R) Data Center GPU Max 1550, tile 1, with fp64
-task 1 on sim-mixed: ONEAPI_DEVICE_SELECTOR=level_zero:0
+task 1 on sim-mixed: ONEAPI_DEVICE_SELECTOR=level_zero:gpu
     Intel(R) Arc(TM) B580 Graphics at 0000:83:00.0, with fp64'
     assert_contains "$output" $'\n'"PluginDir=$PLUGIN_DIR/sycl:$PLUGIN_DIR:$(realpath "$(stock_plugin_dir)")"$'\n'
     assert_lacks "$output" '    no device'

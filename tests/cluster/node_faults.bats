@@ -48,7 +48,7 @@ resident_kib() {
     log_has hang 'the level_zero probe failed: no answer within 8 s'
     assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR -w hang --gres=sycl:1)" opencl:gpu
     for node in rubbish flood fork late; do
-        assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR -w $node --gres=sycl:1)" level_zero:0,1
+        assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR -w $node --gres=sycl:2)" level_zero:gpu
     done
 }
 
@@ -67,7 +67,7 @@ resident_kib() {
     wait_for log_has max 'the inventory from before the failure stays'
     wait_for controller_serves
     assert_equal "$(can_open --jobid "$job" --gres=sycl:1)" "$file"
-    assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR --jobid "$job" --gres=sycl:1)" level_zero:0,1
+    assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR --jobid "$job" --gres=sycl:1)" level_zero:gpu
 
     # Once a card is really gone, the numbers mean nothing: no step may start on them.
     sed -i '/^fault/d; /3a:00/d' "$CLUSTER/nodes/max.node"

@@ -76,7 +76,8 @@ teardown() {
 }
 
 @test "a filter string is a request and a count, and never the selector" {
-    assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR -w max --gres=sycl:level_zero:gpu:1)" level_zero:0,1
+    run -0 srun -w max --gres=sycl:level_zero:gpu:1 sycl-witness
+    assert_equal "$(cut -d' ' -f2,5 <<<"$output" | xargs)" 'level_zero 0 level_zero 1'
     run ! srun -w max --gres=sycl:1 --sycl=level_zero:gpu:1 echo ran
     assert_contains "$output" index
     assert_lacks "$output" $'\nran'

@@ -82,7 +82,7 @@ facts() {
 # assert_simulator_agrees MODEL NAME VARIABLE...: two cards, by the driver's name and by ours.
 assert_simulator_agrees() {
     local node=$BATS_TEST_TMPDIR/two.node real
-    printf "$2 pci=0000:%s:00.0\n" 3a 9a >"$node"
+    printf "$2 pci=0000:%s:00.0 opencl_driver=26.22.38646.4\n" 3a 9a >"$node"
     real=$(facts on-node --intel "$1" env "${@:3}")
     [[ -n $real ]]
     diff -u --label "driver $*" --label simulator - <(facts on-node --node "$node" env "${@:3}") <<<"$real"

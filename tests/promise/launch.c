@@ -63,6 +63,9 @@ static void add_devices(struct launch *launch, const struct sim_card *card, sycl
         };
 
         TEXT_COPY(device.name, model->name);
+        TEXT_COPY(device.driver_version, card->driver[SIM_LEVEL_ZERO]);
+        if (backend == SYCLDEV_BACKEND_OPENCL)
+            TEXT_COPY(device.driver_version, card->driver[SIM_OPENCL]);
         write_uuid(device.uuid, card, tile);
         must(inventory_add_device(launch->inventory, &device, &launch->error), &launch->error);
     }
@@ -121,11 +124,15 @@ static void add_cpu(struct launch *launch)
 static void build_inventory(struct launch *launch)
 {
     const struct scenario *scenario = launch->scenario;
+    const struct unclaimed_card unclaimed = {VENDOR_INTEL, 0x9a49, "0000:00:00.0", "/dev/null"};
 
     launch->inventory = inventory_new(&launch->error);
     must(launch->inventory ? 0 : -1, &launch->error);
-    for (size_t i = 0; i < scenario->node.card_count; i++)
+    for (size_t i = 0; i < scenario->card_count + scenario->has_emulator; i++)
         add_card(launch, &scenario->node.cards[i]);
+    if (scenario->has_unclaimed)
+        must(inventory_add_unclaimed(launch->inventory, &unclaimed, &launch->error),
+             &launch->error);
     if (scenario->has_cpu)
         add_cpu(launch);
     must(inventory_finish(launch->inventory, &launch->error), &launch->error);

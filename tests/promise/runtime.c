@@ -101,8 +101,8 @@ static const char *pick_by_type(struct picks *picks, const struct sights *below,
 
     if (type < 0)
         return "DPC++ throws on this selector";
-    if (backend == SYCLDEV_BACKEND_LEVEL_ZERO)
-        return "the Level Zero term is not numeric";
+    if (backend == SYCLDEV_BACKEND_LEVEL_ZERO && type != SYCLDEV_TYPE_GPU)
+        return "the Level Zero term may take in an NPU";
     for (size_t i = 0; i < below->count; i++) {
         if (below->items[i].backend == backend &&
             (type == SYCLDEV_TYPE_ALL || type == (int)below->items[i].type))

@@ -9,9 +9,17 @@
 #define PICK(array) ((array)[below(SIM_COUNT(array))])
 
 const char *const stale_names[STALE_COUNT] = {
-    "ONEAPI_DEVICE_SELECTOR",        "ZE_FLAT_DEVICE_HIERARCHY", "ZE_AFFINITY_MASK",
-    "ZE_ENABLE_PCI_ID_DEVICE_ORDER", "CUDA_VISIBLE_DEVICES",     "ROCR_VISIBLE_DEVICES",
+    "ONEAPI_DEVICE_SELECTOR",
+    "ZE_FLAT_DEVICE_HIERARCHY",
+    "ZE_AFFINITY_MASK",
+    "ZE_ENABLE_PCI_ID_DEVICE_ORDER",
+    "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
     "HIP_VISIBLE_DEVICES",
+    "NEO_ZE_AFFINITY_MASK",
+    "NEO_L0_ZE_AFFINITY_MASK",
+    "NEO_OCL_ZE_AFFINITY_MASK",
+    "NEO_ZE_ENABLE_PCI_ID_DEVICE_ORDER",
 };
 
 static const struct wish wishes[] = {
@@ -86,6 +94,36 @@ static struct sim_card *add_card(struct sim_node *node, const char *word)
     return card;
 }
 
+static void draw_drivers(struct scenario *scenario)
+{
+    static const char *const versions[][SIM_BACKEND_COUNT] = {
+        [DRIVER_NEW] = {"1.6.32567+17", "25.05.32567.17"},
+        [DRIVER_IGNORING_COMBINED_MASK] = {"1.6.32224+5", "24.52.032224"},
+        [DRIVER_WITHOUT_HIERARCHY] = {"1.3.24595", "22.43.24595.41"},
+    };
+
+    for (size_t i = 0; i < scenario->node.card_count; i++) {
+        struct sim_card *card = &scenario->node.cards[i];
+
+        for (size_t backend = 0; backend < SIM_BACKEND_COUNT; backend++)
+            TEXT_COPY(card->driver[backend], versions[scenario->driver_age][backend]);
+    }
+}
+
+/* Nothing is known of the node's own drivers for it, so it comes only beside ordinary cards. */
+static void draw_unclaimed(struct scenario *scenario)
+{
+    struct sim_node *node = &scenario->node;
+
+    for (size_t i = 0; i < scenario->card_count; i++) {
+        if (!node->cards[i].shown_by[SIM_LEVEL_ZERO] ||
+            (node->cards[i].model->traits & TRAIT_INTEGRATED))
+            return;
+    }
+    scenario->has_unclaimed = true;
+    add_card(node, "irisxe")->on_bus = true;
+}
+
 static void draw_cards(struct scenario *scenario, bool one_model)
 {
     static const char *const made_up[] = {"max1550", "max1550", "max1550", "a770", "b580"};
@@ -111,8 +149,15 @@ static void draw_cards(struct scenario *scenario, bool one_model)
         /* The first card is always on offer, so that the node has a managed device. */
         scenario->excluded[i] = i > 0 && one_in(8);
     }
-    if (!one_model && one_in(10))
+    scenario->has_emulator = !one_model && one_in(10);
+    if (scenario->has_emulator)
         add_card(&scenario->node, "fpga");
+    if (!one_model && one_in(3))
+        scenario->driver_age = one_in(2) ? DRIVER_IGNORING_COMBINED_MASK : DRIVER_WITHOUT_HIERARCHY;
+    if (!one_model && !scenario->has_emulator && scenario->driver_age != DRIVER_WITHOUT_HIERARCHY &&
+        one_in(6))
+        draw_unclaimed(scenario);
+    draw_drivers(scenario);
     scenario->has_cpu = one_in(2);
 }
 
@@ -213,6 +258,12 @@ static void draw_stale_variables(struct scenario *scenario)
         if (one_in(6))
             scenario->stale[i] = PICK(lists);
     }
+    for (size_t i = STALE_NEO_MASK; i <= STALE_OCL_MASK; i++) {
+        if (one_in(8))
+            scenario->stale[i] = PICK(masks);
+    }
+    if (one_in(8))
+        scenario->stale[STALE_NEO_ORDER] = one_in(2) ? "0" : "1";
 }
 
 /* A cgroup closes each card that Slurm hands out and that the task holds no part of. */
@@ -253,8 +304,10 @@ static void print_card(const struct scenario *scenario, size_t index, FILE *stre
 {
     const struct sim_card *card = &scenario->node.cards[index];
 
-    fprintf(stream, "%s pci=%04x:%02x:00.0 numa=%u%s%s # granted tiles %#x", card->model->word,
-            card->pci.domain, card->pci.bus, card->numa,
+    fprintf(stream,
+            "%s pci=%04x:%02x:00.0 numa=%u driver=%s opencl_driver=%s%s%s # granted tiles %#x",
+            card->model->word, card->pci.domain, card->pci.bus, card->numa,
+            card->driver[SIM_LEVEL_ZERO], card->driver[SIM_OPENCL],
             card->shown_by[SIM_LEVEL_ZERO] ? "" : " backends=opencl", card->denied ? " denied" : "",
             scenario->grant.of[index]);
     if (scenario->has_part)
@@ -269,8 +322,11 @@ void scenario_print(const struct scenario *scenario, FILE *stream)
 
     for (size_t i = 0; i < scenario->card_count; i++)
         print_card(scenario, i, stream);
-    if (scenario->node.card_count > scenario->card_count)
+    if (scenario->has_emulator)
         fputs("fpga\n", stream);
+    if (scenario->has_unclaimed)
+        fprintf(stream, "irisxe pci=0000:00:00.0 opencl_driver=%s # unclaimed\n",
+                scenario->node.cards[0].driver[SIM_OPENCL]);
     fprintf(stream, "# seed %" PRIu64 "%s: unit=%s hierarchy=%s, %zu of '%s', bind=%s%s\n",
             scenario->seed, scenario->has_cpu ? ", with a CPU device" : "",
             scenario->unit_is_tile ? "tile" : "card", hierarchy_name(scenario->site_hierarchy),

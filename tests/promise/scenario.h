@@ -27,6 +27,10 @@ enum stale_variable {
     STALE_CUDA,
     STALE_ROCR,
     STALE_HIP,
+    STALE_NEO_MASK,
+    STALE_L0_MASK,
+    STALE_OCL_MASK,
+    STALE_NEO_ORDER,
     STALE_COUNT,
 };
 
@@ -41,6 +45,12 @@ struct wish {
     bool fp64, takes_cpu, only_cpu;
 };
 
+enum driver_age {
+    DRIVER_NEW,
+    DRIVER_IGNORING_COMBINED_MASK, /* on OpenCL */
+    DRIVER_WITHOUT_HIERARCHY,
+};
+
 /* Sets of tiles, by card. */
 struct tiles {
     unsigned of[SCENARIO_CARDS_MAX];
@@ -48,8 +58,11 @@ struct tiles {
 
 struct scenario {
     uint64_t seed;
-    struct sim_node node; /* cards in PCI order, then perhaps the FPGA emulator */
-    size_t card_count;    /* without the emulator */
+    struct sim_node node; /* cards in PCI order, then perhaps one of the next two */
+    size_t card_count;    /* without that */
+    bool has_emulator;
+    bool has_unclaimed; /* an integrated GPU that only the task's driver shows */
+    enum driver_age driver_age;
     bool has_cpu;
     bool excluded[SCENARIO_CARDS_MAX];
     bool unmanaged[SCENARIO_CARDS_MAX];

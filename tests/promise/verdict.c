@@ -27,6 +27,14 @@ static const struct sim_card *card_at(const struct due *due, size_t card)
     return &due->scenario->node.cards[card];
 }
 
+/* As the task has it; empty if it is unset. */
+static const char *variable(enum stale_variable which)
+{
+    const char *value = getenv(stale_names[which]);
+
+    return value ? value : "";
+}
+
 static bool is_intel(const struct sim_card *card)
 {
     return card->model->stack == STACK_INTEL_GPU;
@@ -140,6 +148,8 @@ static const char *judge_sycl(const struct due *due, const struct sights *seen, 
         sees_cpu |= sight->type == SYCLDEV_TYPE_CPU;
         if (sight->type == SYCLDEV_TYPE_ACCELERATOR)
             return "it sees an emulator that it did not ask for";
+        if (sight->type == SYCLDEV_TYPE_GPU && sight->card >= scenario->card_count)
+            return "it sees a GPU that discovery missed";
         if (sight->type == SYCLDEV_TYPE_CPU || scenario->unmanaged[sight->card])
             continue;
 
@@ -182,6 +192,20 @@ static bool peers_can_be_reached(const struct due *due, const struct sights *see
     return seen->count > 0;
 }
 
+/* A task on Level Zero keeps the COMBINED that it wants, though OpenCL then ignores its mask. */
+static bool escapes_mask(const struct due *due, const struct sight *sight,
+                         const struct sights *seen)
+{
+    const char *hierarchy = getenv(stale_names[STALE_HIERARCHY]);
+    bool on_level_zero = false;
+
+    for (size_t i = 0; i < seen->count; i++)
+        on_level_zero |= seen->items[i].backend == SYCLDEV_BACKEND_LEVEL_ZERO;
+    return due->scenario->driver_age != DRIVER_NEW && sight->backend == SYCLDEV_BACKEND_OPENCL &&
+           on_level_zero && !due->scenario->bind.mask && hierarchy &&
+           strcmp(hierarchy, "COMBINED") == 0;
+}
+
 /* MPI, AdaptiveCpp and plain Level Zero programs ignore the selector. */
 static const char *judge_below(const struct due *due, const struct sights *below,
                                const struct sights *seen, const struct tiles *share)
@@ -190,7 +214,11 @@ static const char *judge_below(const struct due *due, const struct sights *below
     struct tiles reached = {{0}};
 
     for (const struct sight *sight = below->items; sight < below->items + below->count; sight++) {
-        if (sight->type == SYCLDEV_TYPE_GPU && !scenario->unmanaged[sight->card])
+        if (sight->type != SYCLDEV_TYPE_GPU || escapes_mask(due, sight, seen))
+            continue;
+        if (sight->card >= scenario->card_count)
+            return "a program without a selector reaches a GPU that discovery missed";
+        if (!scenario->unmanaged[sight->card])
             reached.of[sight->card] |= sight->tiles;
     }
     for (size_t i = 0; i < scenario->card_count; i++) {
@@ -216,11 +244,15 @@ static bool is_as_it_was(const struct scenario *scenario, enum stale_variable va
 /* Beside components DPC++ drops all else: cards without tiles and, in some drivers, lone tiles. */
 static bool mixes_components(const struct due *due, const struct sights *below)
 {
+    const bool opencl_obeys = due->scenario->driver_age == DRIVER_NEW ||
+                              strcmp(variable(STALE_HIERARCHY), "COMBINED") != 0;
     struct tiles reached = {{0}};
     unsigned sorts = 0;
 
     for (const struct sight *sight = below->items; sight < below->items + below->count; sight++) {
-        if (sight->type == SYCLDEV_TYPE_GPU && is_intel(card_at(due, sight->card)))
+        if (sight->type == SYCLDEV_TYPE_GPU && sight->card < due->scenario->card_count &&
+            is_intel(card_at(due, sight->card)) &&
+            (opencl_obeys || sight->backend != SYCLDEV_BACKEND_OPENCL))
             reached.of[sight->card] |= sight->tiles;
     }
     for (size_t i = 0; i < due->scenario->card_count; i++) {
@@ -230,14 +262,26 @@ static bool mixes_components(const struct due *due, const struct sights *below)
     return tile_count(sorts) > 1;
 }
 
+static bool needs_mask_on_opencl(const struct due *due)
+{
+    return getenv(stale_names[STALE_MASK]) &&
+           (due->scenario->bind.mask || strstr(variable(STALE_SELECTOR), "opencl:gpu"));
+}
+
 static bool hierarchy_is_right(const struct due *due, const struct sights *below)
 {
     const char *given = getenv(stale_names[STALE_HIERARCHY]);
 
     if (!given)
         return false;
-    if (strcasecmp(due->hierarchy, "combined") == 0 && mixes_components(due, below))
-        return strcmp(given, "FLAT") == 0;
+    if (due->scenario->driver_age == DRIVER_WITHOUT_HIERARCHY)
+        return true;
+    if (strcasecmp(due->hierarchy, "combined") == 0 && strcmp(given, "COMBINED") == 0)
+        return !mixes_components(due, below);
+    if (strcasecmp(due->hierarchy, "combined") == 0)
+        return strcmp(given, "FLAT") == 0 &&
+               (mixes_components(due, below) ||
+                (due->scenario->driver_age != DRIVER_NEW && needs_mask_on_opencl(due)));
     /* Only FLAT can show tiles that no index can select. */
     return strcasecmp(given, due->hierarchy) == 0 ||
            (due->by_tile && strcasecmp(due->hierarchy, "composite") == 0 &&
@@ -258,6 +302,33 @@ static const char *judge_variables(const struct due *due, const struct sights *b
             return "the hierarchy is wrong";
     }
     return NULL;
+}
+
+/* Where the share is all that a task can open, a number would be wrong on another node. */
+static const char *judge_travel(const struct due *due, const struct sights *seen,
+                                const struct tiles *share)
+{
+    const struct scenario *scenario = due->scenario;
+
+    if (seen->count == 0 || scenario->has_unclaimed || drivers_disagree(due))
+        return NULL;
+    for (size_t i = 0; i < seen->count; i++) {
+        if (seen->items[i].backend != SYCLDEV_BACKEND_LEVEL_ZERO)
+            return NULL;
+    }
+    for (size_t i = 0; i < scenario->card_count; i++) {
+        const struct sim_card *card = card_at(due, i);
+
+        if (is_intel(card) && !card->denied && share->of[i] != all_tiles(card))
+            return NULL;
+    }
+    if (getenv(stale_names[STALE_MASK]))
+        return "it has a mask that hides nothing";
+    /* Only an index takes a tile out of its card. */
+    return strcmp(variable(STALE_SELECTOR), "level_zero:gpu") == 0 ||
+                   strchr(variable(STALE_SELECTOR), '.')
+               ? NULL
+               : "its selector has indices that hide nothing";
 }
 
 /* A selector would hide the unmanaged devices too, so a task without units keeps its own. */
@@ -286,6 +357,8 @@ static const char *judge_task(const struct due *due, struct tiles *share)
     }
     if (!fault)
         fault = judge_below(due, &below, &seen, share);
+    if (!fault)
+        fault = judge_travel(due, &seen, share);
     return fault ? fault : judge_variables(due, &below, share);
 }
 
@@ -375,6 +448,9 @@ static const char *judge_refusal(const struct due *due, const struct launch *lau
 {
     if (!launch->error.text[0])
         return "it was refused without a reason";
+    if (due->scenario->driver_age == DRIVER_WITHOUT_HIERARCHY && due->by_tile &&
+        strstr(launch->error.text, "too old"))
+        return NULL;
     return must_refuse(due) || drivers_disagree(due) ? NULL : "it was refused without need";
 }
 

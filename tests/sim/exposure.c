@@ -116,11 +116,37 @@ static int by_family_and_address(const void *left, const void *right)
     return order ? order : by_address(left, right);
 }
 
-static enum sim_hierarchy choose_hierarchy(const struct sim_card *first_opened)
+/* A build is the third number of a version. A card without a version has the newest driver. */
+static bool driver_predates(const struct sim_card *card, enum sim_backend backend,
+                            unsigned long build)
+{
+    const char *dot = strchr(card->driver[backend], '.');
+
+    dot = dot ? strchr(dot + 1, '.') : NULL;
+    return dot && strtoul(dot + 1, NULL, 10) < build;
+}
+
+static const char *intel_variable(const char *name, enum sim_backend backend)
+{
+    const char *const prefixes[] = {backend == SIM_OPENCL ? "NEO_OCL_" : "NEO_L0_", "NEO_", ""};
+    const char *value = NULL;
+    char prefixed[64];
+
+    for (size_t i = 0; !value && i < SIM_COUNT(prefixes); i++) {
+        snprintf(prefixed, sizeof(prefixed), "%s%s", prefixes[i], name);
+        value = getenv(prefixed);
+    }
+    return value;
+}
+
+static enum sim_hierarchy choose_hierarchy(const struct sim_card *first_opened,
+                                           enum sim_backend backend)
 {
     static const char *const names[] = {"COMPOSITE", "FLAT", "COMBINED"};
     const char *name = getenv("ZE_FLAT_DEVICE_HIERARCHY");
 
+    if (driver_predates(first_opened, backend, 26516))
+        return SIM_COMPOSITE;
     for (size_t i = 0; name && i < SIM_COUNT(names); i++) {
         if (strcmp(name, names[i]) == 0)
             return (enum sim_hierarchy)i;
@@ -187,12 +213,16 @@ static const char *next_entry(const char *list, char *entry, size_t size)
     return list + length + (list[length] == ',');
 }
 
-static void apply_mask(struct opened_list *list, enum sim_hierarchy hierarchy)
+static void apply_mask(struct opened_list *list, enum sim_hierarchy hierarchy,
+                       enum sim_backend backend)
 {
-    const char *mask = getenv("ZE_AFFINITY_MASK");
+    const char *mask = intel_variable("ZE_AFFINITY_MASK", backend);
     char entry[64];
 
     if (!mask || !*mask || strcmp(mask, "default") == 0)
+        return;
+    if (backend == SIM_OPENCL && hierarchy == SIM_COMBINED &&
+        driver_predates(list->items[0].card, backend, 32567))
         return;
     for (size_t i = 0; i < list->count; i++)
         list->items[i].tiles = 0;
@@ -254,17 +284,18 @@ static void add_card(struct sim_exposure *exposure, const struct opened *opened)
         platform->devices[platform->device_count++] = root->children[i];
 }
 
-static void expose_intel(struct sim_exposure *exposure, struct opened_list *list)
+static void expose_intel(struct sim_exposure *exposure, struct opened_list *list,
+                         enum sim_backend backend)
 {
-    const char *pci_order = getenv("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
+    const char *pci_order = intel_variable("ZE_ENABLE_PCI_ID_DEVICE_ORDER", backend);
     bool only_address = pci_order && strtol(pci_order, NULL, 10) != 0;
 
     if (list->count == 0)
         return;
-    exposure->hierarchy = choose_hierarchy(list->items[0].card);
+    exposure->hierarchy = choose_hierarchy(list->items[0].card, backend);
     qsort(list->items, list->count, sizeof(list->items[0]),
           only_address ? by_address : by_kind_and_address);
-    apply_mask(list, exposure->hierarchy);
+    apply_mask(list, exposure->hierarchy, backend);
     qsort(list->items, list->count, sizeof(list->items[0]), by_family_and_address);
     for (size_t i = 0; i < list->count; i++) {
         if (list->items[i].tiles)
@@ -332,7 +363,7 @@ void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend)
 
     exposure->platform_count = exposure->device_count = 0;
     open_cards(&list, node, backend, STACK_INTEL_GPU);
-    expose_intel(exposure, &list);
+    expose_intel(exposure, &list, backend);
     open_cards(&list, node, backend, STACK_NVIDIA);
     expose_listed(exposure, &list, getenv("CUDA_VISIBLE_DEVICES"));
     open_cards(&list, node, backend, STACK_AMD);

@@ -75,10 +75,12 @@ first_adapter=(max1550 max1550_aurora flex170 a770 uhd770 irisxe)
 }
 
 @test "visible devices follow the mask and the hierarchy" {
+    node=$BATS_TEST_TMPDIR/max.node
+    sed '/^max1550/s/$/ opencl_driver=25.05.32567.17/' "$SOURCE_DIR/tests/sim/nodes/max.node" >"$node"
     for case in FLAT: FLAT:1 FLAT:1,2,3 FLAT:9999 COMPOSITE: COMPOSITE:1 COMPOSITE:0.1,1 \
         COMBINED: COMBINED:2,3 COMBINED:1 COMBINED:1,2,3; do
         echo "$case"
-        assert_visible_agrees on-node --node max env "ZE_FLAT_DEVICE_HIERARCHY=${case%:*}" \
+        assert_visible_agrees on-node --node "$node" env "ZE_FLAT_DEVICE_HIERARCHY=${case%:*}" \
             "ZE_AFFINITY_MASK=${case#*:}"
     done
 }

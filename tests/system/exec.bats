@@ -69,10 +69,10 @@ exec_sees() {
     export ONEAPI_DEVICE_SELECTOR=$ZE_AFFINITY_MASK ZE_FLAT_DEVICE_HIERARCHY=$ZE_AFFINITY_MASK
     eval "$(on-node --node max sycl-gres env)"
     assert_equal "$ONEAPI_DEVICE_SELECTOR ${ZE_AFFINITY_MASK-unset} $ZE_FLAT_DEVICE_HIERARCHY" \
-        'level_zero:0,1,2,3 unset FLAT'
+        'level_zero:gpu unset FLAT'
     [[ ! -e $BATS_TEST_TMPDIR/injected ]]
     assert_equal "$(on-node --node max sycl-gres env --json | jq -c '[.ONEAPI_DEVICE_SELECTOR, .ZE_AFFINITY_MASK]')" \
-        '["level_zero:0,1,2,3",null]'
+        '["level_zero:gpu",null]'
 }
 
 @test "an unmet request exits 1 and bad input 2, and neither runs the command" {

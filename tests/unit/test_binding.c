@@ -11,15 +11,15 @@ static const struct example {
     size_t least, rank, tasks;
 } examples[] = {
     /* The selector counts inside the mask, and the mask inside the cgroup. */
-    {"max1550 max1550", "33", .expected = "level_zero:0,1,2,3 FLAT -"},
+    {"max1550 max1550", "33", .expected = "level_zero:gpu FLAT -"},
     {"max1550 max1550", "03", .expected = "level_zero:0,1 FLAT 2,3"},
-    {"max1550 max1550", "03", "level_zero:0,1 FLAT -", .closed = "10"},
+    {"max1550 max1550", "03", "level_zero:gpu FLAT -", .closed = "10"},
     {"max1550 max1550", "03", "level_zero:0 COMPOSITE 1", .hierarchy = "composite"},
     {"max1550 max1550", "03", "level_zero:0,1 COMBINED 2,3", .setting = "hierarchy=combined"},
     {"max1550 max1550", "03", "level_zero:0,1 FLAT 2,3", .hierarchy = "banana"},
     {"max1550 max1550", "03", "level_zero:0,1 FLAT 2,3", "hierarchy=flat",
      .hierarchy = "COMPOSITE"},
-    {"uhd770 max1550", "03", "level_zero:0,1 FLAT 1,2", .setting = "exclude=name=UHD"},
+    {"uhd770 max1550", "03", "level_zero:0,1 FLAT 0,1", .setting = "exclude=name=UHD"},
 
     /* Peers stay in the mask, unless the user asks otherwise. */
     {"max1550 max1550 max1550", "033", "level_zero:3 FLAT 2,3,4,5", NULL, "tile", .rank = 3,
@@ -37,17 +37,21 @@ static const struct example {
     {"max1550 max1550", "33", "opencl:gpu FLAT 2,3", "backend=opencl", "card", .rank = 1,
      .tasks = 2},
     {"a770 max1550", "13", "level_zero:0,1 FLAT 1,2", NULL, "card", .rank = 1, .tasks = 2},
-    {"a770 max1550", "13", "level_zero:0,1,2 FLAT -", "hierarchy=composite", .bind = "tile"},
+    {"a770 max1550", "13", "level_zero:gpu FLAT -", "hierarchy=composite", .bind = "tile"},
     {"max1550", "3", "opencl:gpu FLAT -", "backend=opencl;hierarchy=composite", .bind = "tile"},
 
     /* DPC++ cannot show components beside devices that are none. */
     {"max1550 max1550", "23", "level_zero:0,1,2 FLAT 1,2,3", .hierarchy = "COMBINED"},
     {"max1100 max1550", "12", "level_zero:0,1 FLAT 0,2", .hierarchy = "COMBINED"},
-    {"max1100 max1550", "13", "level_zero:0,1,2 FLAT -", .hierarchy = "COMBINED"},
+    {"max1100 max1550", "13", "level_zero:gpu FLAT -", .hierarchy = "COMBINED"},
     {"max1550", "3", "level_zero:0 COMBINED -", "is_component", "tile", .hierarchy = "COMBINED",
      .tasks = 2},
     {"max1550", "3", "masked apart", "is_component", "tile,mask", .hierarchy = "COMBINED",
      .tasks = 2},
+
+    /* The fixture's OpenCL driver ignores a mask under COMBINED. */
+    {"max1550 max1550", "03", "opencl:gpu FLAT 2,3", "opencl", .hierarchy = "COMBINED"},
+    {"max1550", "3", "opencl:gpu COMBINED -", "opencl", .hierarchy = "COMBINED"},
 
     /* The user's backends stay, and the rest of the user's selector goes. */
     {"a770 a770", "01", "opencl:gpu FLAT 1", .selector = "OpenCL:7"},
@@ -64,16 +68,16 @@ static const struct example {
     {"a770 b580", "10", "lacks fp64", "fp64", .least = 1},
     {"a770 cpu", "00", "none was granted", "fp64", .least = 1},
     {"a770", "1", "but 2 are needed", .least = 2},
-    {"max1550", "3", "level_zero:0 COMPOSITE -", "mem>=100GB", .hierarchy = "COMPOSITE"},
+    {"max1550", "3", "level_zero:gpu COMPOSITE -", "mem>=100GB", .hierarchy = "COMPOSITE"},
     {"max1550", "3", "mem>=100GB", "mem>=100GB", "tile", .hierarchy = "COMPOSITE"},
     {"a770 cpu", "10", "opencl:cpu FLAT 9999", "type=cpu", .least = 1},
-    {"a770 cpu", "10", "level_zero:0 FLAT -", "type=gpu,cpu", .least = 1},
+    {"a770 cpu", "10", "level_zero:gpu FLAT -", "type=gpu,cpu", .least = 1},
     {"cpu fpga", "00", "opencl:fpga", .request = "platform=Emulation"},
     {"a770", "1", "cannot open /dev/dri/renderD128", .closed = "1"},
 
     /* No units. */
     {"a770 cpu", "00", .expected = "opencl:cpu FLAT 9999"},
-    {"a770 cpu", "00", "opencl:cpu FLAT -", .closed = "10"},
+    {"a770 cpu", "00", "opencl:cpu FLAT 9999", .closed = "10"},
     {"a770 cpu", "00", "!*:* FLAT 9999", .setting = "exclude=type=cpu"},
     {"cpu", "0", .expected = ""},
 
@@ -151,7 +155,11 @@ static const char *summary(void)
         const struct variable *variable = &run.environment.variables[index];
 
         if (strcmp(variable->name, "ZE_ENABLE_PCI_ID_DEVICE_ORDER") == 0) {
-            ck_assert_str_eq(variable->value, "1");
+            ck_assert_str_eq(variable->value, "0");
+            continue;
+        }
+        if (strncmp(variable->name, "NEO_", strlen("NEO_")) == 0) {
+            ck_assert_ptr_null(variable->value);
             continue;
         }
         text_append(text, sizeof(text), "%s", index > 0 ? " " : "");
@@ -216,7 +224,7 @@ START_TEST(cards_of_different_drivers_are_masked_all_or_not_at_all)
         {.grant = "01", .expected = "different drivers show the uhd770 at 0000:10:00.0"},
         {.grant = "10", .expected = "different drivers"},
         {.grant = "00", .expected = "opencl:cpu FLAT 9999"},
-        {.grant = "01", .expected = "level_zero:0 FLAT -", .closed = "10"},
+        {.grant = "01", .expected = "level_zero:gpu FLAT -", .closed = "10"},
     };
     const struct example *example = &cases[_i / 2];
 
@@ -230,6 +238,24 @@ START_TEST(cards_of_different_drivers_are_masked_all_or_not_at_all)
                 run.inventory->device_count * sizeof(*run.inventory->devices));
     }
     ck_assert_contains(build(example) == 0 ? summary() : run.error.text, example->expected);
+}
+END_TEST
+
+START_TEST(a_driver_without_hierarchies_shows_tiles_as_sub_devices)
+{
+    run.inventory = fixture_inventory("max1550 max1550");
+    for (size_t device = 0; device < run.inventory->device_count; device++)
+        TEXT_COPY(run.inventory->devices[device].driver_version, "1.3.24595");
+
+    ck_assert_int_eq(build(&(struct example){.grant = "03", .request = _i ? "opencl" : ""}), -_i);
+    if (_i) {
+        ck_assert_contains(run.error.text, "too old to show a card's tiles on OpenCL");
+        return;
+    }
+    ck_assert_str_eq(value_of(SELECTOR_VARIABLE), "level_zero:0.0,0.1");
+    ck_assert_str_eq(value_of(HIERARCHY_VARIABLE), "COMPOSITE");
+    ck_assert_str_eq(value_of(MASK_VARIABLE), "1");
+    ck_assert_str_eq(value_of("ZE_ENABLE_PCI_ID_DEVICE_ORDER"), "1");
 }
 END_TEST
 
@@ -305,6 +331,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, accelerators_can_be_parted_only_by_a_cgroup, 0, 2);
     tcase_add_test(tests, a_card_without_level_zero_takes_its_share_to_opencl);
     tcase_add_loop_test(tests, cards_of_different_drivers_are_masked_all_or_not_at_all, 0, 8);
+    tcase_add_loop_test(tests, a_driver_without_hierarchies_shows_tiles_as_sub_devices, 0, 2);
     tcase_add_loop_test(tests, unit_numbers_list_the_grant_and_not_the_share, 0, 2);
     tcase_add_test(tests, a_receipt_names_the_share_where_a_cgroup_hides_other_cards);
     tcase_add_test(tests, a_receipt_cut_short_grants_no_more);

@@ -190,7 +190,7 @@ END_TEST
 START_TEST(under_gres_none_a_job_owns_the_node)
 {
     host_load_node("gres=none");
-    ck_assert_str_eq(LAUNCH(SELECTOR, .tasks = 1), "level_zero:0,1,2,3");
+    ck_assert_str_eq(LAUNCH(SELECTOR, .tasks = 1), "level_zero:gpu");
 }
 END_TEST
 
