@@ -2,11 +2,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # The time of a whole `srun -n8 true`, from submission to exit, on private one-node clusters:
 #
-#   stock    none of our plugins; --gres=gpu:4, with four files in gres.conf
+#   stock    none of our plugins; --gres=gpu:4, with six files in gres.conf
 #   again    the same on a cluster of its own, which shows the noise
 #   wrapper  stock, with each task behind a Bash script that picks its tile
-#   ours     all four plugins on four simulated Max 1550; --gres=sycl:gpu+fp64:4 --sycl-bind=tile
+#   ours     all four plugins on six simulated Max 1550; --gres=sycl:gpu+fp64:4 --sycl-bind=tile
 #
+# The job leaves two cards, so under root each of our tasks gets a private /dev/dri.
 # Each of ROUNDS rounds (200) runs all four in a random order, each on an idle cluster. The figures
 # are medians of wall time.
 set -eu -o pipefail
@@ -20,8 +21,8 @@ start_stock() {
     cluster_init
     cluster_without all
     cluster_conf TaskProlog= GresTypes=gpu
-    cluster_gres_conf 'Name=gpu File=/dev/'{null,zero,full,random}
-    cluster_node n1 max4 Gres=gpu:4 Features=
+    cluster_gres_conf 'Name=gpu File=/dev/'{null,zero,full,random,urandom,tty}
+    cluster_node n1 aurora Gres=gpu:6 Features=
     cluster_start
 }
 
@@ -31,7 +32,7 @@ start_stock
 clusters[again]=$CLUSTER
 cluster_init
 cluster_conf TaskProlog=
-cluster_node n1 max4
+cluster_node n1 aurora
 cluster_start
 clusters[ours]=$CLUSTER
 
@@ -59,6 +60,13 @@ for kind in ours wrapper; do
         die "$kind does not give eight tasks eight tiles"
 done
 
+cluster_use "${clusters[ours]}"
+folder=without
+if wants device-files; then
+    [[ $(launch ours ls /dev/dri | grep -c renderD) == 32 ]] || die 'tasks have no private /dev/dri'
+    folder=with
+fi
+
 for ((round = 0; round < ${ROUNDS:-200}; round++)); do
     for kind in $(shuf -e "${!clusters[@]}"); do
         cluster_use "${clusters[$kind]}"
@@ -69,5 +77,5 @@ for ((round = 0; round < ${ROUNDS:-200}; round++)); do
     done
 done
 
-echo "srun -n8 on Slurm $(slurm_version), median of $round (target for ours: at most 1.03)"
+echo "srun -n8 on Slurm $(slurm_version), $folder a private /dev/dri, median of $round (target for ours: at most 1.03)"
 print_ratios stock again wrapper ours

@@ -170,17 +170,17 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
 }
 
 @test "when the driver drops a card, the other jobs keep theirs and its own steps fail" {
-    declare -A jobs
+    declare -A job_on
     for type in a770 a770 b580; do
         job=$(hold three "sycl:$type:1")
-        jobs[$(sycl_sees --jobid "$job" --gres=sycl:1)]=$job
+        job_on[$(sycl_sees --jobid "$job" --gres=sycl:1)]=$job
     done
     file=$(dev_of three)/renderD204
     sed -i '/03:00.0/s/$/ backends=none/' "$CLUSTER/nodes/three.node"
     # This major number is set aside for experiments, and has no driver.
     mv "$file" "$file.kept" && mknod -m 666 "$file" c 60 0
-    seen="$(sycl_sees --jobid "${jobs[43]}" --gres=sycl:1) $(sycl_sees --jobid "${jobs[83]}" --gres=sycl:1)"
-    run srun --jobid "${jobs[03]}" --gres=sycl:1 echo started
+    seen="$(sycl_sees --jobid "${job_on[43]}" --gres=sycl:1) $(sycl_sees --jobid "${job_on[83]}" --gres=sycl:1)"
+    run srun --jobid "${job_on[03]}" --gres=sycl:1 echo started
     mv "$file.kept" "$file"
     cluster_node_hardware three "$BATS_FILE_TMPDIR/three.node"
 
