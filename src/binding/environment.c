@@ -10,6 +10,7 @@
 #include "binding/receipt.h"
 #include "binding/view.h"
 
+#define ALLOWLIST_VARIABLE "SYCL_DEVICE_ALLOWLIST"
 #define CUDA_VARIABLE "CUDA_VISIBLE_DEVICES"
 #define HIP_VARIABLE "HIP_VISIBLE_DEVICES"
 #define ORDER_VARIABLE "ZE_ENABLE_PCI_ID_DEVICE_ORDER"
@@ -61,14 +62,19 @@ static void begin_term(struct environment *environment, const char *term)
 /* The vendor's variable leaves only the share, so the term counts it from zero. */
 static void write_vendor_term(struct writer *writer, enum kind kind, const char *backend)
 {
+    bool has_begun = false;
     size_t index = 0;
 
-    if (!(writer->view.shared & BIT(kind)))
-        return;
-    begin_term(writer->environment, backend);
     for (size_t card = 0; card < writer->inventory->card_count; card++) {
-        if (writer->view.kinds[card] == kind && writer->view.share.tiles[card] != 0)
-            environment_append_index(writer->environment, index++);
+        if (writer->view.kinds[card] != kind || writer->view.share.tiles[card] == 0)
+            continue;
+        if (writer->view.chosen[card] != BIT(SYCLDEV_BACKEND_OPENCL)) {
+            if (!has_begun)
+                begin_term(writer->environment, backend);
+            has_begun = true;
+            environment_append_index(writer->environment, index);
+        }
+        index++;
     }
 }
 
@@ -312,6 +318,73 @@ static void write_hip_variables(struct writer *writer)
     }
 }
 
+/* "opencl:gpu" takes in Mesa's view of each GPU too, unless that is turned off. */
+static void write_rusticl_variable(struct writer *writer)
+{
+    static const char *const drivers[2][2] = {{"", "radeonsi"}, {"iris", "iris,radeonsi"}};
+    bool intel = false;
+    bool amd = false;
+
+    for (size_t card = 0; card < writer->inventory->card_count; card++) {
+        const uint32_t vendor = writer->inventory->cards[card].vendor_id;
+
+        if (!view_uses_rusticl(&writer->view, writer->inventory, card))
+            continue;
+        if (vendor != VENDOR_INTEL && vendor != VENDOR_AMD)
+            return;
+        intel |= vendor == VENDOR_INTEL;
+        amd |= vendor == VENDOR_AMD;
+    }
+    set(writer->environment, "RUSTICL_ENABLE", drivers[intel][amd]);
+}
+
+/* By version, since DPC++ prints a warning for a platform's name. Dots need no escaping. */
+static void allow_cpu_driver(struct environment *environment, const char *version)
+{
+    environment_append(environment, "|DeviceType:cpu,DriverVersion:{{");
+    for (; *version != '\0'; version++)
+        environment_append(environment, "%c", ascii_is_alnum(*version) ? *version : '.');
+    environment_append(environment, "}}");
+}
+
+static bool is_intels_driver(const struct sycldev_device *device)
+{
+    return span_within(span_of("Intel"), device_platform(device)->name);
+}
+
+/*
+ * Each driver's view of the CPU is a card, and no selector parts them. A job may bring Intel's
+ * driver in a release that slurmd lacks, so the list is written only where the request calls for
+ * it. It allows all but CPUs, so that it takes no GPU from a job that inherits it.
+ */
+static void write_cpu_allowlist(struct writer *writer)
+{
+    const struct sycldev_inventory *inventory = writer->inventory;
+    const struct sycldev_device *const end = inventory->devices + inventory->device_count;
+    const uint8_t *serves = writer->binding->backends;
+    bool is_needed = request_names_platform(writer->binding->step->request);
+    bool intels_fails = false;
+
+    for (const struct sycldev_device *device = inventory->devices; device < end; device++) {
+        if (device_card(device)->type == SYCLDEV_TYPE_CPU && serves[device->card] == 0) {
+            is_needed = true;
+            intels_fails |= is_intels_driver(device);
+        }
+    }
+    if (!is_needed)
+        return;
+
+    set(writer->environment, ALLOWLIST_VARIABLE, "DeviceType:gpu|DeviceType:acc");
+    for (const struct sycldev_device *device = inventory->devices; device < end; device++) {
+        if (device_card(device)->type != SYCLDEV_TYPE_CPU || serves[device->card] == 0)
+            continue;
+        if (is_intels_driver(device) && !intels_fails)
+            environment_append(writer->environment, "|DeviceType:cpu,DriverVersion:{{20..[.].*}}");
+        else
+            allow_cpu_driver(writer->environment, device->driver_version);
+    }
+}
+
 static void write_unit_numbers(struct writer *writer)
 {
     const struct step *step = writer->binding->step;
@@ -356,6 +429,10 @@ int environment_build(struct environment *environment, const struct binding *bin
         return -1;
     if (writer.view.managed & BIT(KIND_HIP))
         write_hip_variables(&writer);
+    if (writer.view.opencl_types & BIT(SYCLDEV_TYPE_GPU))
+        write_rusticl_variable(&writer);
+    if (binding->stand_in == SYCLDEV_TYPE_CPU)
+        write_cpu_allowlist(&writer);
     if (task->scope != SCOPE_COMMAND)
         write_unit_numbers(&writer);
     if (task->host != NULL)

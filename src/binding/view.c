@@ -369,6 +369,40 @@ static int check_exposure(const struct view *view, const struct binding *binding
     return 0;
 }
 
+bool view_uses_rusticl(const struct view *view, const struct sycldev_inventory *inventory,
+                       size_t card)
+{
+    const struct sycldev_device *device =
+        inventory_view(inventory, card, WHOLE_CARD, SYCLDEV_BACKEND_OPENCL);
+
+    return (view->chosen[card] & OPENCL) && device != NULL &&
+           strcmp(device_platform(device)->name, "rusticl") == 0;
+}
+
+/* Rusticl shows all of a vendor's GPUs that the task can open, or none. */
+static int check_rusticl(const struct view *view, const struct binding *binding,
+                         const struct task *task, sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+
+    for (size_t used = 0; used < inventory->card_count; used++) {
+        if (!view_uses_rusticl(view, inventory, used))
+            continue;
+        for (size_t index = 0; index < inventory->card_count; index++) {
+            const struct card *card = &inventory->cards[index];
+
+            if (card->type == SYCLDEV_TYPE_GPU && !task->closed[index] &&
+                card->vendor_id == inventory->cards[used].vendor_id &&
+                !view_uses_rusticl(view, inventory, index))
+                return error_set(error,
+                                 "cannot hide the %s at %s from Mesa's OpenCL driver, which this "
+                                 "task needs: use another backend, or a step for each card",
+                                 card->model, card_place(card));
+        }
+    }
+    return 0;
+}
+
 int view_build(struct view *view, const struct binding *binding, const struct task *task,
                sycldev_error *error)
 {
@@ -379,7 +413,7 @@ int view_build(struct view *view, const struct binding *binding, const struct ta
     choose_mask(view, binding, task);
     if (weigh_mask(view, binding, task, error) < 0 ||
         choose_hierarchy(view, binding, task, error) < 0 ||
-        check_components(view, binding, error) < 0)
+        check_components(view, binding, error) < 0 || check_rusticl(view, binding, task, error) < 0)
         return -1;
     return check_exposure(view, binding, task, error);
 }

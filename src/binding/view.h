@@ -32,6 +32,10 @@ struct view {
     uint8_t chosen[CARDS_MAX];   /* those that are to show it to this task */
 };
 
+/* Whether the task is to see the card through Mesa's OpenCL driver, which obeys no mask. */
+bool view_uses_rusticl(const struct view *view, const struct sycldev_inventory *inventory,
+                       size_t card);
+
 int view_build(struct view *view, const struct binding *binding, const struct task *task,
                sycldev_error *error);
 

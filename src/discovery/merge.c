@@ -96,6 +96,35 @@ static bool is_superseded(const struct merge *merge, size_t index)
     return false;
 }
 
+static bool is_claimed(const struct merge *merge, const struct card *slot)
+{
+    for (size_t i = 0; i < merge->count; i++)
+        if (strcmp(merge->views[i].pci, slot->pci) == 0)
+            return true;
+    return false;
+}
+
+/* Mesa's Clover gives no address. If its vendor has no other GPU on the bus, it shows one again. */
+static bool is_repeat(const struct merge *merge, size_t index)
+{
+    const struct view *view = &merge->views[index];
+    bool any = false;
+
+    if (view->sighting->type != SYCLDEV_TYPE_GPU || view->sighting->ip_version != 0 ||
+        view->platform->backend != SYCLDEV_BACKEND_OPENCL || view->pci[0] || view->card != index)
+        return false;
+    for (size_t i = 0; i < merge->topology->slot_count; i++) {
+        const struct card *slot = &merge->topology->slots[i];
+
+        if (slot->vendor_id != view->sighting->vendor_id)
+            continue;
+        if (!is_claimed(merge, slot))
+            return false;
+        any = true;
+    }
+    return any;
+}
+
 static const struct card *find_card_at(const struct card *cards, size_t count, const char *pci)
 {
     for (size_t i = 0; pci[0] && i < count; i++)
@@ -238,7 +267,7 @@ static int merge_views(struct merge *merge, const struct survey *survey)
             merge->fates[i].kept = is_reachable(merge, i);
     }
     for (size_t i = 0; i < merge->count; i++)
-        merge->fates[i].kept &= !is_superseded(merge, i);
+        merge->fates[i].kept &= !is_superseded(merge, i) && !is_repeat(merge, i);
     if (add_views(merge) != 0 || (!visible_only && add_unclaimed(merge) != 0))
         return -1;
     if (inventory_finish(merge->inventory, merge->error) != 0)

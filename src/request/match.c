@@ -170,6 +170,14 @@ static bool names_emulator(const struct sycldev_request *request, const char *pl
     return false;
 }
 
+bool request_names_platform(const struct sycldev_request *request)
+{
+    for (size_t i = 0; i < request_term_count(request); i++)
+        if (request->terms[i].key == KEY_PLATFORM)
+            return true;
+    return false;
+}
+
 bool request_offers(const struct sycldev_request *request,
                     const struct sycldev_inventory *inventory, size_t card)
 {

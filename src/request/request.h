@@ -41,6 +41,8 @@ bool request_index(const struct sycldev_request *request, size_t *index);
 bool request_holds(const struct sycldev_request *request, const struct sycldev_device *device,
                    enum hierarchy hierarchy);
 
+bool request_names_platform(const struct sycldev_request *request);
+
 /* Whether a job or exec may be given the card: a CPU or an emulator only if it is asked for. */
 bool request_offers(const struct sycldev_request *request,
                     const struct sycldev_inventory *inventory, size_t card);

@@ -245,6 +245,7 @@ static struct sim_platform *platform_for(struct sim_exposure *exposure, const st
 
     platform->card = card;
     platform->device_count = 0;
+    platform->is_rusticl = false;
     return platform;
 }
 
@@ -356,6 +357,31 @@ static void expose_listed(struct sim_exposure *exposure, struct opened_list *lis
     }
 }
 
+/* Mesa's driver shows whole cards, and obeys no variable but its own. */
+static void expose_rusticl(struct sim_exposure *exposure)
+{
+    const char *enabled = getenv("RUSTICL_ENABLE");
+    struct sim_platform *platform = NULL;
+
+    for (size_t i = 0; enabled && i < exposure->node.card_count; i++) {
+        const struct sim_card *card = &exposure->node.cards[i];
+
+        if (!card->rusticl || !can_open(card) ||
+            !strstr(enabled, card->model->stack == STACK_AMD ? "radeonsi" : "iris"))
+            continue;
+        if (!platform) {
+            platform = &exposure->platforms[exposure->platform_count++];
+            *platform = (struct sim_platform){.card = card, .is_rusticl = true};
+        }
+
+        struct sim_device *device = &exposure->devices[exposure->device_count++];
+
+        *device = (struct sim_device){
+            .card = card, .platform = platform, .tiles = (1U << card->model->tiles) - 1};
+        platform->devices[platform->device_count++] = device;
+    }
+}
+
 void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend)
 {
     const struct sim_node *node = &exposure->node;
@@ -370,6 +396,8 @@ void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend)
     expose_listed(exposure, &list, getenv("ROCR_VISIBLE_DEVICES"));
     open_cards(&list, node, backend, STACK_FPGA_EMULATOR);
     expose_listed(exposure, &list, NULL);
+    if (backend == SIM_OPENCL)
+        expose_rusticl(exposure);
 }
 
 void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)

@@ -35,6 +35,7 @@ struct sim_platform {
     const struct sim_card *card; /* the first, which stands for the others */
     struct sim_device *devices[SIM_DEVICES_MAX];
     unsigned device_count;
+    bool is_rusticl;
 };
 
 struct sim_exposure {

@@ -92,11 +92,9 @@ static bool set_flag(struct sim_card *card, const char *word)
     const struct {
         const char *word;
         bool *flag;
-    } flags[] = {{"no_pci", &card->no_pci},
-                 {"zero_uuid", &card->zero_uuid},
-                 {"opaque_uuid", &card->opaque_uuid},
-                 {"telemetry", &card->telemetry},
-                 {"denied", &card->denied}};
+    } flags[] = {{"no_pci", &card->no_pci},           {"zero_uuid", &card->zero_uuid},
+                 {"opaque_uuid", &card->opaque_uuid}, {"telemetry", &card->telemetry},
+                 {"rusticl", &card->rusticl},         {"denied", &card->denied}};
 
     for (size_t i = 0; i < SIM_COUNT(flags); i++) {
         if (strcmp(word, flags[i].word) == 0) {

@@ -49,7 +49,7 @@ struct sim_card {
     unsigned partitions;
     uint32_t ip_version;
     bool shown_by[SIM_BACKEND_COUNT];
-    bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied;
+    bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl;
     char driver[SIM_BACKEND_COUNT][SIM_VERSION_MAX];
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* An OpenCL driver that enumerates and describes devices, as four vendors' drivers would. */
+/* An OpenCL driver that enumerates and describes devices, as several vendors' drivers would. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
 #include <pthread.h>
@@ -41,6 +41,14 @@ static const struct stack {
                              "OpenCL 1.2 Intel(R) FPGA SDK for OpenCL(TM), Version 20.3", "INTEL",
                              "OpenCL 1.2 ", "cl_khr_icd " INTEL_EXTENSIONS},
 };
+
+static const struct stack rusticl = {"rusticl", "Mesa/X.org",  "OpenCL 3.0 ",
+                                     "MESA",    "OpenCL 3.0 ", "cl_khr_icd"};
+
+static const struct stack *stack_of(const struct sim_platform *platform)
+{
+    return platform->is_rusticl ? &rusticl : &stacks[platform->card->model->stack];
+}
 
 /* Where a query's answer goes. */
 struct reply {
@@ -96,7 +104,7 @@ static bool tells_pci(const struct sim_card *card)
 static cl_int get_platform_info(cl_platform_id handle, cl_platform_info query, size_t room,
                                 void *value, size_t *size)
 {
-    const struct stack *stack = &stacks[((struct sim_platform *)handle)->card->model->stack];
+    const struct stack *stack = stack_of((struct sim_platform *)handle);
     const struct reply reply = {room, value, size};
 
     switch (query) {
@@ -138,7 +146,7 @@ static cl_int give_extensions(const struct reply *reply, const struct sim_device
 {
     char text[512];
 
-    snprintf(text, sizeof(text), "%s%s%s%s", stacks[device->card->model->stack].extensions,
+    snprintf(text, sizeof(text), "%s%s%s%s", stack_of(device->platform)->extensions,
              sim_device_has(device, TRAIT_FP64) ? " cl_khr_fp64" : "",
              sim_device_has(device, TRAIT_BFLOAT16) ? " cl_intel_bfloat16_conversions" : "",
              tells_pci(device->card) ? " cl_khr_pci_bus_info" : "");
@@ -297,9 +305,10 @@ static cl_int get_device_info(cl_device_id handle, cl_device_info query, size_t 
     case CL_DEVICE_VENDOR_ID:
         return give_uint(&reply, model->vendor_id);
     case CL_DEVICE_VERSION:
-        return give_text(&reply, stacks[model->stack].device_version);
+        return give_text(&reply, stack_of(device->platform)->device_version);
     case CL_DRIVER_VERSION:
-        return give_text(&reply, card->driver[SIM_OPENCL]);
+        return give_text(&reply,
+                         device->platform->is_rusticl ? "26.1.6" : card->driver[SIM_OPENCL]);
     case CL_DEVICE_PROFILE:
         return give_text(&reply, "FULL_PROFILE");
     case CL_DEVICE_OPENCL_C_VERSION:

@@ -36,6 +36,43 @@ exec_sees() {
     assert_contains "$output" 'no device 4 among the 4'
 }
 
+@test "Mesa's OpenCL driver adds no card to a share, and serves one only if it can open no other" {
+    require_dpcpp
+    cd "$BATS_TEST_TMPDIR"
+    export RUSTICL_ENABLE=iris,radeonsi
+    printf 'a770 pci=0000:%s:00.0 rusticl\n' 03 83 >both.node
+    assert_equal "$(ONEAPI_DEVICE_SELECTOR=opencl:gpu on-node --node both.node sycl-witness | wc -l)" 4
+    assert_equal "$(exec_sees both.node 'opencl;pci=83:00.0')" 83
+
+    sed 's/$/ backends=none/' both.node >mesa.node
+    assert_equal "$(exec_sees mesa.node)" 03+83
+    run -1 on-node --node mesa.node sycl-gres exec pci=83:00.0 -- true
+    assert_contains "$output" "at 0000:03:00.0 from Mesa's OpenCL driver"
+
+    printf 'mi250x pci=0000:%s:00.0 rusticl\n' 03 83 >amd.node
+    export ONEAPI_DEVICE_SELECTOR=opencl:gpu
+    assert_equal "$(on-node --node amd.node sycl-gres exec -- printenv ONEAPI_DEVICE_SELECTOR)" opencl:gpu
+    run -1 on-node --node amd.node sycl-gres exec pci=83:00.0 -- true
+    assert_contains "$output" "from Mesa's OpenCL driver"
+}
+
+@test "the CPU appears through just the drivers that meet the request, whatever DPC++ would allow" {
+    require_dpcpp
+    platforms() {
+        on-node --node host sycl-gres exec "type=cpu${1:-}" -- sycl-witness --json |
+            jq -r '.devices[].platform'
+    }
+    # The program finds Intel's driver by itself, and discovery only with the path below.
+    assert_equal "$(platforms)" 'Intel(R) OpenCL'
+    assert_equal "$(platforms ';platform=Portable')" 'Portable Computing Language'
+    export LD_LIBRARY_PATH=$DPCPP_PREFIX/lib SYCL_CONFIG_FILE_NAME=/dev/null
+    assert_equal "$(platforms ';driver>=2021')" 'Intel(R) OpenCL'
+    assert_equal "$(platforms ';driver<2021')" 'Portable Computing Language'
+
+    eval "$(on-node --node host sycl-gres env 'type=cpu;platform=Portable')"
+    assert_equal "$(exec_sees mixed fp64)" 83
+}
+
 @test "exec follows the launcher's local rank" {
     require_dpcpp
     assert_equal "$(PALS_LOCAL_RANKID=2 PALS_LOCAL_SIZE=4 exec_sees max --bind=tile)" 9a.0

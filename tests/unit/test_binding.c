@@ -158,6 +158,10 @@ static const char *summary(void)
             ck_assert_str_eq(variable->value, "0");
             continue;
         }
+        if (strcmp(variable->name, "RUSTICL_ENABLE") == 0) {
+            ck_assert_str_eq(variable->value, "");
+            continue;
+        }
         if (strncmp(variable->name, "NEO_", strlen("NEO_")) == 0) {
             ck_assert_ptr_null(variable->value);
             continue;

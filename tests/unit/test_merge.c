@@ -14,6 +14,7 @@ enum driver {
     AMD,
     POCL,
     EMULATOR,
+    CLOVER,
 };
 
 static struct sycldev_platform ze_platforms[] = {{.backend = SYCLDEV_BACKEND_LEVEL_ZERO}};
@@ -23,6 +24,7 @@ static struct sycldev_platform cl_platforms[] = {
     [AMD] = {.backend = SYCLDEV_BACKEND_HIP, .name = "AMD HIP BACKEND"},
     [POCL] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Portable Computing Language"},
     [EMULATOR] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Intel(R) FPGA Emulation Platform"},
+    [CLOVER] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Clover"},
 };
 static struct sighting ze_sightings[ROOM], cl_sightings[ROOM];
 static struct card slots[ROOM];
@@ -180,6 +182,17 @@ START_TEST(a_second_opencl_driver_adds_no_card)
 }
 END_TEST
 
+START_TEST(a_gpu_without_an_address_needs_room_on_the_bus)
+{
+    see(MESA, SIGHTING_ROOT, "0000:03:00.0", 9, 0)->vendor_id = VENDOR_AMD;
+    see(CLOVER, SIGHTING_ROOT, "", 0, 0)->vendor_id = VENDOR_AMD;
+    put_on_bus(VENDOR_AMD, "0000:03:00.0", 128, 0);
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[o*]");
+    put_on_bus(VENDOR_AMD, "0000:83:00.0", 129, 0);
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[o*] [o*]");
+}
+END_TEST
+
 START_TEST(partitions_stay_apart_and_find_their_domains)
 {
     for (int i = 0; i < 4; i++)
@@ -287,6 +300,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, one_backend_may_supply_the_address);
     tcase_add_test(tests, facts_that_differ_keep_cards_apart);
     tcase_add_loop_test(tests, a_second_opencl_driver_adds_no_card, 0, 2);
+    tcase_add_test(tests, a_gpu_without_an_address_needs_room_on_the_bus);
     tcase_add_test(tests, partitions_stay_apart_and_find_their_domains);
     tcase_add_test(tests, cpus_and_emulators_are_no_units);
     tcase_add_test(tests, a_card_without_a_driver_is_unclaimed);
