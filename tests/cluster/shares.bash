@@ -44,7 +44,7 @@ values_of() {
 can_open() {
     # shellcheck disable=SC2016
     srun --label "$@" bash -c 'open=
-        for file in /dev/dri/renderD*; do (: <>"$file") 2>/dev/null && open+=+${file##*D}; done
+        for file in /dev/dri/renderD*; do [[ -c $file ]] && (: <>"$file") 2>/dev/null && open+=+${file##*D}; done
         open=${open#+}; echo "${open:--}"' | sort -n | sed 's/^ *[0-9]*: //' | paste -sd ' '
 }
 
