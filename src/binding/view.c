@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "binding/view.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -152,24 +154,26 @@ static bool is_one_family(const struct sycldev_inventory *inventory, const struc
     return true;
 }
 
+/* Of "1.6.33578+42" or "24.48.31907.7". Mesa's versions, such as "26.1.6", have none. */
+static unsigned long driver_build(const char *version)
+{
+    const char *first_dot = strchr(version, '.');
+    const char *second_dot = first_dot != NULL ? strchr(first_dot + 1, '.') : NULL;
+    const unsigned long build = second_dot != NULL ? strtoul(second_dot + 1, NULL, 10) : 0;
+
+    return build >= 10000 ? build : ULONG_MAX;
+}
+
 static bool driver_predates(const struct view *view, const struct binding *binding,
-                            unsigned backends, uint64_t first_build)
+                            unsigned backends, unsigned long first_build)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
 
     for (size_t index = 0; index < inventory->device_count; index++) {
         const struct sycldev_device *device = &inventory->devices[index];
-        struct span rest = span_of(device->driver_version);
-        struct span piece;
-        uint64_t build = 0;
 
-        if (view->kinds[device->card] != KIND_INTEL || !(backends & BIT(device->backend)))
-            continue;
-        /* "1.6.33578+42" or "24.48.31907.7". Mesa's versions have no such number. */
-        if (span_next(&rest, '.', &piece) && span_next(&rest, '.', &piece) &&
-            span_next(&rest, '.', &piece) &&
-            span_number(span_cut(piece, strspn(piece.start, "0123456789")), UINT32_MAX, &build) &&
-            build >= 10000 && build < first_build)
+        if (view->kinds[device->card] == KIND_INTEL && (backends & BIT(device->backend)) &&
+            driver_build(device->driver_version) < first_build)
             return true;
     }
     return false;
