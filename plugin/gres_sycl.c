@@ -114,7 +114,7 @@ slurm_list gres_p_get_devices(void)
         const size_t card = state.facts.allotment.units[bit].card;
         const dev_t device = state.facts.files[card];
 
-        if (device == 0)
+        if (device == 0 || state.added.set[bit])
             continue;
         struct gres_file *file = SLURM_ALLOCATE(sizeof(*file));
         *file = (struct gres_file){
@@ -223,9 +223,7 @@ static void take_grant(enum scope scope, char ***environment, bitstr_t *granted,
     state.scope = scope;
     read_bits(granted, &state.granted);
     state.has_units = count > 0 || bits_count(&state.granted) > 0;
-    if (count > bits_count(&state.granted) && state.facts.fault.text[0] == '\0')
-        error_write(&state.facts.fault, "Slurm granted %zu units without saying which",
-                    (size_t)count);
+    state.granted_count = (size_t)count;
     note_user_variables(*environment);
     export_grant(environment);
 }

@@ -8,6 +8,9 @@ int node_describe_step(const struct node_state *state, const struct bits *grante
 {
     const struct node_facts *facts = &state->facts;
 
+    if (state->granted_count > bits_count(granted))
+        return error_set(error, "Slurm granted %zu units without saying which",
+                         state->granted_count);
     *step = (struct step){
         .inventory = state->inventory,
         .offer = &facts->offer,

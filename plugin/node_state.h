@@ -46,7 +46,8 @@ struct node_state {
     enum scope scope;
     bool has_units; /* of GRES sycl, even if a fault keeps them from being known */
     struct bits granted;
-    char *user_selector; /* as they were before the hook wrote its own */
+    size_t granted_count; /* Slurm's own count, which can be more */
+    char *user_selector;  /* as they were before the hook wrote its own */
     char *user_hierarchy;
     bool selector_is_stale;
 
@@ -57,6 +58,7 @@ struct node_state {
     struct task_bits task;
 
     bool spank_is_loaded; /* and will write each task's environment */
+    struct bits added; /* by spank_sycl, of the job's units: the step's cgroup must not deny them */
 };
 
 /* Fills in all of step but its request, for a grant of those bits. */

@@ -23,12 +23,15 @@ struct node_state *grant_find_state(sycldev_error *error);
 
 struct grant {
     struct bits bits;
-    bool is_confined; /* by ConstrainDevices */
+    bool is_confined;   /* by ConstrainDevices */
+    size_t least_units; /* how many of them must meet the request */
 };
 
-/* Call before the tasks are forked. Fills in all of step but its request. */
+/* Call these two before the tasks are forked. The second fills in all of step but its request. */
 int grant_read(struct grant *grant, const struct node_state *state, char **environment,
-               const struct job_request *request, struct step *step, sycldev_error *error);
+               sycldev_error *error);
+int grant_describe_step(struct grant *grant, const struct node_state *state,
+                        const struct job_request *request, struct step *step, sycldev_error *error);
 /* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
 bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
                      struct task_bits *task);
@@ -53,6 +56,15 @@ int dri_make_private(const struct sycldev_inventory *inventory,
 
 /* In a task: fails if the kernel no longer serves a card of its share. */
 int driver_check_share(const struct step *step, const struct silicon *share, sycldev_error *error);
+
+/* spank_sycl_job.c */
+
+/*
+ * Adds the job's units that Slurm has left out of a step: those of an exclusive job that asked for
+ * none, and those that an --overlap step was counted for. It must run before the step has a cgroup.
+ */
+void job_complete_grant(struct grant *grant, struct node_state *state, char **environment,
+                        const struct job_request *request, uint32_t job_id);
 
 /* spank_sycl_weakness.c */
 

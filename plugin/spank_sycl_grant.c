@@ -59,20 +59,27 @@ static bool manages_intel(const struct node_state *state)
 }
 
 int grant_read(struct grant *grant, const struct node_state *state, char **environment,
-               const struct job_request *request, struct step *step, sycldev_error *error)
+               sycldev_error *error)
 {
     const struct node_facts *facts = &state->facts;
-    const bool asked = job_request_has_terms(request) || request->has_bind;
 
     grant->bits = state->granted;
     grant->is_confined = gres_use_local_device_index();
     for (size_t bit = 0; facts->gres == GRES_NONE && bit < facts->allotment.count; bit++)
         grant->bits.set[bit] = true;
+    if (facts->gres == GRES_GPU && !read_gpus(state, environment, &grant->bits))
+        return error_set(error, "cannot read which GPUs Slurm granted");
+    return 0;
+}
+
+int grant_describe_step(struct grant *grant, const struct node_state *state,
+                        const struct job_request *request, struct step *step, sycldev_error *error)
+{
+    const struct node_facts *facts = &state->facts;
+    const bool asked = job_request_has_terms(request) || request->has_bind;
+
     if (facts->gres != GRES_GPU)
         return node_describe_step(state, &grant->bits, step, error);
-
-    if (!read_gpus(state, environment, &grant->bits))
-        return error_set(error, "cannot read which GPUs Slurm granted");
     /* A node without Intel's driver may still run jobs that bring their own, in a container. */
     for (size_t bit = 0; !asked && !manages_intel(state) && bit < facts->allotment.count; bit++)
         grant->bits.set[bit] &= facts->allotment.units[bit].card != CARD_LOST;

@@ -63,32 +63,22 @@ static enum course steer_blind(uint32_t job_id, const struct job_request *reques
     return grant_may_hold_units(job_id) ? COURSE_FAIL : COURSE_HIDE;
 }
 
-static bool has_count_of_job(char **environment, const struct job_request *request)
-{
-    struct job_request job;
-
-    return job_env_read_job(&job, environment, NULL) == 0 && job.count == request->count &&
-           job.per == request->per;
-}
-
-static int prepare_binding(char **environment, const struct job_request *request,
+static int prepare_binding(char **environment, const struct job_request *request, uint32_t job_id,
                            sycldev_error *error)
 {
     struct step *step = &launch.step;
 
-    if (grant_read(&launch.grant, launch.state, environment, request, step, error) < 0)
+    if (grant_read(&launch.grant, launch.state, environment, error) < 0)
+        return -1;
+    launch.grant.least_units = job_request_least_units(request, launch.tasks);
+    job_complete_grant(&launch.grant, launch.state, environment, request, job_id);
+    if (grant_describe_step(&launch.grant, launch.state, request, step, error) < 0)
         return -1;
     launch.request = request_parse(request->terms, REQUEST_FOR_JOB, error);
     if (launch.request == NULL)
         return -1;
     step->request = launch.request;
-    step->least_units = job_request_least_units(request, launch.tasks);
-    if (launch.state->facts.gres != GRES_NONE && has_count_of_job(environment, request)) {
-        /* scontrol update may have lowered the count since the submission. */
-        const size_t granted = bits_count(&launch.grant.bits);
-
-        step->least_units = granted > 0 ? lesser(step->least_units, granted) : step->least_units;
-    }
+    step->least_units = launch.grant.least_units;
     if (request->has_bind)
         step->bind = request->bind;
     if (binding_prepare(&launch.binding, step, error) < 0)
@@ -150,9 +140,9 @@ void step_start(spank_t spank, int count, char **words)
     }
     if (launch.error.text[0] != '\0' || launch.state == NULL)
         launch.course = steer_blind(job_id, &request, settings.gres);
-    else if (prepare_binding(environment, &request, &launch.error) == 0 ||
+    else if (prepare_binding(environment, &request, job_id, &launch.error) == 0 ||
              (job_request_has_terms(&request) && follow_admin_comment(spank, job_id, &request) &&
-              prepare_binding(step_environment(spank), &request, &launch.error) == 0))
+              prepare_binding(step_environment(spank), &request, job_id, &launch.error) == 0))
         launch.course = COURSE_BIND;
     else if (job_request_has_terms(&request))
         weakness_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);

@@ -221,12 +221,25 @@ static int export_component(struct client *client, unsigned component, sycldev_e
     return status;
 }
 
+static bool names_gres(const struct client *client)
+{
+    for (enum count_option option = 0; option < OPTION_COUNT; option++)
+        if (client->values[option] != NULL &&
+            (option != OPTION_TRES_PER_TASK || strstr(client->values[option], "gres") != NULL))
+            return true;
+    return false;
+}
+
 int client_give_step(struct client *client, const struct job_request *request, sycldev_error *error)
 {
     static unsigned components;
     static bool in_use;
     const unsigned component = components++;
 
+    if (names_gres(client))
+        unsetenv(JOB_ENV_INHERIT);
+    else if (component == 0 && setenv(JOB_ENV_INHERIT, "1", 1) != 0)
+        return error_no_memory(error);
     in_use = in_use || !job_request_is_empty(request) || getenv(JOB_ENV_REQUEST) != NULL;
     if (!in_use)
         return 0;

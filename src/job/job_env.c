@@ -30,7 +30,8 @@ const char *environment_find(char *const *environment, const char *name)
 
 static bool belongs_to_step(const char *entry)
 {
-    return starts_with(entry, JOB_ENV_REQUEST "_") || starts_with(entry, JOB_ENV_COMPONENT "=");
+    return starts_with(entry, JOB_ENV_REQUEST "_") || starts_with(entry, JOB_ENV_COMPONENT "=") ||
+           starts_with(entry, JOB_ENV_INHERIT "=");
 }
 
 bool job_env_owns(const char *entry)

@@ -13,6 +13,8 @@
  *                                                    and the cli_filter of each step
  * step's environment      SLURM_SYCL_ORDER_<n>       cli_filter -> the tasks of srun's component
  *                                                    n: the job's request, narrowed by the step's
+ *                         SLURM_SYCL_INHERIT         cli_filter -> the tasks: set if no component
+ *                                                    names a GRES, or refuses them
  * one component's tasks   SLURM_SYCL_COMPONENT       n, through --export; absent for the first
  *
  * Names that start with SLURM survive --export. Steps of a heterogeneous job, and steps started
@@ -27,6 +29,7 @@
 #define JOB_ENV_SPANK_REQUEST "_SLURM_SPANK_OPTION_sycl_sycl"
 #define JOB_ENV_SPANK_BIND JOB_ENV_SPANK_REQUEST "_bind"
 #define JOB_ENV_REQUEST "SLURM_SYCL_ORDER"
+#define JOB_ENV_INHERIT "SLURM_SYCL_INHERIT"
 #define JOB_ENV_COMPONENT "SLURM_SYCL_COMPONENT"
 
 /* The value of a variable in a NULL-terminated list of NAME=VALUE, or NULL. */

@@ -6,44 +6,13 @@
 #include "inventory/models.h"
 #include "node/gres_list.h"
 
-static bool range_has(struct span range, unsigned index)
-{
-    struct span first, last;
-    uint64_t low = 0, high = 0;
-
-    if (!span_next(&range, '-', &first))
-        return false;
-    if (!span_next(&range, '-', &last))
-        last = first;
-    return span_number(first, UINT32_MAX, &low) && span_number(last, UINT32_MAX, &high) &&
-           low <= index && index <= high;
-}
-
-static bool entry_has(struct span entry, unsigned index)
-{
-    static const char mark[] = "(IDX:";
-    const char *start = memmem(entry.start, entry.length, mark, strlen(mark));
-    struct span range;
-
-    if (start == NULL)
-        return false;
-    struct span ranges = span_skip(entry, (size_t)(start - entry.start) + strlen(mark));
-
-    if (ranges.length > 0)
-        ranges.length--; /* the closing parenthesis */
-    while (span_next(&ranges, ',', &range))
-        if (range_has(range, index))
-            return true;
-    return false;
-}
-
 /* Sets type only if the list has the index. */
 static bool find_index(const char *list, const char *name, unsigned index, char type[WORD_MAX])
 {
     struct gres_item entry;
 
     for (struct span rest = span_of(list); gres_list_next(&rest, &entry);) {
-        if (span_is(entry.name, name) && entry_has(entry.text, index)) {
+        if (span_is(entry.name, name) && gres_item_has_index(&entry, index)) {
             span_copy(type, WORD_MAX, entry.type);
             return true;
         }

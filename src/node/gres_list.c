@@ -77,3 +77,35 @@ bool gres_list_next(struct span *rest, struct gres_item *entry)
     }
     return true;
 }
+
+static bool range_has(struct span range, unsigned index)
+{
+    struct span first, last;
+    uint64_t low = 0, high = 0;
+
+    if (!span_next(&range, '-', &first))
+        return false;
+    if (!span_next(&range, '-', &last))
+        last = first;
+    return span_number(first, UINT32_MAX, &low) && span_number(last, UINT32_MAX, &high) &&
+           low <= index && index <= high;
+}
+
+bool gres_item_has_index(const struct gres_item *item, unsigned index)
+{
+    const struct span entry = item->text;
+    static const char mark[] = "(IDX:";
+    const char *start = memmem(entry.start, entry.length, mark, strlen(mark));
+    struct span range;
+
+    if (start == NULL)
+        return false;
+    struct span ranges = span_skip(entry, (size_t)(start - entry.start) + strlen(mark));
+
+    if (ranges.length > 0)
+        ranges.length--; /* the closing parenthesis */
+    while (span_next(&ranges, ',', &range))
+        if (range_has(range, index))
+            return true;
+    return false;
+}

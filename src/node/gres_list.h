@@ -18,6 +18,8 @@ struct gres_item {
 
 /* Moves the next entry of *rest to *entry. */
 bool gres_list_next(struct span *rest, struct gres_item *entry);
+/* Whether the entry's "(IDX:0,2-3)" holds the index. */
+bool gres_item_has_index(const struct gres_item *item, unsigned index);
 
 /* Whether a GRES stands for parts of the units of GRES gpu. */
 static inline bool gres_name_is_shared(struct span name)
