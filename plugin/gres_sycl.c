@@ -151,8 +151,8 @@ static void predict_closed(const struct silicon *grant, bool closed[CARDS_MAX])
 static int build_environment(struct environment *changes, const struct sycldev_request *everything,
                              sycldev_error *error)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    struct task task = {.scope = state.scope, .host = host};
+    struct origin origin;
+    struct task task = {.scope = state.scope, .origin = &origin};
     struct step step;
     struct binding binding;
     struct silicon part;
@@ -174,7 +174,8 @@ static int build_environment(struct environment *changes, const struct sycldev_r
         return -1;
     binding_divide(&binding, task.part, NULL, 1, &share);
     binding_share(&binding, task.part, share, &task.share);
-    gethostname(host, sizeof(host) - 1);
+    /* Of the hooks, only the task's runs in a child. Slurm has yet to set the step's ids. */
+    origin_find(&origin, NULL, state.task_is_bound ? getppid() : getpid());
     return environment_build(changes, &binding, &task, error);
 }
 
@@ -205,6 +206,26 @@ static void export_grant(char ***environment)
     }
 }
 
+/* A job or a step inherits the variables of the task that submitted it, which are not its own. */
+static void restore_user_variables(char ***environment)
+{
+    /* gres/gpu may just have written a mask of the same text. */
+    const bool has_gpus =
+        slurm_getenvp(*environment,
+                      state.scope == SCOPE_JOB ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS") != NULL;
+
+    for (enum written variable = 0; variable < WRITTEN_COUNT; variable++) {
+        char buffer[TEXT_MAX];
+        const char *value = receipt_user_value(*environment, variable, buffer);
+
+        if (value == buffer)
+            slurm_env_array_overwrite(environment, written_names[variable], value);
+        else if (value == NULL && !(variable == WRITTEN_MASK && has_gpus))
+            slurm_unsetenvp(*environment, written_names[variable]);
+    }
+    slurm_unsetenvp(*environment, COMMAND_RECEIPT_VARIABLE);
+}
+
 static void note_user_variables(char **environment)
 {
     const char *selector = slurm_getenvp(environment, SELECTOR_VARIABLE);
@@ -224,6 +245,7 @@ static void take_grant(enum scope scope, char ***environment, bitstr_t *granted,
     read_bits(granted, &state.granted);
     state.has_units = count > 0 || bits_count(&state.granted) > 0;
     state.granted_count = (size_t)count;
+    restore_user_variables(environment);
     note_user_variables(*environment);
     export_grant(environment);
 }

@@ -39,6 +39,8 @@ bool grant_read_task(const struct grant *grant, const struct node_state *state, 
 bool grant_may_hold_units(uint32_t job_id);
 /* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */
 bool grant_ask_request(uint32_t job_id, struct job_request *request);
+/* True only if it says so. The components of a heterogeneous job may hold units for each other. */
+bool grant_job_holds_none(uint32_t job_id, const char *gres_name);
 
 /* spank_sycl_dri.c */
 

@@ -129,6 +129,23 @@ bool grant_may_hold_units(uint32_t job_id)
     return holds_units;
 }
 
+bool grant_job_holds_none(uint32_t job_id, const char *gres_name)
+{
+    job_info_msg_t *answer = NULL;
+    bool holds_none = false;
+
+    if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
+        return false;
+    for (uint32_t index = 0; index < answer->record_count; index++) {
+        const slurm_job_info_t *job = &answer->job_array[index];
+
+        if (job->job_id == job_id && job->het_job_id == 0)
+            holds_none = job->gres_total == NULL || strstr(job->gres_total, gres_name) == NULL;
+    }
+    slurm_free_job_info_msg(answer);
+    return holds_none;
+}
+
 bool grant_ask_request(uint32_t job_id, struct job_request *request)
 {
     job_info_msg_t *answer = NULL;

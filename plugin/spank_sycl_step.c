@@ -5,6 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "binding/allowlist.h"
+#include "binding/receipt.h"
+
 enum course {
     COURSE_LEAVE, /* nothing is known of the node, and Slurm's own variables serve the step */
     COURSE_HIDE,  /* nothing is known of the node, and the step has no claim to its devices */
@@ -23,7 +26,6 @@ static struct {
     struct step step;
     struct binding binding;
     struct roster *roster; /* NULL if there is nothing to divide */
-    char host[HOST_NAME_MAX + 1];
     bool confines;
     ino_t node_namespace;
 
@@ -88,7 +90,6 @@ static int prepare_binding(char **environment, const struct job_request *request
         if (launch.roster == NULL)
             return -1;
     }
-    gethostname(launch.host, sizeof(launch.host) - 1);
     return 0;
 }
 
@@ -111,6 +112,27 @@ static bool follow_admin_comment(spank_t spank, uint32_t job_id, struct job_requ
     sycldev_request_free(launch.request);
     launch.request = NULL;
     return spank_setenv(spank, JOB_ENV_REQUEST, text, true) == ESPANK_SUCCESS;
+}
+
+/*
+ * Only the controller knows whether a job that asked for no device has some all the same, as an
+ * exclusive one does. A step of such a job may go without them.
+ */
+static enum course check_bind(char **environment, uint32_t job_id,
+                              const struct job_request *request)
+{
+    const enum gres_mode mode = launch.state->facts.gres;
+    struct job_request job;
+
+    if (!request->has_bind || request->bind.grain == BIND_NONE || mode == GRES_NONE ||
+        job_request_has_terms(request) || bits_count(&launch.grant.bits) > 0 ||
+        job_env_read_job(&job, environment, NULL) < 0 || job.count > 0 ||
+        job_request_has_terms(&job) ||
+        !grant_job_holds_none(job_id, mode == GRES_GPU ? "gpu" : "sycl"))
+        return COURSE_BIND;
+    error_write(&launch.error, "--sycl-bind has nothing to divide, since this job holds no device: "
+                               "add --gres=sycl:COUNT");
+    return COURSE_FAIL;
 }
 
 void step_start(spank_t spank, int count, char **words)
@@ -143,7 +165,7 @@ void step_start(spank_t spank, int count, char **words)
     else if (prepare_binding(environment, &request, job_id, &launch.error) == 0 ||
              (job_request_has_terms(&request) && follow_admin_comment(spank, job_id, &request) &&
               prepare_binding(step_environment(spank), &request, job_id, &launch.error) == 0))
-        launch.course = COURSE_BIND;
+        launch.course = check_bind(step_environment(spank), job_id, &request);
     else if (job_request_has_terms(&request))
         weakness_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);
 }
@@ -244,13 +266,16 @@ static void print_share(spank_t spank, const struct silicon *share)
 
 static int bind_task(spank_t spank, sycldev_error *error)
 {
-    struct task task = {.scope = launch.state->scope, .host = launch.host};
+    struct origin origin;
+    struct task task = {.scope = launch.state->scope, .origin = &origin};
     struct environment changes;
     struct silicon part;
 
+    origin_find(&origin, step_environment(spank), getppid());
     if (find_share(spank, &task, &part, error) < 0 ||
         driver_check_share(&launch.step, &task.share, error) < 0 ||
         environment_build(&changes, &launch.binding, &task, error) < 0 ||
+        allowlist_check(step_environment(spank), &launch.binding, &task, error) < 0 ||
         apply_changes(spank, &changes, error) < 0)
         return -1;
     if (launch.step.bind.verbose || launch.state->task_is_verbose)

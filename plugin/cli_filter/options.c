@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "binding/environment.h"
+#include "binding/receipt.h"
 #include "slurm/compat.h"
 #include "slurm/site_settings.h"
 #include "slurm/tres.h"
@@ -180,7 +181,8 @@ void client_find_hierarchy(const struct client *client, struct job_request *requ
     static const char assignment[] = HIERARCHY_VARIABLE "=";
     const size_t length = strlen(assignment);
     char *export = client->is_srun ? slurm_option_get(client->options, "export") : NULL;
-    const struct span own = span_of(getenv(HIERARCHY_VARIABLE));
+    char buffer[TEXT_MAX];
+    const struct span own = span_of(receipt_user_value(environ, WRITTEN_HIERARCHY, buffer));
     struct span value = export == NULL ? own : span_of(NULL);
     struct span word;
     bool all = false;

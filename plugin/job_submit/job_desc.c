@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binding/environment.h"
+#include "binding/receipt.h"
 #include "job/job_env.h"
 #include "slurm/tres.h"
 
@@ -42,6 +42,13 @@ static const char *find_variable(char *const *entries, uint32_t size, const char
     for (uint32_t index = 0; entries != NULL && index < size && value == NULL; index++)
         value = environment_find((char *const[]){entries[index], NULL}, name);
     return value;
+}
+
+static const char *job_variable(const void *description, const char *name)
+{
+    const job_desc_msg_t *job = description;
+
+    return find_variable(job->environment, job->env_size, name);
 }
 
 static const char *spank_variable(const job_desc_msg_t *job, const char *name)
@@ -84,7 +91,9 @@ int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct job_reque
         counts->is_implied_by_slurm = true;
     counts_lead(counts, request);
     if (has_environment(job)) {
-        const char *value = find_variable(job->environment, job->env_size, HIERARCHY_VARIABLE);
+        char buffer[TEXT_MAX];
+        const char *value = receipt_user_value_in(job_variable, job, WRITTEN_HIERARCHY, buffer);
+
         request->has_hierarchy =
             value != NULL && hierarchy_parse(span_of(value), &request->hierarchy, NULL) == 0;
     }

@@ -1,6 +1,10 @@
 libcore_la_SOURCES += \
 	src/binding/allotment.c \
 	src/binding/allotment.h \
+	src/binding/allowlist.c \
+	src/binding/allowlist.h \
+	src/binding/ancestry.c \
+	src/binding/ancestry.h \
 	src/binding/binding.c \
 	src/binding/binding.h \
 	src/binding/confinement.c \

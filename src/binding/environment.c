@@ -176,8 +176,7 @@ static bool cpus_are_excluded(const struct writer *writer)
     return any;
 }
 
-/* Returns the value, or NULL if it sets none. */
-static const char *write_selector(struct writer *writer)
+static void write_selector(struct writer *writer)
 {
     struct environment *environment = writer->environment;
 
@@ -194,10 +193,7 @@ static const char *write_selector(struct writer *writer)
         set(environment, SELECTOR_VARIABLE, "!" SELECTOR_OF_CPUS);
     } else if (writer->binding->step->selector_is_stale) {
         environment_unset(environment, SELECTOR_VARIABLE);
-    } else {
-        return NULL;
     }
-    return environment->variables[environment->count - 1].value;
 }
 
 static void write_mask_card(struct writer *writer, size_t card, size_t root)
@@ -422,7 +418,7 @@ int environment_build(struct environment *environment, const struct binding *bin
     if (view_build(&writer.view, binding, task, error) < 0)
         return -1;
 
-    const char *selector = write_selector(&writer);
+    write_selector(&writer);
     if (writer.view.managed & BIT(KIND_INTEL))
         write_intel_variables(&writer);
     if ((writer.view.managed & BIT(KIND_CUDA)) && write_cuda_variables(&writer, error) < 0)
@@ -435,8 +431,8 @@ int environment_build(struct environment *environment, const struct binding *bin
         write_cpu_allowlist(&writer);
     if (task->scope != SCOPE_COMMAND)
         write_unit_numbers(&writer);
-    if (task->host != NULL)
-        receipt_write(environment, binding, task, selector);
+    if (task->origin != NULL)
+        receipt_write(environment, binding, task);
     return environment->overflowed ? error_set(error, "too many devices for one environment") : 0;
 }
 

@@ -15,12 +15,14 @@ enum scope {
     SCOPE_STEP,    /* SLURM_STEP_SYCL */
 };
 
+struct origin;
+
 struct task {
     enum scope scope;
-    const struct silicon *part; /* as given to binding_divide */
-    struct silicon share;       /* from binding_share */
-    bool closed[CARDS_MAX];     /* cards whose device file this task cannot open */
-    const char *host;           /* for the receipt (receipt.h); NULL writes none */
+    const struct silicon *part;  /* as given to binding_divide */
+    struct silicon share;        /* from binding_share */
+    bool closed[CARDS_MAX];      /* cards whose device file this task cannot open */
+    const struct origin *origin; /* for the receipt (receipt.h); NULL writes none */
 };
 
 enum {

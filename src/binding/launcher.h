@@ -4,6 +4,7 @@
 #define BINDING_LAUNCHER_H
 
 #include "base/error.h"
+#include "binding/ancestry.h"
 
 enum {
     LOCAL_RANKS_MAX = 1 << 16,
@@ -15,8 +16,7 @@ struct local_rank {
     bool from_slurm;
 };
 
-/* Asks the innermost launcher's variables through look_up. Without any, it is rank 0 of 1. */
-int launcher_read(struct local_rank *place, char *(*look_up)(const char *name),
-                  sycldev_error *error);
+/* Asks the innermost launcher, and fails if that is in doubt. Without any, it is rank 0 of 1. */
+int launcher_read(struct local_rank *place, const struct ancestry *ancestry, sycldev_error *error);
 
 #endif

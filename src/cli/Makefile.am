@@ -7,6 +7,8 @@ sycl_gres_SOURCES = \
 	src/cli/check_devices.c \
 	src/cli/check_setup.c \
 	src/cli/check_wrapper.c \
+	src/cli/claim.c \
+	src/cli/claim.h \
 	src/cli/class_table.c \
 	src/cli/class_table.h \
 	src/cli/cli.c \
@@ -33,7 +35,8 @@ sycl_gres_SOURCES = \
 	src/cli/node_line.h \
 	src/cli/nodes.c \
 	src/cli/table.c \
-	src/cli/table.h
+	src/cli/table.h \
+	src/cli/verify.c
 
 # It holds WRAPPER_DIR, which configure may change.
 knows_wrapper_dir = src/cli/check_wrapper.$(OBJEXT)

@@ -104,6 +104,9 @@ static void print_text(const struct checkup *checkup)
     if (!checkup->count)
         printf("%s is healthy: %zu unit%s, as the controller has on record\n",
                checkup->inventory->node, units, units == 1 ? "" : "s");
+    if (!checkup->count && units > 0 && !checkup->is_health_check)
+        printf("to prove what a task sees here: srun -w %s --gres=sycl:1 sycl-gres verify\n",
+               checkup->inventory->node);
 }
 
 static enum status print_json(const struct checkup *checkup)

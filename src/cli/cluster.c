@@ -2,9 +2,10 @@
 #include "cli/cluster.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/hosts.h"
-#include "binding/environment.h"
+#include "binding/receipt.h"
 #include "job/job_request.h"
 #include "slurm/controller.h"
 
@@ -92,8 +93,9 @@ char *cluster_set_text(const struct cluster *cluster, const bool *set)
 struct outlook outlook_here(const struct sycldev_request *request, const struct settings *settings)
 {
     struct job_request job = {0};
+    char buffer[TEXT_MAX];
+    const char *hierarchy = receipt_user_value(environ, WRITTEN_HIERARCHY, buffer);
 
-    job.has_hierarchy =
-        hierarchy_parse(span_of(getenv(HIERARCHY_VARIABLE)), &job.hierarchy, NULL) == 0;
+    job.has_hierarchy = hierarchy_parse(span_of(hierarchy), &job.hierarchy, NULL) == 0;
     return job_request_outlook(&job, request, settings);
 }

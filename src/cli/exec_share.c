@@ -1,25 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "cli/exec_share.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "binding/allowlist.h"
 #include "binding/launcher.h"
-#include "binding/receipt.h"
-#include "discovery/discovery.h"
+#include "cli/claim.h"
 #include "request/selection.h"
-
-struct claim {
-    const struct settings *settings;
-    struct sycldev_inventory *inventory;
-    struct offer offer;
-    struct step step;
-    struct silicon part; /* the most that this process may have */
-    bool was_divided;    /* among Slurm's tasks */
-    sycldev_error error;
-};
 
 /* Slurm, or the receipt's writer, has set the variables of vendors that the task has nothing of. */
 static void leave_other_vendors(struct step *step)
@@ -34,32 +23,6 @@ static void leave_other_vendors(struct step *step)
             step->unmanaged[card] &=
                 step->grant.tiles[other] == 0 || inventory->cards[other].vendor_id != vendor;
     }
-}
-
-static int read_grant(struct claim *claim)
-{
-    struct step *step = &claim->step;
-    const char *receipt = getenv(STEP_RECEIPT_VARIABLE);
-    char host[HOST_NAME_MAX + 1] = "";
-
-    if (receipt == NULL)
-        receipt = getenv(JOB_RECEIPT_VARIABLE);
-    if (receipt != NULL) {
-        gethostname(host, sizeof(host) - 1);
-        if (receipt_read(receipt, host, step, &claim->part, &claim->error) < 0)
-            return -1;
-        claim->was_divided = memcmp(&claim->part, &step->grant, sizeof(claim->part)) != 0;
-        leave_other_vendors(step);
-        return 0;
-    }
-    if (getenv("SLURM_JOB_ID") != NULL && claim->settings->gres != GRES_NONE)
-        return error_set(&claim->error,
-                         "cannot tell which devices this job holds here, since no plugin recorded "
-                         "them; if it holds the whole node, add --set gres=none");
-    for (size_t unit = 0; unit < claim->offer.unit_count; unit++)
-        silicon_add(&step->grant, claim->inventory, claim->offer.units[unit]);
-    claim->part = step->grant;
-    return 0;
 }
 
 static bool may_have(const struct claim *claim, const struct sycldev_device *device)
@@ -107,34 +70,17 @@ static int apply_index(struct claim *claim, size_t index)
     return 0;
 }
 
-static int describe_step(struct claim *claim, const struct sycldev_request *request)
+static int describe_step(struct claim *claim, const struct sycldev_request *request,
+                         bool *was_divided)
 {
-    const struct settings *settings = claim->settings;
-    const struct discovery_options options = {
-        .hierarchy = settings->hierarchy,
-        .timeout = settings->probe_timeout,
-    };
     size_t index = 0;
 
-    claim->inventory = discover(&options, &claim->error);
-    if (claim->inventory == NULL ||
-        offer_build(&claim->offer, claim->inventory, settings, &claim->error) < 0)
+    if (claim_find_receipt(claim) < 0 || claim_discover(claim, request) < 0 ||
+        claim_read_grant(claim) < 0)
         return -1;
-    for (size_t warning = 0; warning < claim->inventory->warning_count; warning++)
-        cli_warn("%s", claim->inventory->warnings[warning].text);
-
-    claim->step = (struct step){
-        .inventory = claim->inventory,
-        .offer = &claim->offer,
-        .request = request,
-        .bind = settings->bind,
-        .unit_is_tile = settings->unit_is_tile,
-        .site_hierarchy = settings->hierarchy,
-        .user_hierarchy = getenv(HIERARCHY_VARIABLE),
-        .user_selector = getenv(SELECTOR_VARIABLE),
-    };
-    if (read_grant(claim) < 0)
-        return -1;
+    *was_divided = memcmp(&claim->part, &claim->step.grant, sizeof(claim->part)) != 0;
+    if (claim->has_receipt)
+        leave_other_vendors(&claim->step);
     return request_index(request, &index) ? apply_index(claim, index) : 0;
 }
 
@@ -149,25 +95,31 @@ static void print_share(const struct binding *binding, const struct silicon *sha
     cli_warn("%s: %s", binding->step->inventory->node, line);
 }
 
-static enum status take_share(struct claim *claim, struct environment *changes)
+/* was_divided: among Slurm's tasks. */
+static enum status take_share(struct claim *claim, bool was_divided, struct environment *changes)
 {
-    struct task task = {.scope = SCOPE_COMMAND, .part = &claim->part};
+    struct origin origin = claim->receipt.origin;
+    struct task task = {.scope = SCOPE_COMMAND, .part = &claim->part, .origin = &origin};
     struct local_rank place = {.size = 1};
     struct binding binding;
 
-    if (claim->step.bind.grain != BIND_NONE && launcher_read(&place, getenv, &claim->error) < 0)
+    if (!claim->has_receipt)
+        origin_find(&origin, NULL, 0);
+    if (claim->step.bind.grain != BIND_NONE &&
+        launcher_read(&place, &claim->ancestry, &claim->error) < 0)
         return STATUS_USAGE;
     if (binding_prepare(&binding, &claim->step, &claim->error) < 0)
         return STATUS_UNMET;
 
     /* The other ranks' CPUs are not known here, so the shares go in the order of the ranks. */
-    const bool alone = place.from_slurm && claim->was_divided;
+    const bool alone = place.from_slurm && was_divided;
     struct share *shares = cli_need(calloc(place.size, sizeof(*shares)));
     binding_divide(&binding, task.part, NULL, alone ? 1 : place.size, shares);
     binding_share(&binding, task.part, shares[alone ? 0 : place.rank], &task.share);
     free(shares);
 
-    if (environment_build(changes, &binding, &task, &claim->error) < 0)
+    if (environment_build(changes, &binding, &task, &claim->error) < 0 ||
+        allowlist_check(environ, &binding, &task, &claim->error) < 0)
         return STATUS_UNMET;
     if (claim->step.bind.verbose)
         print_share(&binding, &task.share, place.rank);
@@ -180,6 +132,7 @@ enum status find_own_share(struct invocation *invocation, const struct option *o
     struct claim claim = {.settings = &invocation->settings};
     struct bind_option bind = {.grain = BIND_NONE};
     bool has_bind = false;
+    bool was_divided = false;
 
     while (cli_next_option(invocation, "", options) == OPTION_BIND) {
         if (bind_option_parse(optarg, &bind, &claim.error) < 0)
@@ -196,12 +149,12 @@ enum status find_own_share(struct invocation *invocation, const struct option *o
         return cli_fail(STATUS_USAGE, "%s", claim.error.text);
 
     enum status status = STATUS_UNMET;
-    if (describe_step(&claim, request) == 0) {
+    if (describe_step(&claim, request, &was_divided) == 0) {
         if (has_bind)
             claim.step.bind = bind;
-        status = take_share(&claim, changes);
+        status = take_share(&claim, was_divided, changes);
     }
-    sycldev_inventory_free(claim.inventory);
+    claim_clear(&claim);
     sycldev_request_free(request);
     return status == STATUS_GOOD ? status : cli_fail(status, "%s", claim.error.text);
 }

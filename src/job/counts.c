@@ -16,6 +16,21 @@ static void find_plain_type(struct gres_part *part, const char *text)
     sycldev_request_free(request);
 }
 
+/* As a filter string, "level_zero:0" means the first device, and here it would mean none. */
+static int check_count(const struct gres_entry *entry, sycldev_error *error)
+{
+    struct gres_part part = {0};
+
+    if (entry->count > 0 || entry->request[0] == '\0')
+        return 0;
+    find_plain_type(&part, entry->request);
+    if (part.type[0] != '\0')
+        return 0;
+    return error_set(error,
+                     "\"%.*s:0\" asks for no device: the last number is a count, not an index",
+                     SPAN_ARG(span_cut(span_of(entry->request), QUOTE_MAX)));
+}
+
 static bool has_shared_gres(const char *list)
 {
     struct gres_item item;
@@ -37,6 +52,8 @@ static int take_entries(struct gres_parts *gres, struct job_request *request, ch
     while ((found = gres_option_take(&entry, list, gres_types, error)) > 0) {
         struct gres_part part = {.count = entry.count};
 
+        if (check_count(&entry, error) != 0)
+            return -1;
         if (settings->gres == GRES_SYCL)
             find_plain_type(&part, entry.request);
         all_typed = all_typed && part.type[0] != '\0';

@@ -43,6 +43,7 @@ check() {
 @test "a healthy node passes, and its line does not differ" {
     run -0 check --drain
     assert_equal "$output" 'n1 is healthy: 2 units, as the controller has on record'
+    assert_contains "$(check)" 'srun -w n1 --gres=sycl:1 sycl-gres verify'
     assert_equal "$(check --json | jq -c '[.healthy, .findings]')" '[true,[]]'
     run -0 on_node n1 sycl-gres conf --diff
     assert_equal "$output" ''

@@ -16,6 +16,9 @@ offered() {
     assert_equal "$(offered 'sycl-gres ex')" $'explain\nexec'
     assert_equal "$(offered 'sycl-gres list --vi')" --visible
     assert_equal "$(offered 'sycl-gres check --d')" --drain
+    assert_equal "$(offered 'sycl-gres v')" verify
+    assert_equal "$(offered 'sycl-gres verify --j')" --json
+    assert_equal "$(offered 'sycl-gres verify ')" ''
     assert_equal "$(offered 'sycl-gres exec --bind=t')" tile
     assert_equal "$(offered 'sycl-gres list gpu+fp6')" gpu+fp64
     assert_equal "$(offered 'sycl-gres exec gpu -- sycl-gre' | sort -u)" sycl-gres

@@ -277,12 +277,23 @@ END_TEST
 
 static const char *issue_receipt(void)
 {
-    run.task = (struct task){.scope = SCOPE_STEP, .host = "n1"};
+    static const struct origin origin = {1, 2, 3, 4, 5};
+
+    run.task = (struct task){.scope = SCOPE_STEP, .origin = &origin};
     ck_assert_int_eq(
         build(&(struct example){"max1550 max1550 max1550", "033", .bind = "tile,mask", .rank = 3,
                                 .request = "backend=opencl;hierarchy=composite", .tasks = 4}),
         0);
     return value_of(STEP_RECEIPT_VARIABLE);
+}
+
+static int read_receipt(const char *text, struct step *step, struct silicon *share)
+{
+    struct receipt receipt;
+
+    return receipt_parse(&receipt, text, &run.error) < 0
+               ? -1
+               : receipt_read(&receipt, step, share, &run.error);
 }
 
 START_TEST(a_receipt_names_the_share_where_a_cgroup_hides_other_cards)
@@ -294,7 +305,7 @@ START_TEST(a_receipt_names_the_share_where_a_cgroup_hides_other_cards)
 
     confined.cards += 2;
     confined.card_count = 1;
-    ck_assert_int_eq(receipt_read(receipt, "n1", &step, &share, NULL), 0);
+    ck_assert_int_eq(read_receipt(receipt, &step, &share), 0);
     ck_assert_int_eq(step.grant.tiles[0], 3);
     ck_assert_int_eq(share.tiles[0], 2);
     ck_assert_int_eq((uint8_t)~step.barred[0], BIT(SYCLDEV_BACKEND_OPENCL));
@@ -303,11 +314,32 @@ START_TEST(a_receipt_names_the_share_where_a_cgroup_hides_other_cards)
     ck_assert(receipt_gave_selector(receipt, "opencl:gpu"));
     ck_assert(!receipt_gave_selector(receipt, "opencl:cpu"));
 
-    ck_assert_int_eq(receipt_read(receipt, "n2", &step, &share, &run.error), -1);
-    ck_assert_contains(run.error.text, "another node");
     confined.cards--;
-    ck_assert_int_eq(receipt_read(receipt, "n1", &step, &share, &run.error), -1);
+    ck_assert_int_eq(read_receipt(receipt, &step, &share), -1);
     ck_assert_contains(run.error.text, "no driver here shows");
+}
+END_TEST
+
+/* As release 1.0 wrote it for the second tile of a card with this address and UUID. */
+START_TEST(a_running_job_keeps_its_receipt_across_an_upgrade)
+{
+    struct card card = {.type = SYCLDEV_TYPE_GPU,
+                        .vendor_id = VENDOR_INTEL,
+                        .tiles = 2,
+                        .pci = "0000:3a:00.0",
+                        .uuid = "8680d50b-2f00-0000-3a00-000000000000"};
+    struct step step = {.inventory = &(struct sycldev_inventory){.cards = &card, .card_count = 1}};
+    char *const environment[] = {
+        (char[]){SELECTOR_VARIABLE "=opencl:gpu"},
+        (char[]){JOB_RECEIPT_VARIABLE "=1/1/e2dafafa/tile/flat/1a8fb974.3.2.4"}, NULL};
+    struct silicon share = {0};
+    char buffer[TEXT_MAX];
+
+    ck_assert_int_eq(read_receipt(strchr(environment[1], '=') + 1, &step, &share), 0);
+    ck_assert_int_eq(share.tiles[0], 2);
+    ck_assert(receipt_gave_selector(strchr(environment[1], '=') + 1, "opencl:gpu"));
+    /* Its steps have no other record of the user's backend. */
+    ck_assert_pstr_eq(receipt_user_value(environment, WRITTEN_SELECTOR, buffer), "opencl:gpu");
 }
 END_TEST
 
@@ -321,7 +353,7 @@ START_TEST(a_receipt_cut_short_grants_no_more)
         struct silicon share;
 
         receipt[length] = '\0';
-        if (receipt_read(receipt, "n1", &step, &share, NULL) == 0)
+        if (read_receipt(receipt, &step, &share) == 0)
             ck_assert(step.grant.tiles[0] == 0 && share.tiles[1] == 0 && share.tiles[2] == 0);
     }
 }
@@ -338,5 +370,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_driver_without_hierarchies_shows_tiles_as_sub_devices, 0, 2);
     tcase_add_loop_test(tests, unit_numbers_list_the_grant_and_not_the_share, 0, 2);
     tcase_add_test(tests, a_receipt_names_the_share_where_a_cgroup_hides_other_cards);
+    tcase_add_test(tests, a_running_job_keeps_its_receipt_across_an_upgrade);
     tcase_add_test(tests, a_receipt_cut_short_grants_no_more);
 }

@@ -104,36 +104,79 @@ START_TEST(a_description_names_a_mismatch)
 }
 END_TEST
 
+#define SRUN "SLURM_LOCALID=2 SLURM_GTIDS=4,5,6 SLURM_TASK_PID=9 "
+#define BATCH "SLURM_LOCALID=0 SLURM_GTIDS=0 SLURM_TASK_PID=9 "
+#define HYDRA "MPI_LOCALRANKID=3 MPI_LOCALNRANKS=6 PMI_FD=7 "
+#define PALS "PALS_LOCAL_RANKID=11 PALS_LOCAL_SIZE=12 PALS_APID=a "
+#define TORCHRUN "LOCAL_RANK=5 LOCAL_WORLD_SIZE=8 TORCHELASTIC_RUN_ID=none "
+#define BY_HAND "LOCAL_RANK=0 LOCAL_WORLD_SIZE=4 "
+#define DOUBT "cannot tell which launcher"
+
+/* What each process adds to its parent's variables, from the outermost one in. */
 static const struct {
-    const char *variables[4];
+    const char *added[4];
     const char *expected;
+    bool ends_at_task;
 } launches[] = {
-    {{NULL}, "0/1"},
-    {{"SLURM_LOCALID=2", "SLURM_GTIDS=4,5,6"}, "2/3 slurm"},
-    {{"SLURM_LOCALID=0", "SLURM_GTIDS=0", "OMPI_COMM_WORLD_LOCAL_RANK=1",
-      "OMPI_COMM_WORLD_LOCAL_SIZE=4"},
-     "1/4"},
-    {{"MPI_LOCALRANKID=3", "MPI_LOCALNRANKS=6"}, "3/6"},
-    {{"PALS_LOCAL_RANKID=11", "PALS_LOCAL_SIZE=12"}, "11/12"},
-    {{"MPI_LOCALRANKID=0", "MPI_LOCALNRANKS=1", "LOCAL_RANK=5", "LOCAL_WORLD_SIZE=8"}, "5/8"},
-    {{"MPI_LOCALRANKID=1", "MPI_LOCALNRANKS=2", "LOCAL_RANK=1"}, "1/2"},
-    {{"PALS_LOCAL_RANKID=1"}, "PALS_LOCAL_RANKID is set, but PALS_LOCAL_SIZE is not"},
-    {{"LOCAL_RANK=2", "LOCAL_WORLD_SIZE=2"},
-     "LOCAL_RANK is 2, but LOCAL_WORLD_SIZE counts only 2 processes"},
-    {{"LOCAL_RANK=-1\n2", "LOCAL_WORLD_SIZE=2"},
-     "LOCAL_RANK is \"-1 2\", not a number up to 65536"},
+    {{""}, .expected = "0/1"},
+    {{SRUN}, "2/3 slurm", true},
+    {{BATCH, HYDRA}, "3/6", true},
+    {{BATCH, "LOCAL_RANK=1 LOCAL_SIZE=2 CROSS_SIZE=1"}, "1/2", true},
+    {{SRUN, "HOROVOD_LOCAL_RANK=1 HOROVOD_LOCAL_SIZE=2 HOROVOD_HOSTNAME=n1"}, "1/2", true},
+    {{SRUN, "MV2_COMM_WORLD_LOCAL_RANK=1 MV2_COMM_WORLD_LOCAL_SIZE=2 MPIRUN_RSH_LAUNCH=1"},
+     "1/2",
+     true},
+    /* Launchers run inside each other in any order. */
+    {{BATCH, HYDRA, TORCHRUN}, "5/8", true},
+    {{BATCH, TORCHRUN, HYDRA}, "3/6", true},
+    {{TORCHRUN HYDRA SRUN}, "2/3 slurm", true},
+    /* Scripts set variables before the launcher, in a wrapper, or as the launcher. */
+    {{BATCH, BY_HAND, HYDRA}, "3/6", true},
+    {{BY_HAND BATCH}, "0/1 slurm", true},
+    {{BATCH, HYDRA BY_HAND}, "3/6", true},
+    {{BATCH, HYDRA, "LOCAL_RANK=0 LOCAL_WORLD_SIZE=1"}, "3/6", true},
+    {{SRUN, "LOCAL_RANK=2 LOCAL_WORLD_SIZE=3"}, "2/3 slurm", true},
+    {{BATCH, PALS, "MPI_LOCALRANKID=11 OMPI_COMM_WORLD_LOCAL_RANK=11"}, "11/12", true},
+    {{BATCH, HYDRA, BY_HAND}, DOUBT, true},
+    {{BATCH, BY_HAND}, "0/4", true},
+    /* In a container, the ancestors may be out of sight. */
+    {{SRUN}, .expected = "2/3 slurm"},
+    {{BATCH HYDRA BY_HAND}, .expected = "3/6"},
+    {{BATCH "OMPI_COMM_WORLD_LOCAL_RANK=1 OMPI_COMM_WORLD_LOCAL_SIZE=4"}, .expected = "1/4"},
+    {{"MPI_LOCALRANKID=0 MPI_LOCALNRANKS=1 LOCAL_RANK=5 LOCAL_WORLD_SIZE=8"}, .expected = "5/8"},
+    {{"MPI_LOCALRANKID=1 MPI_LOCALNRANKS=2 LOCAL_RANK=1"}, .expected = "1/2"},
+    {{HYDRA TORCHRUN}, .expected = DOUBT},
+    {{BATCH, "PALS_LOCAL_RANKID=1"}, "PALS_LOCAL_RANKID is set, but PALS_LOCAL_SIZE is not", true},
+    {{"LOCAL_RANK=2 LOCAL_WORLD_SIZE=2"},
+     .expected = "LOCAL_RANK is 2, but LOCAL_WORLD_SIZE counts only 2 processes"},
+    {{"LOCAL_RANK=-1\n2 LOCAL_WORLD_SIZE=2"},
+     .expected = "LOCAL_RANK is \"-1 2\", not a number up to 65536"},
 };
 
 START_TEST(the_innermost_launcher_gives_the_rank)
 {
+    static char words[16][64];
+    char *list[COUNT_OF(words) + 1] = {NULL};
+    struct ancestry ancestry = {.ends_at_task = launches[_i].ends_at_task};
     struct local_rank place;
     sycldev_error result = {""};
+    size_t first = COUNT_OF(words);
+    struct span word;
 
-    clearenv();
-    for (size_t index = 0; index < 4 && launches[_i].variables[index] != NULL; index++)
-        putenv((char *)launches[_i].variables[index]);
-    if (launcher_read(&place, getenv, &result) == 0)
+    while (launches[_i].added[ancestry.count] != NULL)
+        ancestry.count++;
+    for (size_t index = 0; index < ancestry.count; index++) {
+        for (struct span rest = span_of(launches[_i].added[index]); span_next(&rest, ' ', &word);) {
+            first--;
+            span_copy(words[first], sizeof(words[first]), word);
+            list[first] = words[first];
+        }
+        ancestry.environments[ancestry.count - 1 - index] = &list[first];
+    }
+    if (launcher_read(&place, &ancestry, &result) == 0)
         error_write(&result, "%zu/%zu%s", place.rank, place.size, place.from_slurm ? " slurm" : "");
+    result.text[strncmp(result.text, DOUBT, strlen(DOUBT)) == 0 ? strlen(DOUBT)
+                                                                : strlen(result.text)] = '\0';
     ck_assert_str_eq(result.text, launches[_i].expected);
 }
 END_TEST
