@@ -47,6 +47,7 @@ steps_see_the_whole_node() {
     assert_equal "$(sycl_sees)" ''
     assert_equal "$(SLURM_SYCL_INHERIT=1 sycl_sees --export=ALL,SLURM_SYCL_INHERIT=1 --gres=none)" ''
     # They hold no GRES, so they still run side by side.
+    # shellcheck disable=SC2016
     inside --exclusive 'for step in a b; do
         srun --exact -n1 sh -c "touch $step; until [ -e a -a -e b ]; do sleep 0.1; done" & done; wait'
 }
