@@ -35,6 +35,12 @@ int grant_describe_step(struct grant *grant, const struct node_state *state,
 /* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
 bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
                      struct task_bits *task);
+/*
+ * Asks the controller for the job; detail is 0 or SHOW_DETAIL. The result lies in *answer, which
+ * the caller frees, and which is NULL if the call failed. Returns NULL if there is no such job in
+ * it.
+ */
+const job_info_t *grant_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail);
 /* For when gres_sycl is not there to say. False only if the controller answers that it has none. */
 bool grant_may_hold_units(uint32_t job_id);
 /* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */

@@ -110,21 +110,33 @@ bool grant_read_task(const struct grant *grant, const struct node_state *state, 
     return true;
 }
 
+const job_info_t *grant_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail)
+{
+    if (slurm_load_job(answer, job_id, SHOW_ALL | detail) != SLURM_SUCCESS)
+        *answer = NULL;
+    for (uint32_t index = 0; *answer != NULL && index < (*answer)->record_count; index++)
+        if ((*answer)->job_array[index].job_id == job_id)
+            return &(*answer)->job_array[index];
+    return NULL;
+}
+
+static bool mentions(const char *list, const char *gres_name)
+{
+    return list != NULL && strstr(list, gres_name) != NULL;
+}
+
 bool grant_may_hold_units(uint32_t job_id)
 {
     job_info_msg_t *answer = NULL;
-    bool holds_units = false;
+    const job_info_t *job = grant_load_job(&answer, job_id, 0);
 
-    if (slurm_load_job(&answer, job_id, SHOW_ALL) != SLURM_SUCCESS)
+    if (answer == NULL)
         return true;
-    for (uint32_t index = 0; index < answer->record_count; index++) {
-        const slurm_job_info_t *job = &answer->job_array[index];
-        const char *const lists[] = {job->tres_per_job, job->tres_per_node, job->tres_per_socket,
-                                     job->tres_per_task};
+    const bool holds_units =
+        job != NULL &&
+        (mentions(job->tres_per_job, "sycl") || mentions(job->tres_per_node, "sycl") ||
+         mentions(job->tres_per_socket, "sycl") || mentions(job->tres_per_task, "sycl"));
 
-        for (size_t list = 0; job->job_id == job_id && list < COUNT_OF(lists); list++)
-            holds_units |= lists[list] != NULL && strstr(lists[list], "sycl") != NULL;
-    }
     slurm_free_job_info_msg(answer);
     return holds_units;
 }
@@ -132,16 +144,10 @@ bool grant_may_hold_units(uint32_t job_id)
 bool grant_job_holds_none(uint32_t job_id, const char *gres_name)
 {
     job_info_msg_t *answer = NULL;
-    bool holds_none = false;
+    const job_info_t *job = grant_load_job(&answer, job_id, SHOW_DETAIL);
+    const bool holds_none =
+        job != NULL && job->het_job_id == 0 && !mentions(job->gres_total, gres_name);
 
-    if (slurm_load_job(&answer, job_id, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS)
-        return false;
-    for (uint32_t index = 0; index < answer->record_count; index++) {
-        const slurm_job_info_t *job = &answer->job_array[index];
-
-        if (job->job_id == job_id && job->het_job_id == 0)
-            holds_none = job->gres_total == NULL || strstr(job->gres_total, gres_name) == NULL;
-    }
     slurm_free_job_info_msg(answer);
     return holds_none;
 }
@@ -149,13 +155,9 @@ bool grant_job_holds_none(uint32_t job_id, const char *gres_name)
 bool grant_ask_request(uint32_t job_id, struct job_request *request)
 {
     job_info_msg_t *answer = NULL;
-    bool found = false;
+    const job_info_t *job = grant_load_job(&answer, job_id, 0);
+    const bool found = job != NULL && admin_comment_read(request, job->admin_comment, NULL) > 0;
 
-    if (slurm_load_job(&answer, job_id, SHOW_ALL) != SLURM_SUCCESS)
-        return false;
-    for (uint32_t index = 0; index < answer->record_count; index++)
-        if (answer->job_array[index].job_id == job_id)
-            found = admin_comment_read(request, answer->job_array[index].admin_comment, NULL) > 0;
     slurm_free_job_info_msg(answer);
     return found;
 }

@@ -72,14 +72,13 @@ static int ask_units(struct job_units *units, uint32_t job_id, uint16_t detail,
                      const struct node_state *state, sycldev_error *error)
 {
     job_info_msg_t *answer = NULL;
-    int status = 0;
+    const job_info_t *job = grant_load_job(&answer, job_id, detail);
 
     *units = (struct job_units){0};
-    if (slurm_load_job(&answer, job_id, SHOW_ALL | detail) != SLURM_SUCCESS)
+    if (answer == NULL)
         return rpc_failed("ask the controller which devices the job holds", error);
-    for (uint32_t index = 0; index < answer->record_count; index++)
-        if (answer->job_array[index].job_id == job_id)
-            status = read_units(units, &answer->job_array[index], state, error);
+    const int status = job != NULL ? read_units(units, job, state, error) : 0;
+
     slurm_free_job_info_msg(answer);
     return status;
 }
