@@ -88,6 +88,15 @@ static struct device_need find_need(const job_desc_msg_t *job, const struct coun
     };
 }
 
+/* message may be NULL. */
+static bool can_serve(const struct node_table *table, const job_desc_msg_t *job,
+                      const struct job_nodes *nodes, const struct device_need *need,
+                      sycldev_error *message)
+{
+    return required_nodes_check(job, table, need, message) == 0 &&
+           refusal_find(table, need, job_nodes_filter(nodes), message) == 0;
+}
+
 static int judge(const struct node_table *table, const job_desc_msg_t *job,
                  const struct device_need *need, sycldev_error *message)
 {
@@ -105,8 +114,7 @@ static int judge(const struct node_table *table, const job_desc_msg_t *job,
      * Slurm has the last word on all but a job that no node of the cluster can serve. It knows what
      * we do not, such as an alternate partition, and which jobs it lets wait for a change.
      */
-    if ((required_nodes_check(job, table, need, message) < 0 ||
-         refusal_find(table, need, job_nodes_filter(&nodes), message) < 0) &&
+    if (!can_serve(table, job, &nodes, need, message) &&
         refusal_find(table, &anywhere, job_nodes_filter(&cluster), NULL) < 0) {
         status = ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
     } else if (check_wrapper(&missing) < 0 &&
@@ -147,19 +155,6 @@ int check_request(struct node_records *records, const job_desc_msg_t *job,
     }
     sycldev_request_free(terms);
     return again < 0 ? ESLURM_NOT_SUPPORTED : status;
-}
-
-static bool can_serve(const struct node_table *table, const job_desc_msg_t *job,
-                      const struct device_need *need)
-{
-    struct job_nodes nodes;
-
-    job_nodes_init(&nodes, job);
-    const bool can = required_nodes_check(job, table, need, NULL) == 0 &&
-                     refusal_find(table, need, job_nodes_filter(&nodes), NULL) == 0;
-
-    job_nodes_clear(&nodes);
-    return can;
 }
 
 /* Takes out of the matches each type for which Slurm would refuse the job, and lists those. */
@@ -203,16 +198,19 @@ int check_denying_limits(struct node_records *records, const job_desc_msg_t *job
     if (terms != NULL && node_records_read_some(records, NULL) >= 0) {
         struct device_need need = find_need(job, counts, request, terms, records->table.settings);
         struct class_match *matches = node_table_match(&records->table, terms, need.outlook);
+        struct job_nodes nodes;
 
         need.matches = matches;
-        if (matches != NULL && can_serve(&records->table, job, &need))
+        job_nodes_init(&nodes, job);
+        if (matches != NULL && can_serve(&records->table, job, &nodes, &need, NULL))
             drop_denied_types(&records->table, job, counts, matches, denied, &reason);
-        if (denied[0] != '\0' && !can_serve(&records->table, job, &need))
+        if (denied[0] != '\0' && !can_serve(&records->table, job, &nodes, &need, NULL))
             status =
                 error_set(error,
                           "%s: the job is over a limit of its QOS or association on each "
                           "GRES type that could serve it: %s",
                           slurm_job_state_reason_string((enum job_state_reason)reason), denied);
+        job_nodes_clear(&nodes);
         free(matches);
     }
     sycldev_request_free(terms);
