@@ -25,11 +25,3 @@ bool gres_parts_read(struct gres_parts *gres, const char *list, const char *name
     }
     return true;
 }
-
-void gres_parts_format(const struct gres_parts *gres, const char *name, char text[GRES_TEXT_MAX])
-{
-    text[0] = '\0';
-    for (size_t i = 0; i < gres->count; i++)
-        text_append(text, GRES_TEXT_MAX, "%s%s:%s%s%u", i > 0 ? "," : "", name, gres->part[i].type,
-                    gres->part[i].type[0] != '\0' ? ":" : "", gres->part[i].count);
-}

@@ -31,7 +31,5 @@ struct gres_parts {
 
 /* Reads the entries for the GRES name. False if they are too many, or a type is too long. */
 bool gres_parts_read(struct gres_parts *gres, const char *list, const char *name);
-/* "sycl:max1550:1,sycl:b580:1" for the name "sycl", or "" without parts. */
-void gres_parts_format(const struct gres_parts *gres, const char *name, char text[GRES_TEXT_MAX]);
 
 #endif

@@ -107,11 +107,6 @@ bool request_is_gres_type(const struct sycldev_request *request)
     return request->term_count == 1 && span_is(request->terms[0].text, request->gres_type);
 }
 
-bool request_names_cpu(const struct sycldev_request *request)
-{
-    return request->names_cpu;
-}
-
 bool request_index(const struct sycldev_request *request, size_t *index)
 {
     if (request->has_index)

@@ -32,8 +32,6 @@ unsigned request_backends(const struct sycldev_request *request);
 const char *request_gres_type(const struct sycldev_request *request);
 /* Whether it is that word and nothing else. */
 bool request_is_gres_type(const struct sycldev_request *request);
-/* Whether it asks for a CPU device by name, alone or as one choice. */
-bool request_names_cpu(const struct sycldev_request *request);
 /* Whether it is a filter string with an index; if so, sets *index. */
 bool request_index(const struct sycldev_request *request, size_t *index);
 
