@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/hosts.h"
+#include "config/hosts.h"
 #include "match/refusal.h"
 #include "slurm/cluster_state.h"
 #include "slurm/compat.h"

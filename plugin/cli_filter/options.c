@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "binding/receipt.h"
+#include "binding/task_allocation.h"
 #include "slurm/compat.h"
 #include "slurm/site_settings.h"
 #include "slurm/tres.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/hosts.h"
-#include "match/steer.h"
+#include "config/hosts.h"
+#include "match/step_gres.h"
 #include "slurm/compat.h"
 
 /* The job that a step belongs to. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "binding/receipt.h"
+#include "binding/task_allocation.h"
 #include "job/job_env.h"
 #include "slurm/tres.h"
 

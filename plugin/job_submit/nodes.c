@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "base/hosts.h"
+#include "config/hosts.h"
 
 static void find_partitions(struct job_nodes *nodes, const char *names)
 {

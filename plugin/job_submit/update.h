@@ -3,7 +3,7 @@
 #ifndef JOB_SUBMIT_UPDATE_H
 #define JOB_SUBMIT_UPDATE_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 #include "slurm/slurmctld.h"
 
 /* Returns 0 if the update may go ahead. It may add to the update. */

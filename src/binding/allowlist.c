@@ -6,7 +6,7 @@
 #include <regex.h>
 #include <string.h>
 
-#include "binding/view.h"
+#include "binding/visibility.h"
 #include "job/job_env.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "util/file.h"
 
 enum {
     PATH_LENGTH = 64,

@@ -3,7 +3,7 @@
 #include "binding/binding.h"
 
 #include "binding/cpus.h"
-#include "request/miss.h"
+#include "request/mismatch.h"
 
 enum hierarchy step_hierarchy(const struct step *step)
 {

@@ -11,7 +11,7 @@
 
 #include <sched.h>
 
-#include "binding/silicon.h"
+#include "node/tile_set.h"
 #include "request/request.h"
 
 /* What the tasks of a step have in common on one node. It borrows all that it points to. */

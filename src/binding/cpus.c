@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "binding/cpus.h"
 
-#include "base/text.h"
+#include "util/text.h"
 
 void cpus_parse(const char *list, cpu_set_t *cpus)
 {

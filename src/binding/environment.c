@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-#include "binding/receipt.h"
-#include "binding/view.h"
+#include "binding/task_allocation.h"
+#include "binding/visibility.h"
 
 #define ALLOWLIST_VARIABLE "SYCL_DEVICE_ALLOWLIST"
 #define CUDA_VARIABLE "CUDA_VISIBLE_DEVICES"

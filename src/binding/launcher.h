@@ -3,8 +3,8 @@
 #ifndef BINDING_LAUNCHER_H
 #define BINDING_LAUNCHER_H
 
-#include "base/error.h"
 #include "binding/ancestry.h"
+#include "util/error.h"
 
 enum {
     LOCAL_RANKS_MAX = 1 << 16,

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "cli/cli.h"
 #include "discovery/discovery.h"
+#include "util/json.h"
 
 enum {
     OPTION_DRAIN = OPTION_OWN

@@ -6,8 +6,8 @@
 
 #include <slurm/slurm.h>
 
-#include "base/slurm_conf.h"
 #include "cli/check.h"
+#include "config/slurm_conf.h"
 
 static const char rebuild[] = "install the slurm-sycl that was built for this very Slurm release, "
                               "in a folder of PluginDir; then restart the daemons";

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/slurm_conf.h"
 #include "cli/check.h"
 #include "cli/class_table.h"
 #include "cli/elf_symbol.h"
 #include "config.h"
+#include "config/slurm_conf.h"
 
 static const char name_start[] = PACKAGE_NAME " ";
 

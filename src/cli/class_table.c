@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "cli/table.h"
+#include "util/json.h"
 
 static const char *const state_keys[UNIT_STATES] = {"free", "busy", "reserved", "drained"};
 

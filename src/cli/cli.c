@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
-#include "base/slurm_conf.h"
-#include "request/offer.h"
+#include "config/slurm_conf.h"
+#include "node/gres_devices.h"
+#include "util/json.h"
 
 static void __attribute__((format(printf, 1, 0))) report(const char *format, va_list arguments)
 {

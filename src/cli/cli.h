@@ -5,7 +5,7 @@
 
 #include <getopt.h>
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 struct json_object;
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/hosts.h"
-#include "binding/receipt.h"
+#include "binding/task_allocation.h"
+#include "config/hosts.h"
 #include "job/job_request.h"
 #include "slurm/controller.h"
 

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "base/hosts.h"
-#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/conf.h"
 #include "cli/node_line.h"
+#include "config/hosts.h"
 #include "discovery/discovery.h"
 #include "inventory/json.h"
+#include "util/file.h"
+#include "util/json.h"
 
 enum {
     OPTION_DIFF = OPTION_OWN

@@ -2,10 +2,10 @@
 /* sycl-gres conf --diff */
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "cli/conf.h"
 #include "cli/node_line.h"
 #include "slurm/controller.h"
+#include "util/json.h"
 
 struct report {
     struct json_object *differences; /* NULL for text */

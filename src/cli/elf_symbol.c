@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "util/text.h"
 
 enum {
     NAME_SIZE_MAX = 64

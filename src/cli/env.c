@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include <stdio.h>
 
-#include "base/json.h"
 #include "cli/exec_share.h"
+#include "util/json.h"
 
 static void print_for_shell(const struct variable *variable)
 {

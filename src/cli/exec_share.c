@@ -7,7 +7,7 @@
 
 #include "binding/allowlist.h"
 #include "binding/launcher.h"
-#include "cli/claim.h"
+#include "cli/exec_context.h"
 #include "request/selection.h"
 
 /* Slurm, or the receipt's writer, has set the variables of vendors that the task has nothing of. */

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/explanation.h"
+#include "job/gres_option.h"
 #include "job/job_request.h"
-#include "request/gres_option.h"
 
 enum {
     OPTION_JOB = OPTION_OWN

@@ -2,8 +2,8 @@
 /* Prints an explanation as JSON. sycl-gres(1) lists the fields. */
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "cli/explanation.h"
+#include "util/json.h"
 
 static const char *const availability_keys[NODE_UNSUITED] = {
     [NODE_FREE] = "free",         [NODE_DEVICES_BUSY] = "busy", [NODE_CPUS_BUSY] = "short_of_cpus",

@@ -6,14 +6,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/json.h"
 #include "cli/cli.h"
 #include "cli/table.h"
 #include "discovery/discovery.h"
 #include "inventory/json.h"
-#include "request/miss.h"
-#include "request/offer.h"
+#include "node/gres_devices.h"
+#include "request/mismatch.h"
 #include "request/selection.h"
+#include "util/json.h"
 
 enum {
     OPTION_VISIBLE = OPTION_OWN,

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/hosts.h"
-#include "base/slurm_conf.h"
 #include "cli/cli.h"
+#include "config/hosts.h"
+#include "config/slurm_conf.h"
 
 /* What gres.conf says of one node's cards. */
 struct gres_conf {

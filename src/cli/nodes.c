@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* sycl-gres nodes */
-#include "base/json.h"
 #include "cli/class_table.h"
+#include "util/json.h"
 
 static enum status report_no_match(const struct class_totals *list,
                                    const struct sycldev_request *request)

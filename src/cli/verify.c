@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/json.h"
 #include "binding/allowlist.h"
-#include "cli/claim.h"
+#include "cli/exec_context.h"
 #include "discovery/discovery.h"
+#include "util/json.h"
 
 #define RESTORE_REMEDY "eval \"$(sycl-gres env)\", or start the program with sycl-gres exec"
 #define ALLOWLIST_REMEDY "unset " ALLOWLIST_VARIABLE

@@ -3,7 +3,7 @@
 #ifndef DISCOVERY_IDENTITY_H
 #define DISCOVERY_IDENTITY_H
 
-#include "discovery/answer.h"
+#include "discovery/probe_output.h"
 
 /* A sighting, with its place on the node. */
 struct view {

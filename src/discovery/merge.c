@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "discovery/aspects.h"
 #include "discovery/identity.h"
 #include "discovery/selector.h"
-#include "discovery/traits.h"
 
 /* What becomes of a view. */
 struct fate {

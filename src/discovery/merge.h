@@ -3,7 +3,7 @@
 #ifndef DISCOVERY_MERGE_H
 #define DISCOVERY_MERGE_H
 
-#include "discovery/answer.h"
+#include "discovery/probe_output.h"
 
 /* A failed probe's answer is empty. */
 struct survey {

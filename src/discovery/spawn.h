@@ -3,7 +3,7 @@
 #ifndef DISCOVERY_SPAWN_H
 #define DISCOVERY_SPAWN_H
 
-#include "discovery/answer.h"
+#include "discovery/probe_output.h"
 
 enum {
     PROBES_MAX = 3

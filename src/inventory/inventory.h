@@ -6,7 +6,6 @@
 #ifndef INVENTORY_INVENTORY_H
 #define INVENTORY_INVENTORY_H
 
-#include "base/settings.h"
 #include "inventory/names.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "inventory/json.h"
+#include "util/json.h"
 
 #define GET_TEXT(reader, key, array) json_get_text(reader, key, array, sizeof(array))
 

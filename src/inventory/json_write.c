@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "inventory/json.h"
+#include "util/json.h"
 
 static struct json_object *add_array(struct json_object *parent, const char *key, bool *failed)
 {

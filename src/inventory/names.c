@@ -124,3 +124,20 @@ int sycldev_type_parse(const char *name, sycldev_type *type, sycldev_error *erro
         *type = (sycldev_type)index;
     return 0;
 }
+
+const char *const hierarchy_names[] = {"flat", "composite", "combined"};
+
+const char *hierarchy_name(enum hierarchy hierarchy)
+{
+    return hierarchy_names[hierarchy];
+}
+
+int hierarchy_parse(struct span name, enum hierarchy *hierarchy, sycldev_error *error)
+{
+    const int index =
+        word_parse(span_trim(name), "hierarchy", hierarchy_names, COUNT_OF(hierarchy_names), error);
+    if (index < 0)
+        return -1;
+    *hierarchy = (enum hierarchy)index;
+    return 0;
+}

@@ -4,8 +4,8 @@
 #ifndef INVENTORY_NAMES_H
 #define INVENTORY_NAMES_H
 
-#include "base/error.h"
-#include "base/text.h"
+#include "util/error.h"
+#include "util/text.h"
 
 enum {
     ASPECT_COUNT = SYCLDEV_ASPECT_BFLOAT16 + 1,
@@ -33,6 +33,19 @@ extern const char *const type_names[TYPE_COUNT];
 int aspect_find(struct span name);
 int backend_find(struct span name);
 int type_find(struct span name);
+
+/* The values of ZE_FLAT_DEVICE_HIERARCHY. */
+enum hierarchy {
+    HIERARCHY_FLAT,
+    HIERARCHY_COMPOSITE,
+    HIERARCHY_COMBINED,
+};
+
+extern const char *const hierarchy_names[HIERARCHY_COMBINED + 1];
+
+/* In lower case. */
+const char *hierarchy_name(enum hierarchy hierarchy);
+int hierarchy_parse(struct span name, enum hierarchy *hierarchy, sycldev_error *error);
 
 extern const char *const vendor_names[VENDOR_COUNT];
 

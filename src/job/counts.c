@@ -3,8 +3,8 @@
 
 #include <string.h>
 
+#include "job/gres_option.h"
 #include "node/gres_list.h"
-#include "request/gres_option.h"
 
 /* Sets the part's type if the request is one of Slurm's own types and nothing else. */
 static void find_plain_type(struct gres_part *part, const char *text)

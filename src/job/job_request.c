@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "request/gres_option.h"
+#include "job/gres_option.h"
 
 static const char comment_opening[] = "sycl{";
 static const char request_key[] = "request=";

@@ -11,6 +11,7 @@
 #define JOB_JOB_REQUEST_H
 
 #include "job/gres_counts.h"
+#include "config/settings.h"
 #include "request/request.h"
 
 enum {

@@ -2,7 +2,7 @@
 /* Each thread's current device, and the process's default. */
 #include <pthread.h>
 
-#include "base/error.h"
+#include "util/error.h"
 
 static _Thread_local const sycldev_device *current;
 

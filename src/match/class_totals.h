@@ -5,7 +5,7 @@
 
 #include "match/device_class.h"
 #include "match/node_status.h"
-#include "request/miss.h"
+#include "request/mismatch.h"
 
 enum unit_state {
     UNIT_FREE,

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "inventory/models.h"
-#include "request/miss.h"
+#include "request/mismatch.h"
 
 struct search {
     const struct node_table *table;

@@ -3,7 +3,7 @@
 #ifndef NODE_FEATURES_H
 #define NODE_FEATURES_H
 
-#include "request/offer.h"
+#include "node/gres_devices.h"
 
 /*
  * A node's devices, decoded from its tokens. Each class of like cards is one ordinary card in the

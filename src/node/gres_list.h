@@ -3,7 +3,7 @@
 #ifndef NODE_GRES_LIST_H
 #define NODE_GRES_LIST_H
 
-#include "base/text.h"
+#include "util/text.h"
 
 enum {
     GRES_ITEM_COUNT_MAX = UINT16_MAX

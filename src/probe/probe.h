@@ -3,7 +3,7 @@
 #ifndef PROBE_PROBE_H
 #define PROBE_PROBE_H
 
-#include "discovery/answer.h"
+#include "discovery/probe_output.h"
 
 enum {
     UUID_BYTES = 16

@@ -7,8 +7,8 @@
 
 #include <hwloc.h>
 
-#include "base/file.h"
 #include "probe/probe.h"
+#include "util/file.h"
 
 enum {
     PCI_CLASS_DISPLAY = 0x03,

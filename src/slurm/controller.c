@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/slurm_conf.h"
+#include "config/slurm_conf.h"
 #include "slurm/libslurm.h"
 
 enum {

@@ -3,7 +3,7 @@
 #ifndef SLURM_CONTROLLER_H
 #define SLURM_CONTROLLER_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 /*
  * For commands, once, before anything below: loads Slurm's configuration and checks that a

@@ -3,7 +3,7 @@
 #ifndef SLURM_JOB_RECORD_H
 #define SLURM_JOB_RECORD_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 #include "slurm/slurmctld.h"
 
 /* Whether the record is laid out as we expect. Only its magic and AdminComment need no such check.

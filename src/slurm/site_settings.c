@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/site_settings.h"
 
-#include "request/offer.h"
+#include "node/gres_devices.h"
 #include "slurm/compat.h"
 
 int site_settings_read(struct settings *settings, sycldev_error *error)

@@ -2,7 +2,7 @@
 #ifndef SLURM_SITE_SETTINGS_H
 #define SLURM_SITE_SETTINGS_H
 
-#include "base/settings.h"
+#include "config/settings.h"
 
 /*
  * Reads the settings, over the defaults, from the plugstack.conf that this Slurm process uses:

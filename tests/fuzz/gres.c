@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "fuzz.h"
 
-#include "request/gres_option.h"
+#include "job/gres_option.h"
 
 void fuzz_text(char *text)
 {

@@ -2,7 +2,7 @@
 /* What else a user's job brings into a daemon: its request and its lists. */
 #include "fuzz.h"
 
-#include "base/hosts.h"
+#include "config/hosts.h"
 #include "job/job_env.h"
 #include "slurm/tres.h"
 

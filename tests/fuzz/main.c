@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "node/features.h"
-#include "request/miss.h"
+#include "request/mismatch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

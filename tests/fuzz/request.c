@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "fuzz.h"
 
-#include "base/file.h"
 #include "inventory/json.h"
+#include "util/file.h"
 
 void fuzz_text(char *text)
 {

@@ -4,9 +4,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/hosts.h"
-#include "base/slurm_conf.h"
-#include "request/offer.h"
+#include "config/hosts.h"
+#include "config/slurm_conf.h"
+#include "node/gres_devices.h"
 
 static int read_conf_line(struct span line, void *context, sycldev_error *error)
 {

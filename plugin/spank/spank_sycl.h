@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The parts of spank_sycl that run in slurmstepd. */
+#ifndef PLUGIN_SPANK_SPANK_SYCL_H
+#define PLUGIN_SPANK_SPANK_SYCL_H
+
+#include "binding/confinement.h"
+#include "binding/node_state.h"
+#include "job/job_env.h"
+#include "slurm/compat.h"
+
+/* spank_sycl_step.c: the hooks, in the order in which they run. Only a task may fail. */
+
+void step_start(spank_t spank, int count, char **words);
+void step_confine_task(void);
+void step_note_task(spank_t spank);
+int step_start_task(spank_t spank, sycldev_error *error);
+void step_finish(void);
+
+/* spank_sycl_grant.c: what Slurm granted, under each kind of GRES. */
+
+/* The state of the gres_sycl that this process has loaded, or NULL. */
+struct node_state *grant_find_state(sycldev_error *error);
+
+struct grant {
+    struct bits bits;
+    bool is_confined;   /* by ConstrainDevices */
+    size_t least_units; /* how many of them must meet the request */
+};
+
+/* Call these two before the tasks are forked. The second fills in all of step but its request. */
+int grant_read(struct grant *grant, const struct node_state *state, char **environment,
+               sycldev_error *error);
+int grant_describe_step(struct grant *grant, const struct node_state *state,
+                        const struct job_request *request, struct step *step, sycldev_error *error);
+/* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
+bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
+                     struct task_bits *task);
+/*
+ * Asks the controller for the job; detail is 0 or SHOW_DETAIL. The result lies in *answer, which
+ * the caller frees, and which is NULL if the call failed. Returns NULL if there is no such job in
+ * it.
+ */
+const job_info_t *grant_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail);
+/* For when gres_sycl is not there to say. False only if the controller answers that it has none. */
+bool grant_may_hold_units(uint32_t job_id);
+/* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */
+bool grant_ask_request(uint32_t job_id, struct job_request *request);
+/* True only if it says so. The components of a heterogeneous job may hold units for each other. */
+bool grant_job_holds_none(uint32_t job_id, const char *gres_name);
+
+/* spank_sycl_dri.c */
+
+/* What tells this process's mount namespace from another. */
+ino_t dri_mount_namespace(void);
+/*
+ * Call in a forked task, as root; node_namespace is slurmstepd's. Returns 1, or 0 if the task keeps
+ * the node's /dev/dri, since nothing in it is to be absent or the kernel denies the mount.
+ */
+int dri_make_private(const struct sycldev_inventory *inventory,
+                     const struct confinement *confinement, ino_t node_namespace,
+                     sycldev_error *error);
+
+/* spank_sycl_driver.c */
+
+/* In a task: fails if the kernel no longer serves a card of its share. */
+int driver_check_share(const struct step *step, const struct silicon *share, sycldev_error *error);
+
+/* spank_sycl_job.c */
+
+/*
+ * Adds the job's units that Slurm has left out of a step: those of an exclusive job that asked for
+ * none, and those that an --overlap step was counted for. It must run before the step has a cgroup.
+ */
+void job_complete_grant(struct grant *grant, struct node_state *state, char **environment,
+                        const struct job_request *request, uint32_t job_id);
+
+/* spank_sycl_weakness.c */
+
+/*
+ * After a grant has missed its request: if the node is weaker than its record, drains it, and
+ * requeues the batch job unless that is 0.
+ */
+void weakness_drain(const struct node_state *state, uint32_t batch_job);
+
+/* spank_sycl_roster.c: memory that slurmstepd shares with its tasks until they exec. */
+
+struct roster;
+
+struct roster *roster_new(size_t tasks, sycldev_error *error);
+void roster_free(struct roster *roster);
+/* In slurmstepd, for each task once it is bound to its CPUs. The last one divides the grant. */
+void roster_enter(struct roster *roster, const struct binding *binding, size_t task, pid_t pid);
+/* In every task, or in none: says what Slurm's binding left to it. */
+void roster_declare(struct roster *roster, size_t task, const struct silicon *part);
+/* In a task. With a part, it waits for all tasks to declare, and divides it among those that have
+ * it. */
+int roster_share(struct roster *roster, const struct binding *binding, size_t task,
+                 const struct silicon *part, struct share *share, sycldev_error *error);
+
+#endif

@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "binding/task_allocation.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "job/job_env.h"
+#include "util/file.h"
+
+enum field {
+    FIELD_VERSION,
+    FIELD_ORIGIN,
+    FIELD_WRITTEN,
+    FIELD_BINDING,
+    FIELD_HIERARCHY,
+    FIELD_CARDS,
+    FIELD_STAND_IN, /* version 1 ends before this */
+    FIELD_USER_HIERARCHY,
+    FIELD_USER_SELECTOR,
+    FIELD_COUNT,
+};
+
+const char *const written_names[WRITTEN_COUNT] = {
+    [WRITTEN_SELECTOR] = SELECTOR_VARIABLE,
+    [WRITTEN_HIERARCHY] = HIERARCHY_VARIABLE,
+    [WRITTEN_MASK] = MASK_VARIABLE,
+};
+
+/* FNV-1a. */
+static uint32_t hash_more(uint32_t hash, const char *text)
+{
+    for (; *text != '\0'; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT32_C(16777619);
+    return hash;
+}
+
+static uint32_t hash_of(const char *text)
+{
+    return text != NULL ? hash_more(UINT32_C(2166136261), text) : 0;
+}
+
+static uint32_t full_hash(const struct card *card)
+{
+    return hash_more(hash_of(card->pci), card->uuid[0] != '\0' ? card->uuid : card->file);
+}
+
+/* A Max card's UUID comes from a file that only root may read, and for others from its address. */
+static uint32_t card_hash(const struct card *card)
+{
+    return card->vendor_id == VENDOR_INTEL && card->pci[0] != '\0' ? hash_of(card->pci)
+                                                                   : full_hash(card);
+}
+
+/* Cards that nothing tells apart are adjacent, and go by their order. */
+static uint32_t card_key(const struct sycldev_inventory *inventory, size_t card)
+{
+    const uint32_t hash = card_hash(&inventory->cards[card]);
+    size_t first = card;
+
+    while (first > 0 && card_hash(&inventory->cards[first - 1]) == hash)
+        first--;
+    return hash + (uint32_t)(card - first);
+}
+
+void origin_find(struct origin *origin, char *const *environment, pid_t stepd)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    struct stat namespace;
+
+    gethostname(host, sizeof(host) - 1);
+    *origin = (struct origin){
+        .host = hash_of(host),
+        .job = hash_of(environment_find(environment, "SLURM_JOB_ID")),
+        .step = hash_of(environment_find(environment, "SLURM_STEP_ID")),
+        .stepd = (uint32_t)stepd,
+        .pid_namespace =
+            stat("/proc/self/ns/pid", &namespace) == 0 ? (uint32_t) namespace.st_ino : 0,
+    };
+}
+
+static const char *value_to_write(const struct environment *environment, enum written variable)
+{
+    for (size_t index = environment->count; index-- > 0;) {
+        if (strcmp(environment->variables[index].name, written_names[variable]) == 0)
+            return environment->variables[index].value;
+    }
+    return NULL;
+}
+
+static void write_cards(struct environment *environment, const struct binding *binding,
+                        const struct task *task)
+{
+    const struct step *step = binding->step;
+    const char *selector = value_to_write(environment, WRITTEN_SELECTOR);
+    const bool shows_unmanaged = selector == NULL || selector[0] == '!';
+    const char *plus = "";
+
+    for (size_t card = 0; card < step->inventory->card_count; card++) {
+        if (binding->usable.tiles[card] == 0 && !(shows_unmanaged && step->unmanaged[card]))
+            continue;
+        environment_append(environment, "%s%" PRIx32 ".%x.%x.%x@%s", plus,
+                           card_key(step->inventory, card), binding->usable.tiles[card],
+                           task->share.tiles[card], binding->backends[card],
+                           step->inventory->cards[card].pci);
+        plus = "+";
+    }
+}
+
+/* No runtime would take any other value, and it could break the receipt. */
+static const char *if_sensible(const char *value)
+{
+    const struct span span = span_of(value);
+
+    return span.length < TEXT_MAX && span_is_word(span, "!*,.:;_") ? value : "";
+}
+
+void receipt_write(struct environment *environment, const struct binding *binding,
+                   const struct task *task)
+{
+    static const char *const names[] = {
+        [SCOPE_COMMAND] = COMMAND_RECEIPT_VARIABLE,
+        [SCOPE_JOB] = JOB_RECEIPT_VARIABLE,
+        [SCOPE_STEP] = STEP_RECEIPT_VARIABLE,
+    };
+    static const char *const grains[] = {
+        [BIND_NONE] = "none",
+        [BIND_CARD] = "card",
+        [BIND_TILE] = "tile",
+    };
+    const struct step *step = binding->step;
+    const struct origin *origin = task->origin;
+    const bool named = request_hierarchy(step->request, HIERARCHY_FLAT) ==
+                       request_hierarchy(step->request, HIERARCHY_COMPOSITE);
+
+    if (task->scope == SCOPE_JOB)
+        environment_unset(environment, STEP_RECEIPT_VARIABLE);
+    environment_begin(environment, names[task->scope]);
+    environment_append(environment, "2/%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32,
+                       origin->host, origin->job, task->scope == SCOPE_JOB ? 0 : origin->step,
+                       origin->stepd, origin->pid_namespace);
+    for (enum written variable = 0; variable < WRITTEN_COUNT; variable++)
+        environment_append(environment, "%c%" PRIx32, variable == 0 ? '/' : '.',
+                           hash_of(value_to_write(environment, variable)));
+    environment_append(environment, "/%s%s/%s%s/", grains[step->bind.grain],
+                       step->bind.mask ? ",mask" : "", hierarchy_name(binding->outlook.hierarchy),
+                       named ? "!" : "");
+    write_cards(environment, binding, task);
+    environment_append(environment, "/%x/%s/%s", (unsigned)binding->stand_in,
+                       if_sensible(step->user_hierarchy), if_sensible(step->user_selector));
+}
+
+static bool read_hex(struct span span, uint32_t *number)
+{
+    char digits[9];
+
+    if (span.length == 0 || !span_copy(digits, sizeof(digits), span) ||
+        strspn(digits, "0123456789abcdef") != span.length)
+        return false;
+    *number = (uint32_t)strtoul(digits, NULL, 16);
+    return true;
+}
+
+static bool read_numbers(struct span list, uint32_t *numbers, size_t count)
+{
+    struct span number;
+
+    for (size_t index = 0; index < count; index++) {
+        if (!span_next(&list, '.', &number) || !read_hex(number, &numbers[index]))
+            return false;
+    }
+    return true;
+}
+
+static int report_damage(sycldev_error *error)
+{
+    return error_set(error, "the job's receipt is damaged, or from a newer release");
+}
+
+int receipt_parse(struct receipt *receipt, const char *text, sycldev_error *error)
+{
+    struct span fields[FIELD_COUNT] = {0};
+    struct span rest = span_of(text);
+    struct span piece;
+    uint32_t origin[5] = {0};
+    uint32_t stand_in = SYCLDEV_TYPE_ALL;
+    char binding[32];
+    size_t count = 0;
+
+    while (count < FIELD_COUNT && span_next(&rest, '/', &fields[count]))
+        count++;
+    const bool first = span_is(fields[FIELD_VERSION], "1") && count == FIELD_STAND_IN;
+    const bool second = span_is(fields[FIELD_VERSION], "2") && count == FIELD_COUNT;
+
+    *receipt = (struct receipt){.knows_user = second, .cards = fields[FIELD_CARDS]};
+    if (!(first || second) ||
+        !read_numbers(fields[FIELD_ORIGIN], origin, first ? 1 : COUNT_OF(origin)) ||
+        !read_numbers(fields[FIELD_WRITTEN], receipt->written, first ? 1 : WRITTEN_COUNT) ||
+        !span_copy(binding, sizeof(binding), fields[FIELD_BINDING]) ||
+        bind_option_parse(binding, &receipt->bind, NULL) < 0 ||
+        !span_next(&fields[FIELD_HIERARCHY], '!', &piece) ||
+        hierarchy_parse(piece, &receipt->hierarchy, NULL) < 0 ||
+        (second && !read_hex(fields[FIELD_STAND_IN], &stand_in)) || stand_in >= TYPE_COUNT)
+        return report_damage(error);
+    receipt->origin = (struct origin){origin[0], origin[1], origin[2], origin[3], origin[4]};
+    receipt->hierarchy_is_named = span_next(&fields[FIELD_HIERARCHY], '!', &piece);
+    receipt->stand_in = (sycldev_type)stand_in;
+    receipt->user[WRITTEN_SELECTOR] = fields[FIELD_USER_SELECTOR];
+    receipt->user[WRITTEN_HIERARCHY] = fields[FIELD_USER_HIERARCHY];
+    return 0;
+}
+
+static int read_card(struct span entry, struct step *step, struct silicon *share,
+                     sycldev_error *error)
+{
+    enum {
+        KEY,
+        STEP,
+        SHARE,
+        BACKENDS,
+        NUMBERS
+    };
+    const struct sycldev_inventory *inventory = step->inventory;
+    uint32_t numbers[NUMBERS] = {0};
+    struct span list;
+
+    if (!span_next(&entry, '@', &list) || !read_numbers(list, numbers, NUMBERS))
+        return report_damage(error);
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        /* Version 1 made an Intel card's key from its UUID too. */
+        if (!card_is_schedulable(&inventory->cards[card]) ||
+            (card_key(inventory, card) != numbers[KEY] &&
+             full_hash(&inventory->cards[card]) != numbers[KEY]))
+            continue;
+        if ((numbers[STEP] & ~(uint32_t)card_tiles(&inventory->cards[card])) ||
+            (numbers[SHARE] & ~numbers[STEP]))
+            return report_damage(error);
+        step->grant.tiles[card] = (uint16_t)numbers[STEP];
+        step->barred[card] = (uint8_t)~numbers[BACKENDS];
+        step->unmanaged[card] = numbers[STEP] == 0;
+        share->tiles[card] = (uint16_t)numbers[SHARE];
+        return 0;
+    }
+    if (numbers[SHARE] == 0)
+        return 0;
+    if (entry.length == 0)
+        return error_set(error, "no driver here shows a device that this job was granted");
+    return error_set(error, "no driver here shows the granted device at %.*s",
+                     SPAN_ARG(span_cut(entry, PCI_TEXT_MAX)));
+}
+
+int receipt_read(const struct receipt *receipt, struct step *step, struct silicon *share,
+                 sycldev_error *error)
+{
+    struct span cards = receipt->cards;
+    struct span card;
+
+    step->bind = receipt->bind;
+    step->site_hierarchy = receipt->hierarchy;
+    if (receipt->hierarchy_is_named)
+        step->user_hierarchy = NULL;
+    step->grant = *share = (struct silicon){0};
+    while (span_next(&cards, '+', &card)) {
+        if (card.length > 0 && read_card(card, step, share, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static bool gave(struct receipt *receipt, const char *text, enum written variable,
+                 const char *value)
+{
+    return value != NULL && text != NULL && receipt_parse(receipt, text, NULL) == 0 &&
+           receipt->written[variable] == hash_of(value);
+}
+
+bool receipt_gave_selector(const char *text, const char *selector)
+{
+    struct receipt receipt;
+
+    return gave(&receipt, text, WRITTEN_SELECTOR, selector);
+}
+
+const char *receipt_user_value_in(const char *(*find)(const void *context, const char *name),
+                                  const void *context, enum written variable, char buffer[TEXT_MAX])
+{
+    static const char *const names[] = {COMMAND_RECEIPT_VARIABLE, STEP_RECEIPT_VARIABLE,
+                                        JOB_RECEIPT_VARIABLE};
+    const char *value = find(context, written_names[variable]);
+    struct receipt receipt;
+
+    for (size_t index = 0; value != NULL && index < COUNT_OF(names); index++) {
+        if (gave(&receipt, find(context, names[index]), variable, value) && receipt.knows_user)
+            return receipt.user[variable].length > 0 &&
+                           span_copy(buffer, TEXT_MAX, receipt.user[variable])
+                       ? buffer
+                       : NULL;
+    }
+    return value;
+}
+
+static const char *find_in_list(const void *environment, const char *name)
+{
+    return environment_find(environment, name);
+}
+
+const char *receipt_user_value(char *const *environment, enum written variable,
+                               char buffer[TEXT_MAX])
+{
+    return receipt_user_value_in(find_in_list, environment, variable, buffer);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* The site's settings: the key=value words on spank_sycl's line in plugstack.conf. */
+#ifndef CONFIG_SETTINGS_H
+#define CONFIG_SETTINGS_H
+
+#include "inventory/names.h"
+
+enum gres_mode {
+    GRES_SYCL,
+    GRES_GPU,
+    GRES_NONE,
+};
+
+enum bind_grain {
+    BIND_NONE,
+    BIND_CARD,
+    BIND_TILE,
+};
+
+/* A value of --sycl-bind. */
+struct bind_option {
+    enum bind_grain grain;
+    bool mask;
+    bool verbose;
+};
+
+enum {
+    EXCLUDES_MAX = 64,
+    EXCLUDE_TEXT_MAX = 256,
+};
+
+/* Plain data: copy it freely, and free nothing. */
+struct settings {
+    enum gres_mode gres;
+    bool unit_is_tile;
+    enum hierarchy hierarchy;
+    struct bind_option bind;
+    bool always_typed;
+    bool confine_is_off;
+    unsigned probe_timeout;              /* seconds */
+    char spank_plugin[EXCLUDE_TEXT_MAX]; /* as plugstack.conf names it; empty if it does not */
+    size_t exclude_count;
+    struct exclude {
+        char nodes[EXCLUDE_TEXT_MAX]; /* empty for every node */
+        char request[EXCLUDE_TEXT_MAX];
+    } excludes[EXCLUDES_MAX];
+};
+
+void settings_init(struct settings *settings);
+/* Applies one key=value word. */
+int settings_apply(struct settings *settings, const char *word, sycldev_error *error);
+/* Applies the words of a line, which may have spaces around an equals sign. */
+int settings_apply_words(struct settings *settings, size_t count, char *const *words,
+                         sycldev_error *error);
+/* Applies the spank_sycl line of a plugstack.conf or of its includes. No file means no change. */
+int settings_read(struct settings *settings, const char *path, sycldev_error *error);
+
+const char *gres_mode_name(enum gres_mode mode);
+/* The GRES that jobs count in: "sycl", or "gpu" under gres=gpu. */
+const char *settings_gres_name(const struct settings *settings);
+/* Parts that text does not name become none and false. */
+int bind_option_parse(const char *text, struct bind_option *option, sycldev_error *error);
+
+#endif

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "config/slurm_conf.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/file.h"
+
+enum {
+    CONF_SIZE_MAX = 32 << 20,
+    INCLUDE_DEPTH_MAX = 8,
+};
+
+const char *slurm_conf_path(void)
+{
+    static const char packaged[] = "/etc/slurm/slurm.conf";
+    static const char configless[] = "/run/slurm/conf/slurm.conf";
+    const char *chosen = getenv("SLURM_CONF");
+
+    if (chosen && chosen[0])
+        return chosen;
+    return access(packaged, F_OK) == 0 || access(configless, F_OK) != 0 ? packaged : configless;
+}
+
+int slurm_conf_sibling(const char *name, char path[PATH_MAX], sycldev_error *error)
+{
+    return path_beside(slurm_conf_path(), span_of(name), path, error);
+}
+
+/* Takes text up to a space or one of the stops, or else a quoted string. */
+static struct span take_word(struct span *line, const char *stops)
+{
+    struct span word = {"", 0};
+
+    *line = span_trim(*line);
+    if (line->length && line->start[0] == '"') {
+        *line = span_skip(*line, 1);
+        (void)span_next(line, '"', &word);
+        *line = line->start ? *line : span_of("");
+        return word;
+    }
+    word.start = line->start;
+    while (word.length < line->length && !ascii_is_space(word.start[word.length]) &&
+           !strchr(stops, word.start[word.length]))
+        word.length++;
+    *line = span_trim(span_skip(*line, word.length));
+    return word;
+}
+
+bool conf_value(struct span line, const char *key, struct span *value)
+{
+    while (line.length) {
+        const struct span name = take_word(&line, "=");
+        if (!line.length || line.start[0] != '=')
+            continue;
+        line = span_skip(line, 1);
+
+        const struct span word = take_word(&line, "");
+        if (span_is(name, key)) {
+            *value = word;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Blanks out comments and joins continued lines, in place. */
+static void join_lines(char *text)
+{
+    char *last = NULL; /* the line's last character that is no space */
+    bool comment = false;
+
+    for (char *c = text; *c; c++) {
+        if (*c == '\n') {
+            if (last && *last == '\\')
+                *last = *c = ' ';
+            last = NULL;
+            comment = false;
+        } else if (comment || (*c == '#' && (c == text || c[-1] != '\\'))) {
+            comment = true;
+            *c = ' ';
+        } else if (!ascii_is_space(*c)) {
+            last = c;
+        }
+    }
+}
+
+/* Includes nest, to a bounded depth. */
+static int visit_file(const char *path, unsigned depth, conf_visitor *visitor, void *context,
+                      sycldev_error *error)
+{
+    if (depth > INCLUDE_DEPTH_MAX)
+        return error_set(error, "%s: too many includes; does a file include itself?", path);
+
+    char *text = file_read(path, CONF_SIZE_MAX, error);
+    if (!text)
+        return errno == ENOENT ? 0 : -1;
+    join_lines(text);
+
+    int result = 0;
+    struct span rest = span_of(text);
+    for (struct span line; result == 0 && span_next(&rest, '\n', &line);) {
+        struct span operands = line;
+        char included[PATH_MAX];
+        if (!span_is(take_word(&operands, ""), "include"))
+            result = line.length ? visitor(line, context, error) : 0;
+        else if (path_beside(path, take_word(&operands, ""), included, error) < 0)
+            result = -1;
+        else
+            result = visit_file(included, depth + 1, visitor, context, error);
+    }
+    free(text);
+    return result;
+}
+
+int conf_visit(const char *path, conf_visitor *visitor, void *context, sycldev_error *error)
+{
+    return visit_file(path, 0, visitor, context, error);
+}
+
+static int find_plugstack(struct span line, void *path, sycldev_error *error)
+{
+    struct span value;
+    return conf_value(line, "PlugStackConfig", &value) && value.length
+               ? path_beside(slurm_conf_path(), value, path, error)
+               : 0;
+}
+
+int slurm_conf_plugstack(char path[PATH_MAX], sycldev_error *error)
+{
+    if (slurm_conf_sibling("plugstack.conf", path, error) < 0)
+        return -1;
+    return conf_visit(slurm_conf_path(), find_plugstack, path, error);
+}

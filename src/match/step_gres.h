@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * Chooses GRES types for a step. Steps never reach the select wrapper, and Slurm gives an untyped
+ * step any of its job's units, also where the step asks for more than its job did.
+ */
+#ifndef MATCH_STEP_GRES_H
+#define MATCH_STEP_GRES_H
+
+#include "job/gres_counts.h"
+#include "node/features.h"
+#include "request/request.h"
+
+enum {
+    STEER_TYPES_MAX = 32
+};
+
+/* Set the first four fields and zero the rest, add each node of the step, then choose. */
+struct steering {
+    const struct sycldev_request *request;
+    struct outlook outlook;
+    bool unit_is_tile;
+    struct gres_parts held; /* the job's units on all its nodes; an untyped part may be any type */
+
+    size_t nodes;
+    size_t nodes_with_cpu; /* where something that is no unit meets the request */
+    bool any_meets, any_misses;
+    sycldev_error miss;
+    size_t type_count;
+    struct steer_type {
+        char name[WORD_MAX];
+        size_t nodes;
+        unsigned least_units; /* on each of those */
+        bool misses;          /* some unit of this type does not meet the request */
+    } types[STEER_TYPES_MAX];
+};
+
+void steer_add_node(struct steering *steering, const struct shape *shape);
+/*
+ * The step's GRES: no parts for a CPU device, and untyped where any unit will do or no type can
+ * help. Fails if the job holds nothing that meets the request. Only splittable counts are cut.
+ */
+int steer_choose(const struct steering *steering, unsigned count, bool splittable,
+                 struct gres_parts *gres, sycldev_error *error);
+
+#endif

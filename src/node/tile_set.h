@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Sets of hardware, whichever backend or hierarchy shows it. */
+#ifndef NODE_TILE_SET_H
+#define NODE_TILE_SET_H
+
+#include "node/gres_devices.h"
+
+/* Bit t of tiles[c] stands for tile t of card c. A card of one tile has bit 0 alone. */
+struct silicon {
+    uint16_t tiles[CARDS_MAX];
+};
+
+static inline uint16_t card_tiles(const struct card *card)
+{
+    return (uint16_t)(BIT(card->tiles) - 1);
+}
+
+static inline unsigned tile_count(unsigned tiles)
+{
+    return (unsigned)__builtin_popcount(tiles);
+}
+
+static inline uint16_t unit_tiles(const struct sycldev_inventory *inventory, struct unit unit)
+{
+    return unit.tile == WHOLE_CARD ? card_tiles(&inventory->cards[unit.card])
+                                   : (uint16_t)BIT(unit.tile);
+}
+
+static inline void silicon_add(struct silicon *silicon, const struct sycldev_inventory *inventory,
+                               struct unit unit)
+{
+    silicon->tiles[unit.card] |= unit_tiles(inventory, unit);
+}
+
+static inline bool silicon_touches(const struct silicon *silicon,
+                                   const struct sycldev_inventory *inventory, struct unit unit)
+{
+    return (silicon->tiles[unit.card] & unit_tiles(inventory, unit)) != 0;
+}
+
+#endif

@@ -1,0 +1,202 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "request/mismatch.h"
+
+#include <inttypes.h>
+
+#include "request/terms.h"
+
+void memory_describe(uint64_t bytes, char *buffer, size_t size)
+{
+    const uint64_t mebibytes = bytes >> 20;
+
+    buffer[0] = '\0';
+    if (mebibytes < 1024)
+        text_append(buffer, size, "%" PRIu64 "MiB", mebibytes);
+    else
+        text_append(buffer, size, "%" PRIu64 ".%" PRIu64 "GiB", mebibytes / 1024,
+                    mebibytes % 1024 * 10 / 1024);
+}
+
+static void describe_aspects(const struct term *term, uint64_t present, char *buffer, size_t size)
+{
+    const uint64_t lacking = term->relation == EQUAL ? term->number & ~present : 0;
+    const uint64_t shown = lacking ? lacking : term->number & present;
+    const char *before = lacking || !shown ? "lacks " : "has ";
+
+    for (size_t i = 0; i < ASPECT_COUNT; i++) {
+        if ((shown ? shown : term->number) & BIT(i)) {
+            text_append(buffer, size, "%s%s", before, aspect_names[i]);
+            before = ",";
+        }
+    }
+}
+
+static void describe_subgroups(uint64_t sizes, char *buffer, size_t size)
+{
+    if (!sizes)
+        text_append(buffer, size, "none");
+    for (uint64_t rest = sizes; rest; rest &= rest - 1)
+        text_append(buffer, size, "%s%" PRIu64, rest == sizes ? "" : ",", rest & -rest);
+}
+
+static void describe_words(const struct term *term, const struct sycldev_device *device,
+                           uint64_t aspects, char *buffer, size_t size)
+{
+    const struct card *card = device_card(device);
+
+    if (term->types && !(term->types & BIT(card->type)))
+        text_append(buffer, size, "has type=%s", type_names[card->type]);
+    else if (term->backends && !(term->backends & BIT(device->backend)))
+        text_append(buffer, size, "has backend=%s", backend_names[device->backend]);
+    else if (term->values.length && !span_is(term->values, card->model))
+        text_append(buffer, size, "is not of GRES type \"%.*s\"", SPAN_ARG(term->values));
+    else if (term->number)
+        describe_aspects(term, aspects, buffer, size);
+    else
+        text_append(buffer, size, "is %.*s", SPAN_ARG(term->text));
+}
+
+static void describe_value(enum key key, const struct sycldev_device *device,
+                           enum hierarchy hierarchy, char *buffer, size_t size)
+{
+    const struct card *card = device_card(device);
+    const char *const texts[KEY_WORDS] = {
+        [KEY_PLATFORM] = device_platform(device)->name,
+        [KEY_NAME] = device->name,
+        [KEY_TYPE] = type_names[card->type],
+        [KEY_BACKEND] = backend_names[device->backend],
+        [KEY_VENDOR] = vendor_word(card->vendor_id),
+        [KEY_ARCH] = card->arch,
+        [KEY_DRIVER] = device->driver_version,
+        [KEY_PCI] = card->pci,
+        [KEY_HIERARCHY] = hierarchy_name(hierarchy),
+    };
+    char memory[WORD_MAX];
+
+    text_append(buffer, size, "has %s=", key_names[key]);
+    if (texts[key]) {
+        text_append(buffer, size, "%s", texts[key][0] ? texts[key] : "unknown");
+    } else if (key == KEY_SUBGROUP) {
+        describe_subgroups(device->subgroups, buffer, size);
+    } else if (key == KEY_MEM) {
+        memory_describe(device->memory, memory, sizeof(memory));
+        text_append(buffer, size, "%s", memory);
+    } else {
+        text_append(buffer, size, "%u", key == KEY_CU ? device->compute_units : card->tiles);
+    }
+    if ((key == KEY_MEM || key == KEY_CU) && device->tile != WHOLE_CARD)
+        text_append(buffer, size, " for each tile");
+}
+
+void term_describe(const struct sycldev_request *request, size_t index,
+                   const struct sycldev_device *device, enum hierarchy hierarchy, char *buffer,
+                   size_t size)
+{
+    const struct term *term = &request->terms[index];
+
+    buffer[0] = '\0';
+    if (term->key == KEY_ASPECT)
+        describe_aspects(term, device_aspects(device, hierarchy), buffer, size);
+    else if (term->key == KEY_WORDS)
+        describe_words(term, device, device_aspects(device, hierarchy), buffer, size);
+    else
+        describe_value(term->key, term->key == KEY_DRIVER ? driver_view(request, device) : device,
+                       hierarchy, buffer, size);
+}
+
+/* Among devices that fail as many terms, whether a is nearer than b to what one term asks. */
+static bool is_nearer(const struct sycldev_request *request, const struct term *term,
+                      const struct sycldev_device *a, const struct sycldev_device *b)
+{
+    int order = 0;
+
+    if (term->key == KEY_MEM)
+        order = COMPARE(a->memory, b->memory);
+    else if (term->key == KEY_CU)
+        order = COMPARE(a->compute_units, b->compute_units);
+    else if (term->key == KEY_TILES)
+        order = COMPARE(device_card(a)->tiles, device_card(b)->tiles);
+    else if (term->key == KEY_DRIVER)
+        order = natural_compare(span_of(driver_view(request, a)->driver_version),
+                                span_of(driver_view(request, b)->driver_version));
+    else if (term->key == KEY_WORDS && term->values.length)
+        return span_nearest(term->values, (const char *[]){device_card(a)->model}, 1) &&
+               !span_nearest(term->values, (const char *[]){device_card(b)->model}, 1);
+    return term->relation & LESS ? order < 0 : order > 0;
+}
+
+void miss_consider(struct miss *miss, const struct sycldev_request *request,
+                   const struct sycldev_device *device, enum hierarchy hierarchy)
+{
+    struct miss next = {.closest = device, .hierarchy = hierarchy};
+
+    for (size_t i = request->term_count; i-- > 0;) {
+        if (!request_term_holds(request, i, device, hierarchy)) {
+            next.failed_terms++;
+            next.first_failed_term = i;
+        }
+    }
+    if (!next.failed_terms)
+        return;
+
+    /* People write the kind of device first, so one that fails a later term is the closer. */
+    int order = miss->closest ? COMPARE(next.failed_terms, miss->failed_terms) : -1;
+    if (!order)
+        order = COMPARE(miss->first_failed_term, next.first_failed_term);
+    if (order < 0 || (!order && is_nearer(request, &request->terms[next.first_failed_term], device,
+                                          miss->closest)))
+        *miss = next;
+}
+
+void miss_consider_card(struct miss *miss, const struct sycldev_request *request,
+                        const struct sycldev_inventory *inventory, size_t card,
+                        struct outlook outlook)
+{
+    size_t count = 0;
+    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+
+    if (!request_offers(request, inventory, card))
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (outlook_shows(outlook, &views[i]))
+            miss_consider(miss, request, &views[i], outlook.hierarchy);
+}
+
+/* Any unknown bare word parses as a GRES type, so this is the first chance to spot a typo. */
+static const char *intended_word(const struct term *term, const struct card *card)
+{
+    if (term->key != KEY_WORDS || !term->values.length || span_is(term->values, card->model))
+        return NULL;
+
+    const char *word = span_nearest(term->values, aspect_names, ASPECT_COUNT);
+    if (!word)
+        word = span_nearest(term->values, backend_names + 1, BACKEND_COUNT - 1);
+    if (!word && card->model[0])
+        word = span_nearest(term->values, (const char *[]){card->model}, 1);
+    return word;
+}
+
+int miss_report(const struct miss *miss, const struct sycldev_request *request,
+                sycldev_error *error)
+{
+    const struct span whole = span_cut(span_of(request->text), QUOTE_MAX);
+
+    if (!miss->closest && !whole.length)
+        return error_set(error, "there is no SYCL device to choose from");
+    if (!miss->closest)
+        return error_set(error, "no device meets \"%.*s\": there is none to choose from",
+                         SPAN_ARG(whole));
+
+    const struct term *term = &request->terms[miss->first_failed_term];
+    const struct card *card = device_card(miss->closest);
+    const char *word = intended_word(term, card);
+    char actual[TEXT_MAX];
+
+    term_describe(request, miss->first_failed_term, miss->closest, miss->hierarchy, actual,
+                  sizeof(actual));
+    if (word)
+        text_append(actual, sizeof(actual), "; did you mean \"%s\"?", word);
+    return error_set(error, "no device meets \"%.*s\": the closest, %.*s, %s",
+                     SPAN_ARG(span_cut(term->text, QUOTE_MAX)), QUOTE_MAX,
+                     card->model[0] ? card->model : miss->closest->name, actual);
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "util/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_READ = 4096
+};
+
+static int read_text(FILE *stream, char **result, size_t limit, sycldev_error *error)
+{
+    char *text = NULL;
+    size_t length = 0;
+
+    for (size_t room = 0; length == room && length <= limit;) {
+        room = 2 * room + FIRST_READ;
+        text = realloc(*result, room + 1);
+        if (!text)
+            return error_no_memory(error);
+        *result = text;
+        length += fread(text + length, 1, room - length, stream);
+    }
+    if (ferror(stream))
+        return error_set(error, "%s", strerror(errno));
+    if (length > limit)
+        return error_set(error, "larger than the limit of %zu bytes", limit);
+    if (memchr(text, '\0', length))
+        return error_set(error, "holds NUL bytes; it must be ASCII or UTF-8 text");
+    text[length] = '\0';
+
+    const char *start = text_without_bom(text);
+    memmove(text, start, strlen(start) + 1);
+    return 0;
+}
+
+char *file_read(const char *path, size_t limit, sycldev_error *error)
+{
+    FILE *stream = fopen(path, "re");
+    if (!stream) {
+        const int cause = errno;
+        error_write(error, "%s: %s", path, strerror(cause));
+        errno = cause;
+        return NULL;
+    }
+
+    char *text = NULL;
+    const int result = read_text(stream, &text, limit, error);
+    (void)fclose(stream);
+    if (result == 0)
+        return text;
+    error_prefix(error, "%s", path);
+    free(text);
+    errno = EINVAL;
+    return NULL;
+}
+
+int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error)
+{
+    const int folder = name.length && name.start[0] == '/' ? 0 : (int)(basename(file) - file);
+
+    path[0] = '\0';
+    if (!text_append(path, PATH_MAX, "%.*s%.*s", folder, file, SPAN_ARG(name)))
+        return error_set(error, "the path of %.*s is too long",
+                         SPAN_ARG(span_cut(name, QUOTE_MAX)));
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#ifndef UTIL_FILE_H
+#define UTIL_FILE_H
+
+#include <limits.h>
+
+#include "util/error.h"
+
+/*
+ * Returns the text of a file of at most limit bytes, without a byte order mark, for the caller to
+ * free. On failure the error names the file, and errno is ENOENT only if it does not exist.
+ */
+char *file_read(const char *path, size_t limit, sycldev_error *error);
+/* A name that a file gives: in that file's folder, unless it is absolute. */
+int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error);
+
+#endif

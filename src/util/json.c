@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "util/json.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct json_object *json_put(struct json_object *parent, const char *key, struct json_object *value,
+                             bool *failed)
+{
+    if (parent && value &&
+        (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value)) ==
+            0)
+        return value;
+    json_object_put(value);
+    *failed = true;
+    return NULL;
+}
+
+void json_put_text(struct json_object *parent, const char *key, const char *text, bool *failed)
+{
+    json_put(parent, key, json_object_new_string(text), failed);
+}
+
+void json_put_number(struct json_object *parent, const char *key, int64_t number, bool *failed)
+{
+    json_put(parent, key, json_object_new_int64(number), failed);
+}
+
+void json_put_flag(struct json_object *parent, const char *key, bool flag, bool *failed)
+{
+    json_put(parent, key, json_object_new_boolean(flag), failed);
+}
+
+const char *json_write(struct json_object *document)
+{
+    return json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY |
+                                                        JSON_C_TO_STRING_SPACED |
+                                                        JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+static size_t line_at(const char *text, size_t offset)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < offset && text[i]; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
+struct json_object *json_read(const char *text, sycldev_error *error)
+{
+    const size_t length = strlen(text);
+    struct json_tokener *tokener = json_tokener_new();
+    if (!tokener) {
+        (void)error_no_memory(error);
+        return NULL;
+    }
+
+    /* Not strict, since json-c 0.18 then refuses every string that is not ASCII. */
+    struct json_object *document = json_tokener_parse_ex(tokener, text, (int)length);
+    const enum json_tokener_error cause = json_tokener_get_error(tokener);
+    const size_t end = json_tokener_get_parse_end(tokener);
+    const size_t line = line_at(text, end);
+    json_tokener_free(tokener);
+
+    if (document && end >= length)
+        return document;
+    if (document)
+        error_write(error, "the JSON is damaged in line %zu: more text follows its end", line);
+    else if (!span_trim(span_of(text)).length)
+        error_write(error, "empty, where JSON was expected");
+    else if (cause == json_tokener_continue)
+        error_write(error, "the JSON is truncated: it breaks off in line %zu", line);
+    else if (cause == json_tokener_success)
+        error_write(error, "the JSON holds nothing");
+    else
+        error_write(error, "the JSON is damaged in line %zu: %s", line,
+                    json_tokener_error_desc(cause));
+    json_object_put(document);
+    return NULL;
+}
+
+struct json_object *json_get(struct json_reader *reader, const char *key, enum json_type type)
+{
+    struct json_object *value = NULL;
+
+    if (reader->failed)
+        return NULL;
+    if (!json_object_object_get_ex(reader->object, key, &value))
+        error_write(reader->error, "\"%s\" is missing", key);
+    else if (!json_object_is_type(value, type))
+        error_write(reader->error, "\"%s\" is of type %s, not %s", key,
+                    json_type_to_name(json_object_get_type(value)), json_type_to_name(type));
+    else
+        return value;
+    reader->failed = true;
+    return NULL;
+}
+
+int64_t json_get_number(struct json_reader *reader, const char *key, int64_t low, int64_t high)
+{
+    struct json_object *value = json_get(reader, key, json_type_int);
+    const int64_t number = value ? json_object_get_int64(value) : low;
+
+    if (number >= low && number <= high)
+        return number;
+    error_write(reader->error, "\"%s\" is %" PRId64 ", outside %" PRId64 " to %" PRId64, key,
+                number, low, high);
+    reader->failed = true;
+    return low;
+}
+
+bool json_get_flag(struct json_reader *reader, const char *key)
+{
+    return json_object_get_boolean(json_get(reader, key, json_type_boolean));
+}
+
+void json_get_text(struct json_reader *reader, const char *key, char *buffer, size_t size)
+{
+    struct json_object *value = json_get(reader, key, json_type_string);
+
+    if (!span_copy(buffer, size, span_of(json_object_get_string(value)))) {
+        error_write(reader->error, "\"%s\" is longer than %zu bytes", key, size - 1);
+        reader->failed = true;
+    }
+}
+
+int json_get_word(struct json_reader *reader, const char *key, const char *const *words,
+                  size_t count)
+{
+    struct json_object *value = json_get(reader, key, json_type_string);
+    if (!value)
+        return 0;
+
+    const int index = word_parse(span_trim(span_of(json_object_get_string(value))), key, words,
+                                 count, reader->error);
+    reader->failed = index < 0;
+    return index < 0 ? 0 : index;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Puts a scenario through the product's binding, as the SPANK plugin would. */
+#ifndef TESTS_PROPERTY_LAUNCH_H
+#define TESTS_PROPERTY_LAUNCH_H
+
+#include "scenario.h"
+
+struct launch {
+    const struct scenario *scenario;
+    struct sycldev_inventory *inventory;
+    struct sycldev_request *request;
+    struct offer offer;
+    struct step step;
+    struct binding binding;
+    struct silicon part;
+    struct share shares[SCENARIO_TASKS_MAX];
+    sycldev_error error;
+};
+
+/* False if the product refuses the step. Call launch_end either way. */
+bool launch_start(struct launch *launch, const struct scenario *scenario);
+
+/* Gives this process a task's variables, on top of the stale ones. False if the task is refused. */
+bool launch_enter(struct launch *launch, size_t rank);
+
+void launch_end(struct launch *launch);
+
+#endif

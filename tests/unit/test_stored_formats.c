@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* What earlier releases stored must still read, with the same meaning. */
+#include <stdlib.h>
+
+#include "fixture.h"
+#include "inventory/json.h"
+#include "job/job_env.h"
+#include "main.h"
+#include "node/features.h"
+#include "util/file.h"
+
+#define STORED SOURCE_DIR "/tests/stored/1.0/"
+
+static sycldev_error error;
+
+static char *read_stored(const char *path)
+{
+    char *text = file_read(path, INVENTORY_JSON_MAX, &error);
+    ck_assert_msg(text != NULL, "%s", error.text);
+    return text;
+}
+
+static struct sycldev_inventory *stored_inventory(void)
+{
+    char *json = read_stored(STORED "inventory.json");
+    struct sycldev_inventory *inventory = sycldev_inventory_from_json(json, &error);
+    ck_assert_msg(inventory != NULL, "%s", error.text);
+    free(json);
+    return inventory;
+}
+
+/* How many devices each stored request selects. */
+static void assert_counts(const struct sycldev_inventory *inventory, const char *expected)
+{
+    char *requests = read_stored(STORED "requests.txt");
+    char counts[64] = "";
+
+    for (char *rest = requests; rest && *rest;) {
+        struct sycldev_request *request = fixture_request(strsep(&rest, "\n"));
+        struct sycldev_selection *selection = sycldev_inventory_select(inventory, request, NULL);
+        text_append(counts, sizeof(counts), "%zu ", sycldev_selection_count(selection));
+        sycldev_selection_free(selection);
+        sycldev_request_free(request);
+    }
+    ck_assert_str_eq(counts, expected);
+    free(requests);
+}
+
+START_TEST(an_inventory_of_1_0_answers_the_requests_of_1_0)
+{
+    struct sycldev_inventory *inventory = stored_inventory();
+    assert_counts(inventory, "5 2 4 4 2 4 4 6 3 4 1 ");
+    ck_assert_str_eq(inventory->unclaimed[0].pci, "0000:83:00.0");
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
+START_TEST(tokens_of_1_0_still_describe_their_node)
+{
+    struct sycldev_inventory *inventory = stored_inventory();
+    char *features = read_stored(STORED "features.txt");
+    static struct offer offer;
+    struct shape shape;
+
+    ck_assert_msg(shape_decode(&shape, features, &error) == 0, "%s", error.text);
+    assert_counts(shape.inventory, "5 2 4 4 2 4 4 6 3 0 1 ");
+
+    /* This release must also give the node's cards the names that its record has. */
+    for (size_t i = 0; i < inventory->card_count; i++)
+        inventory->cards[i].model[0] = '\0';
+    ck_assert_int_eq(inventory_finish(inventory, &error), 0);
+    ck_assert_msg(shape_verify(&shape, inventory, &offer, &error) == 0, "%s", error.text);
+    shape_clear(&shape);
+    free(features);
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
+START_TEST(settings_of_1_0_keep_their_meaning)
+{
+    struct settings settings;
+
+    settings_init(&settings);
+    ck_assert_int_eq(settings_read(&settings, STORED "plugstack.conf", &error), 0);
+    ck_assert_int_eq(excludes_check(&settings, &error), 0);
+    ck_assert(settings.gres == GRES_GPU && settings.unit_is_tile && settings.always_typed);
+    ck_assert(settings.hierarchy == HIERARCHY_COMBINED && settings.probe_timeout == 5);
+    ck_assert(settings.bind.grain == BIND_TILE && settings.bind.mask && settings.bind.verbose);
+    ck_assert_uint_eq(settings.exclude_count, 2);
+    ck_assert_str_eq(settings.excludes[0].nodes, "n[01-04,7],m1");
+}
+END_TEST
+
+/* Each file has a job's request from its environment, then its AdminComment. */
+static const struct {
+    const char *path, *terms;
+} queued_jobs[] = {
+    {STORED "jobs.txt", "type=gpu;name=Max 1550"},
+    {SOURCE_DIR "/tests/stored/1.1/jobs.txt", "type=gpu;name=Max 1550,100%"},
+};
+
+START_TEST(a_queued_job_keeps_its_request)
+{
+    char *text = read_stored(queued_jobs[_i].path), *rest = text;
+    struct job_request requests[2];
+
+    ck_assert_int_eq(job_request_parse(&requests[0], span_of(strsep(&rest, "\n")), NULL), 0);
+    ck_assert_int_eq(admin_comment_read(&requests[1], rest, NULL), 1);
+    ck_assert(requests[0].bind.mask);
+    for (const struct job_request *request = requests; request < requests + 2; request++) {
+        ck_assert_str_eq(request->terms, queued_jobs[_i].terms);
+        ck_assert(request->count == 2 && request->per == COUNT_PER_NODE);
+        ck_assert(request->has_bind && request->bind.grain == BIND_TILE);
+        ck_assert(request->has_hierarchy && request->hierarchy == HIERARCHY_COMPOSITE);
+    }
+    free(text);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, an_inventory_of_1_0_answers_the_requests_of_1_0);
+    tcase_add_test(tests, tokens_of_1_0_still_describe_their_node);
+    tcase_add_test(tests, settings_of_1_0_keep_their_meaning);
+    ADD_TABLE_TEST(tests, a_queued_job_keeps_its_request, queued_jobs);
+}
