@@ -7,7 +7,7 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
-SYCL_FOLDERS
+SYCL_DIRECTORIES
 SYCL_TOOLS
 AC_PROG_CC
 AM_PROG_AR

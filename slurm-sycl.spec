@@ -1,4 +1,4 @@
-# rpmbuild -tb slurm-sycl-VERSION.tar.gz [--define 'slurm_source FOLDER']
+# rpmbuild -tb slurm-sycl-VERSION.tar.gz [--define 'slurm_source DIRECTORY']
 
 # Slurm refuses a plugin of any other version, down to the third number.
 %{!?slurm_version: %global slurm_version %(rpm --query --queryformat '%%{VERSION}' slurm-devel | grep -x '[0-9.]*' || echo 0)}

@@ -61,10 +61,10 @@ for kind in ours wrapper; do
 done
 
 cluster_use "${clusters[ours]}"
-folder=without
+directory=without
 if wants device-files; then
     [[ $(launch ours ls /dev/dri | grep -c renderD) == 32 ]] || die 'tasks have no private /dev/dri'
-    folder=with
+    directory=with
 fi
 
 for ((round = 0; round < ${ROUNDS:-200}; round++)); do
@@ -77,5 +77,5 @@ for ((round = 0; round < ${ROUNDS:-200}; round++)); do
     done
 done
 
-echo "srun -n8 on Slurm $(slurm_version), $folder a private /dev/dri, median of $round (target for ours: at most 1.03)"
+echo "srun -n8 on Slurm $(slurm_version), $directory a private /dev/dri, median of $round (target for ours: at most 1.03)"
 print_ratios stock again wrapper ours

@@ -55,10 +55,10 @@ static bool only_host_devices_match(const struct client *client, const struct jo
     const bool only =
         cluster_state_load(&cluster, client->settings, NULL) == 0 &&
         refusal_leaves_host_devices(&cluster.table, terms,
-                                    job_request_outlook(request, terms, client->settings),
+                                    job_request_granularity(request, terms, client->settings),
                                     (struct node_filter){name_for_job, &options});
 
-    cluster_state_clear(&cluster);
+    cluster_state_fini(&cluster);
     SLURM_FREE(options.partitions);
     SLURM_FREE(options.nodelist);
     SLURM_FREE(options.exclude);

@@ -49,14 +49,14 @@ bool client_mentions(const struct client *client, const char *word)
 {
     for (enum count_option option = 0; option < OPTION_COUNT; option++)
         if (client->values[option] != NULL &&
-            span_within(span_of(word), is_list(option) ? client->values[option] : "gpu"))
+            span_within_nocase(span_of(word), is_list(option) ? client->values[option] : "gpu"))
             return true;
     return false;
 }
 
 bool client_refuses_gres(const struct client *client)
 {
-    return span_is(span_of(client->values[OPTION_GRES]), "none");
+    return span_equals_nocase(span_of(client->values[OPTION_GRES]), "none");
 }
 
 int client_set(struct client *client, const char *name, const char *value, sycldev_error *error)
@@ -182,14 +182,14 @@ void client_find_hierarchy(const struct client *client, struct job_request *requ
     const size_t length = strlen(assignment);
     char *export = client->is_srun ? slurm_option_get(client->options, "export") : NULL;
     char buffer[TEXT_MAX];
-    const struct span own = span_of(receipt_user_value(environ, WRITTEN_HIERARCHY, buffer));
+    const struct span own = span_of(task_allocation_user_value(environ, WRITTEN_HIERARCHY, buffer));
     struct span value = export == NULL ? own : span_of(NULL);
     struct span word;
     bool all = false;
 
     for (struct span rest = span_of(export); export != NULL && span_next(&rest, ',', &word);) {
-        all = all || span_is(word, "ALL");
-        if (span_is(word, HIERARCHY_VARIABLE))
+        all = all || span_equals_nocase(word, "ALL");
+        if (span_equals_nocase(word, HIERARCHY_VARIABLE))
             value = own;
         else if (word.length >= length && strncmp(word.start, assignment, length) == 0)
             value = (struct span){word.start + length, word.length - length};

@@ -92,7 +92,7 @@ static bool takes_typed_steps(const slurm_job_info_t *job, const char *name)
     return takes;
 }
 
-static int add_nodes(struct steering *steering, char *job_nodes, const char *step_nodes,
+static int add_nodes(struct step_gres *step_gres, char *job_nodes, const char *step_nodes,
                      sycldev_error *error)
 {
     node_info_msg_t *answer = NULL;
@@ -109,15 +109,15 @@ static int add_nodes(struct steering *steering, char *job_nodes, const char *ste
         step_nodes = job_nodes;
     for (uint32_t index = 0; index < answer->record_count && status == 0; index++) {
         const node_info_t *node = &answer->node_array[index];
-        struct shape shape;
+        struct configured_devices configured;
 
         if (node->name == NULL || !hosts_contain(span_of(job_nodes), node->name) ||
             !hosts_contain(span_of(step_nodes), node->name))
             continue;
-        status = shape_decode(&shape, node->features, error);
+        status = configured_devices_decode(&configured, node->features, error);
         if (status == 0) {
-            steer_add_node(steering, &shape);
-            shape_clear(&shape);
+            step_gres_add_node(step_gres, &configured);
+            configured_devices_fini(&configured);
         }
     }
     slurm_free_node_info_msg(answer);
@@ -125,11 +125,11 @@ static int add_nodes(struct steering *steering, char *job_nodes, const char *ste
 }
 
 static int choose_types(struct client *client, const struct parent *parent,
-                        const struct job_request *request, struct steering *steering,
+                        const struct job_request *request, struct step_gres *step_gres,
                         sycldev_error *error)
 {
     char *step_nodes = slurm_option_get(client->options, "nodelist");
-    const int status = add_nodes(steering, parent->job->nodes, step_nodes, error);
+    const int status = add_nodes(step_gres, parent->job->nodes, step_nodes, error);
     const bool splittable = request->per == COUNT_PER_NODE && counts_given(&client->counts) == 1;
     struct gres_parts gres = {0};
 
@@ -137,10 +137,10 @@ static int choose_types(struct client *client, const struct parent *parent,
     if (status != 0)
         return -1;
     /* With no GRES the step takes all of the job's units, and its node hides those that fail. */
-    if (steering->nodes == 0) {
-        if (steering->held.count == 1)
+    if (step_gres->nodes == 0) {
+        if (step_gres->held.count == 1)
             return 0;
-    } else if (steer_choose(steering, request->count, splittable, &gres, error) != 0) {
+    } else if (step_gres_choose(step_gres, request->count, splittable, &gres, error) != 0) {
         return -1;
     } else if (gres.count == 0 && client->values[OPTION_GRES] != NULL) {
         gres = (struct gres_parts){.count = 1}; /* a CPU device, so none of them */
@@ -158,32 +158,32 @@ static int steer(struct client *client, struct parent *parent, struct job_reques
 {
     const struct settings *settings = client->settings;
     const char *name = settings_gres_name(settings);
-    struct steering steering = {.unit_is_tile = settings->unit_is_tile};
+    struct step_gres step_gres = {.unit_is_tile = settings->unit_is_tile};
 
     if (load_parent(parent, error) != 0)
         return -1;
     if (parent->job == NULL || parent->job->nodes == NULL ||
-        !gres_parts_read(&steering.held, parent->job->gres_total, name))
+        !gres_parts_read(&step_gres.held, parent->job->gres_total, name))
         return 0;
     unsigned held = 0;
 
-    for (size_t part = 0; part < steering.held.count; part++)
-        held += steering.held.part[part].count;
+    for (size_t part = 0; part < step_gres.held.count; part++)
+        held += step_gres.held.part[part].count;
     if (held > 0 && request->count > held)
         return error_set(error, "the step asks for %u, but this job holds only %u", request->count,
                          held);
     /* Only an exclusive job can hold units that fail its request, as under select/linear. */
-    if (strcmp(request->terms, parent->request.terms) == 0 && steering.held.count > 0 &&
-        (parent->job->shared != JOB_SHARED_NONE || steering.held.count == 1))
+    if (strcmp(request->terms, parent->request.terms) == 0 && step_gres.held.count > 0 &&
+        (parent->job->shared != JOB_SHARED_NONE || step_gres.held.count == 1))
         return 0;
 
     struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
     if (terms == NULL)
         return -1;
     client_find_hierarchy(client, request);
-    steering.request = terms;
-    steering.outlook = job_request_outlook(request, terms, settings);
-    const int status = choose_types(client, parent, request, &steering, error);
+    step_gres.request = terms;
+    step_gres.granularity = job_request_granularity(request, terms, settings);
+    const int status = choose_types(client, parent, request, &step_gres, error);
     sycldev_request_free(terms);
     return status;
 }

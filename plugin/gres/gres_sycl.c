@@ -53,13 +53,13 @@ int gres_p_node_config_load(slurm_list records, struct gres_load *load)
 /* gres/gpu detects and sorts its records in its own turn, which may have come after ours. */
 static void match_final_records(void)
 {
-    const struct allotment before = state.facts.allotment;
+    const struct gres_map before = state.facts.gres_map;
     sycldev_error error;
 
     if (records_match(&state, records_being_loaded, &error) < 0 && state.facts.gres == GRES_SYCL) {
         slurm_error("gres/sycl: %s", error.text);
         state.facts.fault = error;
-        state.facts.allotment = before;
+        state.facts.gres_map = before;
     }
 }
 
@@ -110,8 +110,8 @@ slurm_list gres_p_get_devices(void)
     if (files != NULL)
         return files;
     files = slurm_list_create(slurm_destroy_gres_device);
-    for (size_t bit = 0; hands_out_units() && bit < state.facts.allotment.count; bit++) {
-        const size_t card = state.facts.allotment.units[bit].card;
+    for (size_t bit = 0; hands_out_units() && bit < state.facts.gres_map.count; bit++) {
+        const size_t card = state.facts.gres_map.units[bit].card;
         const dev_t device = state.facts.files[card];
 
         if (device == 0 || state.added.set[bit])
@@ -128,22 +128,21 @@ slurm_list gres_p_get_devices(void)
     return files;
 }
 
-static void read_bits(bitstr_t *from, struct bits *bits)
+static void read_bits(bitstr_t *from, struct gres_bitmap *bits)
 {
     const int64_t size = from != NULL ? slurm_bit_size(from) : 0;
 
-    *bits = (struct bits){0};
+    *bits = (struct gres_bitmap){0};
     for (int64_t bit = 0; bit < size && bit < UNITS_MAX; bit++)
         bits->set[bit] = slurm_bit_test(from, bit);
 }
 
 /* The step's cgroup does not exist yet when its hook runs. */
-static void predict_closed(const struct silicon *grant, bool closed[CARDS_MAX])
+static void predict_denied(const struct tile_set *allocation, bool denied[CARDS_MAX])
 {
-    for (size_t bit = 0; gres_use_local_device_index() && bit < state.facts.allotment.count;
-         bit++) {
-        const size_t card = state.facts.allotment.units[bit].card;
-        closed[card] = state.facts.files[card] != 0 && grant->tiles[card] == 0;
+    for (size_t bit = 0; gres_use_local_device_index() && bit < state.facts.gres_map.count; bit++) {
+        const size_t card = state.facts.gres_map.units[bit].card;
+        denied[card] = state.facts.files[card] != 0 && allocation->tiles[card] == 0;
     }
 }
 
@@ -155,7 +154,7 @@ static int build_environment(struct environment *changes, const struct sycldev_r
     struct task task = {.scope = state.scope, .origin = &origin};
     struct step step;
     struct binding binding;
-    struct silicon part;
+    struct tile_set part;
     struct share share;
 
     if (node_describe_step(&state, &state.granted, &step, error) < 0)
@@ -163,12 +162,12 @@ static int build_environment(struct environment *changes, const struct sycldev_r
     step.request = everything;
     step.bind = (struct bind_option){.grain = BIND_NONE};
     if (state.task_is_bound) {
-        node_find_closed(&state, task.closed);
-        if (node_find_part(&state, &state.granted, &state.task, task.closed, &part, error) < 0)
+        node_find_denied(&state, task.denied);
+        if (node_find_part(&state, &state.granted, &state.task, task.denied, &part, error) < 0)
             return -1;
         task.part = &part;
     } else {
-        predict_closed(&step.grant, task.closed);
+        predict_denied(&step.allocation, task.denied);
     }
     if (binding_prepare(&binding, &step, error) < 0)
         return -1;
@@ -180,7 +179,7 @@ static int build_environment(struct environment *changes, const struct sycldev_r
 }
 
 /* These hooks cannot fail a task, so on an error they show it nothing. */
-static void export_grant(char ***environment)
+static void export_allocation(char ***environment)
 {
     struct environment changes;
     sycldev_error error = state.facts.fault;
@@ -192,7 +191,7 @@ static void export_grant(char ***environment)
     if (everything == NULL || build_environment(&changes, everything, &error) < 0) {
         if (state.has_units)
             slurm_error("gres/sycl: %s", error.text);
-        environment_build_blind(&changes);
+        environment_build_without_inventory(&changes);
     }
     sycldev_request_free(everything);
 
@@ -216,7 +215,7 @@ static void restore_user_variables(char ***environment)
 
     for (enum written variable = 0; variable < WRITTEN_COUNT; variable++) {
         char buffer[TEXT_MAX];
-        const char *value = receipt_user_value(*environment, variable, buffer);
+        const char *value = task_allocation_user_value(*environment, variable, buffer);
 
         if (value == buffer)
             slurm_env_array_overwrite(environment, written_names[variable], value);
@@ -235,37 +234,38 @@ static void note_user_variables(char **environment)
     state.user_selector = slurm_xstrdup(selector);
     state.user_hierarchy = slurm_xstrdup(slurm_getenvp(environment, HIERARCHY_VARIABLE));
     state.selector_is_stale =
-        receipt_gave_selector(slurm_getenvp(environment, JOB_RECEIPT_VARIABLE), selector) ||
-        receipt_gave_selector(slurm_getenvp(environment, STEP_RECEIPT_VARIABLE), selector);
+        task_allocation_gave_selector(slurm_getenvp(environment, JOB_RECEIPT_VARIABLE), selector) ||
+        task_allocation_gave_selector(slurm_getenvp(environment, STEP_RECEIPT_VARIABLE), selector);
 }
 
-static void take_grant(enum scope scope, char ***environment, bitstr_t *granted, uint64_t count)
+static void take_allocation(enum scope scope, char ***environment, bitstr_t *granted,
+                            uint64_t count)
 {
     state.scope = scope;
     read_bits(granted, &state.granted);
-    state.has_units = count > 0 || bits_count(&state.granted) > 0;
+    state.has_units = count > 0 || gres_bitmap_count(&state.granted) > 0;
     state.granted_count = (size_t)count;
     restore_user_variables(environment);
     note_user_variables(*environment);
-    export_grant(environment);
+    export_allocation(environment);
 }
 
 void gres_p_job_set_env(char ***environment, bitstr_t *granted, uint64_t count, unsigned flags)
 {
     (void)flags;
-    take_grant(SCOPE_JOB, environment, granted, count);
+    take_allocation(SCOPE_JOB, environment, granted, count);
 }
 
 void gres_p_step_set_env(char ***environment, bitstr_t *granted, uint64_t count, unsigned flags)
 {
     (void)flags;
-    take_grant(SCOPE_STEP, environment, granted, count);
+    take_allocation(SCOPE_STEP, environment, granted, count);
 }
 
 void gres_p_task_set_env(char ***environment, bitstr_t *granted, uint64_t count, bitstr_t *usable,
                          unsigned flags)
 {
-    struct bits numbering;
+    struct gres_bitmap numbering;
 
     (void)count;
     state.task_hook_ran = true;
@@ -279,8 +279,8 @@ void gres_p_task_set_env(char ***environment, bitstr_t *granted, uint64_t count,
     /* Under allow-task-sharing, Slurm has moved the step's bits to the front. */
     read_bits(granted, &numbering);
     if (!state.task.by_cgroup && memcmp(&numbering, &state.granted, sizeof(numbering)) != 0)
-        bits_spread(&state.task.bits, &state.granted);
-    export_grant(environment);
+        gres_bitmap_spread(&state.task.bits, &state.granted);
+    export_allocation(environment);
 }
 
 void gres_p_step_hardware_init(bitstr_t *granted, char *frequencies)

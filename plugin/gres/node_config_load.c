@@ -36,17 +36,17 @@ static time_t seconds_since_boot(void)
 /* A failed probe may have cost the cards their files, and a cgroup would then guard nothing. */
 static int check_confinement(struct node_state *state, sycldev_error *error)
 {
-    struct allotment *allotment = &state->facts.allotment;
+    struct gres_map *gres_map = &state->facts.gres_map;
 
-    if (state->facts.gres != GRES_SYCL || !state->inventory->incomplete || allotment->count == 0)
+    if (state->facts.gres != GRES_SYCL || !state->inventory->incomplete || gres_map->count == 0)
         return 0;
-    for (size_t bit = 0; bit < allotment->count; bit++) {
-        if (state->facts.files[allotment->units[bit].card] != 0)
+    for (size_t bit = 0; bit < gres_map->count; bit++) {
+        if (state->facts.files[gres_map->units[bit].card] != 0)
             return 0;
     }
     if (!gres_use_local_device_index())
         return 0;
-    allotment->count = 0;
+    gres_map->count = 0;
     return error_set(error, "the units cannot be confined, since their device files are unknown");
 }
 
@@ -57,9 +57,9 @@ static int adopt(struct survey *survey, struct sycldev_inventory *inventory)
 
     sycldev_inventory_free(state->inventory);
     state->inventory = inventory;
-    state->facts.allotment.count = 0;
-    if (inventory == NULL ||
-        offer_build(&state->facts.offer, inventory, &survey->settings, &survey->error) < 0) {
+    state->facts.gres_map.count = 0;
+    if (inventory == NULL || gres_devices_build(&state->facts.gres_devices, inventory,
+                                                &survey->settings, &survey->error) < 0) {
         sycldev_inventory_free(inventory);
         state->inventory = NULL;
         return -1;
@@ -145,7 +145,7 @@ static int keep_last_inventory(struct survey *survey, int result)
 {
     const struct node_state *state = survey->state;
 
-    if ((result < 0 && state->facts.allotment.count > 0) || !steps_are_running(survey))
+    if ((result < 0 && state->facts.gres_map.count > 0) || !steps_are_running(survey))
         return result;
     struct sycldev_inventory *saved = read_saved_inventory(survey);
     if (saved == NULL)
@@ -174,7 +174,7 @@ static int find_devices(struct survey *survey)
         slurm_error("gres/sycl: %s", state->inventory->warnings[index].text);
     if (state->inventory->incomplete)
         return keep_last_inventory(survey, result);
-    if (result == 0 && state->facts.offer.unit_count > 0)
+    if (result == 0 && state->facts.gres_devices.unit_count > 0)
         save_inventory(survey);
     else
         unlink(survey->saved);

@@ -12,9 +12,9 @@
 
 struct reading {
     const struct node_state *state;
-    size_t quota_count;
-    struct quota quotas[UNITS_MAX];
-    struct allotment gpus;
+    size_t type_count;
+    struct gres_count gres_counts[UNITS_MAX];
+    struct gres_map gpus;
     bool gpus_are_global;
 };
 
@@ -75,7 +75,7 @@ static size_t find_card(const struct node_state *state, const char *path)
 /* Numbers the files as gres/gpu does: one bit for each, or one for all of MultipleFiles. */
 static void read_gpu_record(struct reading *reading, const struct gres_record *record)
 {
-    struct allotment *gpus = &reading->gpus;
+    struct gres_map *gpus = &reading->gpus;
     void *files = slurm_hostlist_create(record->file);
     const size_t first = gpus->count;
     char *path = NULL;
@@ -105,16 +105,16 @@ static int read_record(void *item, void *context)
     if (!is_named(record, GRES_NAME) || record->count == 0)
         return 0;
 
-    struct quota quota = {.count = record->count};
-    TEXT_COPY(quota.type, record->type_name);
-    for (size_t index = 0; index < reading->quota_count; index++) {
-        if (strcmp(reading->quotas[index].type, quota.type) == 0) {
-            reading->quotas[index].count += quota.count;
+    struct gres_count gres_count = {.count = record->count};
+    TEXT_COPY(gres_count.type, record->type_name);
+    for (size_t index = 0; index < reading->type_count; index++) {
+        if (strcmp(reading->gres_counts[index].type, gres_count.type) == 0) {
+            reading->gres_counts[index].count += gres_count.count;
             return 0;
         }
     }
-    if (reading->quota_count < UNITS_MAX)
-        reading->quotas[reading->quota_count++] = quota;
+    if (reading->type_count < UNITS_MAX)
+        reading->gres_counts[reading->type_count++] = gres_count;
     return 0;
 }
 
@@ -126,19 +126,19 @@ static int match_sycl(struct node_state *state, const struct reading *reading, s
         if (reading->gpus.units[bit].card < CARDS_MAX)
             foreign[reading->gpus.units[bit].card] = true;
     }
-    return allotment_fill(&state->facts.allotment, state->inventory, &state->facts.offer,
-                          reading->quotas, reading->quota_count, foreign, error);
+    return gres_map_fill(&state->facts.gres_map, state->inventory, &state->facts.gres_devices,
+                         reading->gres_counts, reading->type_count, foreign, error);
 }
 
 static int match_gpu(struct node_state *state, const struct reading *reading, sycldev_error *error)
 {
-    struct allotment *allotment = &state->facts.allotment;
+    struct gres_map *gres_map = &state->facts.gres_map;
 
-    *allotment = reading->gpus;
+    *gres_map = reading->gpus;
     state->facts.bits_are_global = reading->gpus_are_global;
-    allotment_leave_rest(allotment, state->inventory, &state->facts.offer);
-    for (size_t bit = 0; bit < allotment->count; bit++) {
-        if (allotment->units[bit].card == CARD_LOST)
+    gres_map_leave_rest(gres_map, state->inventory, &state->facts.gres_devices);
+    for (size_t bit = 0; bit < gres_map->count; bit++) {
+        if (gres_map->units[bit].card == CARD_LOST)
             return error_set(error, "no driver shows GPU %zu of gres.conf", bit);
     }
     return 0;
@@ -154,8 +154,8 @@ int records_match(struct node_state *state, slurm_list records, sycldev_error *e
         return match_sycl(state, &reading, error);
     if (facts->gres == GRES_GPU)
         return match_gpu(state, &reading, error);
-    facts->allotment = (struct allotment){.count = facts->offer.unit_count};
-    memcpy(facts->allotment.units, facts->offer.units, sizeof(facts->offer.units));
+    facts->gres_map = (struct gres_map){.count = facts->gres_devices.unit_count};
+    memcpy(facts->gres_map.units, facts->gres_devices.units, sizeof(facts->gres_devices.units));
     return 0;
 }
 
@@ -208,12 +208,12 @@ static void give_cpus(struct gres_record *record, const struct card *card)
  */
 static bool files_tell_units_apart(const struct node_facts *facts)
 {
-    const struct allotment *allotment = &facts->allotment;
+    const struct gres_map *gres_map = &facts->gres_map;
 
-    for (size_t bit = 0; bit < allotment->count; bit++) {
-        const dev_t file = facts->files[allotment->units[bit].card];
+    for (size_t bit = 0; bit < gres_map->count; bit++) {
+        const dev_t file = facts->files[gres_map->units[bit].card];
 
-        if (file == 0 || (bit > 0 && file == facts->files[allotment->units[bit - 1].card]))
+        if (file == 0 || (bit > 0 && file == facts->files[gres_map->units[bit - 1].card]))
             return false;
     }
     return true;
@@ -240,8 +240,8 @@ void records_replace(struct node_state *state, slurm_list records, uint32_t cpu_
         return;
     facts->bits_are_global = SLURM_AT_LEAST(23, 11) && !files_tell_units_apart(facts);
 
-    for (size_t bit = 0; bit < facts->allotment.count; bit++) {
-        const struct card *card = &state->inventory->cards[facts->allotment.units[bit].card];
+    for (size_t bit = 0; bit < facts->gres_map.count; bit++) {
+        const struct card *card = &state->inventory->cards[facts->gres_map.units[bit].card];
         struct gres_record *record = SLURM_ALLOCATE(sizeof(*record));
         char name[WORD_MAX];
 

@@ -60,9 +60,10 @@ bool check_needs_no_gres(struct node_records *records, const job_desc_msg_t *job
         job_nodes_init(&nodes, job);
         job_nodes_keep_listed(&nodes, job);
         none = refusal_leaves_host_devices(
-            &records->table, terms, job_request_outlook(request, terms, records->table.settings),
+            &records->table, terms,
+            job_request_granularity(request, terms, records->table.settings),
             job_nodes_filter(&nodes));
-        job_nodes_clear(&nodes);
+        job_nodes_fini(&nodes);
     }
     sycldev_request_free(terms);
     return none;
@@ -78,7 +79,7 @@ static struct device_need find_need(const job_desc_msg_t *job, const struct coun
 
     return (struct device_need){
         .request = terms,
-        .outlook = job_request_outlook(request, terms, settings),
+        .granularity = job_request_granularity(request, terms, settings),
         .type = counts->in[request->per].count == 1 ? counts_type(counts) : NULL,
         .host_device = !has_gres,
         .only_host_device = !has_gres && settings->gres != GRES_NONE,
@@ -124,7 +125,7 @@ static int judge(const struct node_table *table, const job_desc_msg_t *job,
         *message = missing;
         status = ESLURM_NOT_SUPPORTED;
     }
-    job_nodes_clear(&nodes);
+    job_nodes_fini(&nodes);
     return status;
 }
 
@@ -142,7 +143,7 @@ int check_request(struct node_records *records, const job_desc_msg_t *job,
 
     /* The table may lag behind Slurm's nodes, and nobody is to be told no because of that. */
     while (again > 0) {
-        struct class_match *matches = node_table_match(&records->table, terms, need.outlook);
+        struct class_match *matches = node_table_match(&records->table, terms, need.granularity);
 
         if (matches == NULL) {
             again = error_no_memory(message);
@@ -172,9 +173,9 @@ static void drop_denied_types(const struct node_table *table, const job_desc_msg
             const char *name = class->types[type].name;
 
             if ((matches[index].types >> type & 1) == 0 || name[0] == '\0' ||
-                list_has(allowed, span_of(name)))
+                list_has_nocase(allowed, span_of(name)))
                 continue;
-            if (list_has(denied, span_of(name))) {
+            if (list_has_nocase(denied, span_of(name))) {
                 matches[index].types &= ~(1U << type);
             } else if (submit_limits_deny(job, counts, gres_name, name, reason)) {
                 matches[index].types &= ~(1U << type);
@@ -197,7 +198,7 @@ int check_denying_limits(struct node_records *records, const job_desc_msg_t *job
 
     if (terms != NULL && node_records_read_some(records, NULL) >= 0) {
         struct device_need need = find_need(job, counts, request, terms, records->table.settings);
-        struct class_match *matches = node_table_match(&records->table, terms, need.outlook);
+        struct class_match *matches = node_table_match(&records->table, terms, need.granularity);
         struct job_nodes nodes;
 
         need.matches = matches;
@@ -210,7 +211,7 @@ int check_denying_limits(struct node_records *records, const job_desc_msg_t *job
                           "%s: the job is over a limit of its QOS or association on each "
                           "GRES type that could serve it: %s",
                           slurm_job_state_reason_string((enum job_state_reason)reason), denied);
-        job_nodes_clear(&nodes);
+        job_nodes_fini(&nodes);
         free(matches);
     }
     sycldev_request_free(terms);

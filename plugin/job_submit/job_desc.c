@@ -23,7 +23,8 @@ char **job_list(job_desc_msg_t *job, enum count_scope scope)
 static bool job_mentions(job_desc_msg_t *job, const char *word)
 {
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-        if (*job_list(job, scope) != NULL && span_within(span_of(word), *job_list(job, scope)))
+        if (*job_list(job, scope) != NULL &&
+            span_within_nocase(span_of(word), *job_list(job, scope)))
             return true;
     return false;
 }
@@ -92,7 +93,8 @@ int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct job_reque
     counts_lead(counts, request);
     if (has_environment(job)) {
         char buffer[TEXT_MAX];
-        const char *value = receipt_user_value_in(job_variable, job, WRITTEN_HIERARCHY, buffer);
+        const char *value =
+            task_allocation_user_value_in(job_variable, job, WRITTEN_HIERARCHY, buffer);
 
         request->has_hierarchy =
             value != NULL && hierarchy_parse(span_of(value), &request->hierarchy, NULL) == 0;

@@ -32,7 +32,7 @@ int init(void)
 
 int fini(void)
 {
-    node_table_clear(&records.table);
+    node_table_fini(&records.table);
     return SLURM_SUCCESS;
 }
 
@@ -50,7 +50,8 @@ static void tell_user(char **message, const sycldev_error *error)
 
 static bool is_this_plugin(struct span name)
 {
-    return span_is(span_trim(name), "sycl") || span_is(span_trim(name), "job_submit/sycl");
+    return span_equals_nocase(span_trim(name), "sycl") ||
+           span_equals_nocase(span_trim(name), "job_submit/sycl");
 }
 
 static bool runs_first(void)

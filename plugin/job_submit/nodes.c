@@ -55,7 +55,7 @@ void job_nodes_keep_listed(struct job_nodes *nodes, const job_desc_msg_t *job)
     nodes->listed = mark_nodes(job->req_nodes);
 }
 
-void job_nodes_clear(struct job_nodes *nodes)
+void job_nodes_fini(struct job_nodes *nodes)
 {
     free(nodes->excluded);
     free(nodes->listed);

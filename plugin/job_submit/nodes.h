@@ -18,7 +18,7 @@ struct job_nodes {
 void job_nodes_init(struct job_nodes *nodes, const job_desc_msg_t *job);
 /* Rules out the nodes that the job's --nodelist does not name, if it has one. */
 void job_nodes_keep_listed(struct job_nodes *nodes, const job_desc_msg_t *job);
-void job_nodes_clear(struct job_nodes *nodes);
+void job_nodes_fini(struct job_nodes *nodes);
 struct node_filter job_nodes_filter(const struct job_nodes *nodes);
 
 /* Returns 0 if each node of the job's --nodelist has what it needs there, or -1 with the reason. */

@@ -19,7 +19,8 @@ static void mark_suitable_classes(struct selection *selection,
     for (size_t index = 0; terms != NULL && index < table->class_count; index++) {
         const struct node_class *class = &table->entries[index].class;
         const struct class_match match = node_class_match(
-            class, terms, job_request_outlook(&request, terms, table->settings), table->settings);
+            class, terms, job_request_granularity(&request, terms, table->settings),
+            table->settings);
 
         if (match.types != 0 &&
             node_class_units(class, match.types) >= job_request_least_units(&request, 1)) {

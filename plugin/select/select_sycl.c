@@ -64,7 +64,7 @@ int init(void)
 
 int fini(void)
 {
-    selection_clear(&selection);
+    selection_fini(&selection);
     if (stock.fini != NULL)
         stock.fini();
     return SLURM_SUCCESS;

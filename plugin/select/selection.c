@@ -58,7 +58,7 @@ static int check_result(struct selection *selection, const struct job_test *test
 
 /* terms is NULL where any unit will do. */
 static int match_classes(struct selection *selection, const struct sycldev_request *terms,
-                         struct outlook outlook, sycldev_error *error)
+                         struct device_granularity granularity, sycldev_error *error)
 {
     const struct node_table *table = &selection->records.table;
 
@@ -72,7 +72,7 @@ static int match_classes(struct selection *selection, const struct sycldev_reque
 
         if (table->entries[index].nodes > 0)
             selection->classes[index].match =
-                terms != NULL ? node_class_match(class, terms, outlook, table->settings)
+                terms != NULL ? node_class_match(class, terms, granularity, table->settings)
                               : (struct class_match){.types = all, .discrete_types = all};
     }
     return 0;
@@ -98,19 +98,19 @@ int selection_test(struct selection *selection, const struct job_test *test,
                    const struct job_request *request, sycldev_error *error)
 {
     struct sycldev_request *terms = NULL;
-    struct outlook outlook = {0};
+    struct device_granularity granularity = {0};
     int result = SLURM_ERROR;
 
     if (request != NULL) {
         terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
         if (terms == NULL)
             return SLURM_ERROR;
-        outlook = job_request_outlook(request, terms, selection->records.table.settings);
+        granularity = job_request_granularity(request, terms, selection->records.table.settings);
     }
     describe_job(selection, test, request, terms);
     int again = node_records_read_some(&selection->records, error) < 0 ? -1 : 1;
 
-    while (again > 0 && (again = match_classes(selection, terms, outlook, error)) == 0) {
+    while (again > 0 && (again = match_classes(selection, terms, granularity, error)) == 0) {
         result = limits_test(selection, test);
         again = check_result(selection, test, result, error);
     }
@@ -130,9 +130,9 @@ void selection_forget_job(struct selection *selection)
     *selection = (struct selection){.records = selection->records, .hidden = selection->hidden};
 }
 
-void selection_clear(struct selection *selection)
+void selection_fini(struct selection *selection)
 {
     selection_forget_job(selection);
-    hidden_gres_clear(&selection->hidden);
-    node_table_clear(&selection->records.table);
+    hidden_gres_fini(&selection->hidden);
+    node_table_fini(&selection->records.table);
 }

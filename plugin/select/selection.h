@@ -40,6 +40,6 @@ int selection_test(struct selection *selection, const struct job_test *test,
 /* Hides on the chosen nodes what the job must not be allocated. Follow with hidden_gres_restore. */
 void selection_hide_for_allocation(struct selection *selection, enum device_rank rank);
 void selection_forget_job(struct selection *selection);
-void selection_clear(struct selection *selection);
+void selection_fini(struct selection *selection);
 
 #endif

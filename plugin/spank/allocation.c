@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-struct node_state *grant_find_state(sycldev_error *error)
+struct node_state *allocation_find_state(sycldev_error *error)
 {
     void *plugin = dlopen("gres_sycl.so", RTLD_LAZY | RTLD_NOLOAD);
     void *(*get_state)(void *) = NULL;
@@ -25,12 +25,12 @@ struct node_state *grant_find_state(sycldev_error *error)
 }
 
 /* gres/gpu has just set or unset this variable, so it is not the user's. */
-static bool read_gpus(const struct node_state *state, char **environment, struct bits *bits)
+static bool read_gpus(const struct node_state *state, char **environment, struct gres_bitmap *bits)
 {
     const char *name = state->scope == SCOPE_JOB ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS";
 
-    return bits_parse(bits, state->facts.allotment.count > 0 ? environment_find(environment, name)
-                                                             : NULL);
+    return gres_bitmap_parse(
+        bits, state->facts.gres_map.count > 0 ? environment_find(environment, name) : NULL);
 }
 
 /* Slurm's own variables serve other vendors well, so such jobs stay as they are unless they ask. */
@@ -39,7 +39,7 @@ static void leave_other_vendors(struct step *step)
     const struct sycldev_inventory *inventory = step->inventory;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
-        if (step->grant.tiles[card] != 0 && inventory->cards[card].vendor_id == VENDOR_INTEL)
+        if (step->allocation.tiles[card] != 0 && inventory->cards[card].vendor_id == VENDOR_INTEL)
             return;
     }
     for (size_t card = 0; card < inventory->card_count; card++)
@@ -48,69 +48,70 @@ static void leave_other_vendors(struct step *step)
 
 static bool manages_intel(const struct node_state *state)
 {
-    const struct allotment *allotment = &state->facts.allotment;
+    const struct gres_map *gres_map = &state->facts.gres_map;
 
-    for (size_t bit = 0; bit < allotment->count; bit++) {
-        const size_t card = allotment->units[bit].card;
+    for (size_t bit = 0; bit < gres_map->count; bit++) {
+        const size_t card = gres_map->units[bit].card;
         if (card < CARDS_MAX && state->inventory->cards[card].vendor_id == VENDOR_INTEL)
             return true;
     }
     return false;
 }
 
-int grant_read(struct grant *grant, const struct node_state *state, char **environment,
-               sycldev_error *error)
+int allocation_read(struct allocation *allocation, const struct node_state *state,
+                    char **environment, sycldev_error *error)
 {
     const struct node_facts *facts = &state->facts;
 
-    grant->bits = state->granted;
-    grant->is_confined = gres_use_local_device_index();
-    for (size_t bit = 0; facts->gres == GRES_NONE && bit < facts->allotment.count; bit++)
-        grant->bits.set[bit] = true;
-    if (facts->gres == GRES_GPU && !read_gpus(state, environment, &grant->bits))
+    allocation->bits = state->granted;
+    allocation->is_confined = gres_use_local_device_index();
+    for (size_t bit = 0; facts->gres == GRES_NONE && bit < facts->gres_map.count; bit++)
+        allocation->bits.set[bit] = true;
+    if (facts->gres == GRES_GPU && !read_gpus(state, environment, &allocation->bits))
         return error_set(error, "cannot read which GPUs Slurm granted");
     return 0;
 }
 
-int grant_describe_step(struct grant *grant, const struct node_state *state,
-                        const struct job_request *request, struct step *step, sycldev_error *error)
+int allocation_describe_step(struct allocation *allocation, const struct node_state *state,
+                             const struct job_request *request, struct step *step,
+                             sycldev_error *error)
 {
     const struct node_facts *facts = &state->facts;
     const bool asked = job_request_has_terms(request) || request->has_bind;
 
     if (facts->gres != GRES_GPU)
-        return node_describe_step(state, &grant->bits, step, error);
+        return node_describe_step(state, &allocation->bits, step, error);
     /* A node without Intel's driver may still run jobs that bring their own, in a container. */
-    for (size_t bit = 0; !asked && !manages_intel(state) && bit < facts->allotment.count; bit++)
-        grant->bits.set[bit] &= facts->allotment.units[bit].card != CARD_LOST;
-    if (node_describe_step(state, &grant->bits, step, error) < 0)
+    for (size_t bit = 0; !asked && !manages_intel(state) && bit < facts->gres_map.count; bit++)
+        allocation->bits.set[bit] &= facts->gres_map.units[bit].card != CARD_LOST;
+    if (node_describe_step(state, &allocation->bits, step, error) < 0)
         return -1;
     if (!asked)
         leave_other_vendors(step);
     return 0;
 }
 
-bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
-                     struct task_bits *task)
+bool allocation_read_task(const struct allocation *allocation, const struct node_state *state,
+                          char **environment, struct usable_gres *task)
 {
     *task = state->task;
     if (state->facts.gres != GRES_GPU)
         return state->task_is_bound;
     if (!state->task_hook_ran || !read_gpus(state, environment, &task->bits) ||
-        bits_count(&task->bits) == 0)
+        gres_bitmap_count(&task->bits) == 0)
         return false;
 
     /* Slurm stops renumbering under allow-task-sharing, and moves the bits to the front instead. */
     task->by_cgroup = gres_use_local_device_index();
-    bool moved = grant->is_confined && !task->by_cgroup && !state->facts.bits_are_global;
+    bool moved = allocation->is_confined && !task->by_cgroup && !state->facts.bits_are_global;
     for (size_t bit = 0; bit < UNITS_MAX; bit++)
-        moved |= task->bits.set[bit] && !grant->bits.set[bit];
+        moved |= task->bits.set[bit] && !allocation->bits.set[bit];
     if (moved && !task->by_cgroup)
-        bits_spread(&task->bits, &grant->bits);
+        gres_bitmap_spread(&task->bits, &allocation->bits);
     return true;
 }
 
-const job_info_t *grant_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail)
+const job_info_t *allocation_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail)
 {
     if (slurm_load_job(answer, job_id, SHOW_ALL | detail) != SLURM_SUCCESS)
         *answer = NULL;
@@ -125,10 +126,10 @@ static bool mentions(const char *list, const char *gres_name)
     return list != NULL && strstr(list, gres_name) != NULL;
 }
 
-bool grant_may_hold_units(uint32_t job_id)
+bool allocation_may_hold_units(uint32_t job_id)
 {
     job_info_msg_t *answer = NULL;
-    const job_info_t *job = grant_load_job(&answer, job_id, 0);
+    const job_info_t *job = allocation_load_job(&answer, job_id, 0);
 
     if (answer == NULL)
         return true;
@@ -141,10 +142,10 @@ bool grant_may_hold_units(uint32_t job_id)
     return holds_units;
 }
 
-bool grant_job_holds_none(uint32_t job_id, const char *gres_name)
+bool allocation_job_holds_none(uint32_t job_id, const char *gres_name)
 {
     job_info_msg_t *answer = NULL;
-    const job_info_t *job = grant_load_job(&answer, job_id, SHOW_DETAIL);
+    const job_info_t *job = allocation_load_job(&answer, job_id, SHOW_DETAIL);
     const bool holds_none =
         job != NULL && job->het_job_id == 0 && !mentions(job->gres_total, gres_name);
 
@@ -152,10 +153,10 @@ bool grant_job_holds_none(uint32_t job_id, const char *gres_name)
     return holds_none;
 }
 
-bool grant_ask_request(uint32_t job_id, struct job_request *request)
+bool allocation_ask_request(uint32_t job_id, struct job_request *request)
 {
     job_info_msg_t *answer = NULL;
-    const job_info_t *job = grant_load_job(&answer, job_id, 0);
+    const job_info_t *job = allocation_load_job(&answer, job_id, 0);
     const bool found = job != NULL && admin_comment_read(request, job->admin_comment, NULL) > 0;
 
     slurm_free_job_info_msg(answer);

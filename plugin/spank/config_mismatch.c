@@ -13,17 +13,18 @@
 static bool is_weaker(const struct node_state *state, const struct node_record *record,
                       sycldev_error *reason)
 {
-    struct shape shape;
+    struct configured_devices configured;
 
-    if (shape_decode(&shape, record->features, NULL) < 0)
+    if (configured_devices_decode(&configured, record->features, NULL) < 0)
         return false;
-    const bool weaker = shape_verify(&shape, state->inventory, &state->facts.offer, reason) < 0;
+    const bool weaker = configured_devices_verify(&configured, state->inventory,
+                                                  &state->facts.gres_devices, reason) < 0;
 
-    shape_clear(&shape);
+    configured_devices_fini(&configured);
     return weaker;
 }
 
-void weakness_drain(const struct node_state *state, uint32_t batch_job)
+void config_mismatch_drain(const struct node_state *state, uint32_t batch_job)
 {
     struct node_record record;
     sycldev_error reason, error = {""};
@@ -34,9 +35,9 @@ void weakness_drain(const struct node_state *state, uint32_t batch_job)
             /* Another's drain must not become one that the health check would undo. */
             if ((record.drained || controller_set_drain(record.name, reason.text, &error) == 0) &&
                 batch_job != 0)
-                job_put_back(batch_job, &error);
+                job_requeue(batch_job, &error);
         }
-        node_record_clear(&record);
+        node_record_fini(&record);
     }
     if (error.text[0] != '\0')
         slurm_info("sycl: %s", error.text);

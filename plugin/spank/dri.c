@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * The private /dev/dri. A forked task, while it is still root, takes a mount namespace of its own
- * and covers the folder with a copy that lacks some cards. Drivers skip what is not there, so no
+ * and covers the directory with a copy that lacks some cards. Drivers skip what is not there, so no
  * variable leads to those cards.
  */
 #include "spank_sycl.h"
@@ -19,7 +19,7 @@
 
 /* The node's /dev/dri, through a descriptor that still reaches it once it is covered. */
 struct original {
-    DIR *folder;
+    DIR *directory;
     const struct sycldev_inventory *inventory;
     const struct confinement *confinement;
     sycldev_error *error;
@@ -27,7 +27,7 @@ struct original {
 
 static int fail(sycldev_error *error, const char *action, const char *path)
 {
-    return error_set(error, "cannot give this task a private " DRI_FOLDER ": %s %s: %s", action,
+    return error_set(error, "cannot give this task a private " DRI_DIRECTORY ": %s %s: %s", action,
                      path, strerror(errno));
 }
 
@@ -50,7 +50,7 @@ static bool is_file_of(const struct original *original, const char *name, const 
     if (pci[0] == '\0' || (dri_name(file) != NULL && strncmp(name, "card", strlen("card")) != 0))
         return false;
     snprintf(path, sizeof(path), BY_PATH "/pci-%s-card", pci);
-    if (readlinkat(dirfd(original->folder), path, target, sizeof(target) - 1) > 0 &&
+    if (readlinkat(dirfd(original->directory), path, target, sizeof(target) - 1) > 0 &&
         strcmp(basename(target), name) == 0)
         return true;
     snprintf(path, sizeof(path), "/sys/bus/pci/devices/%s/drm/%s", pci, name);
@@ -78,35 +78,35 @@ static bool is_absent(const struct original *original, const char *name)
     return false;
 }
 
-static const char *next_name(DIR *folder)
+static const char *next_name(DIR *directory)
 {
-    const struct dirent *entry = readdir(folder);
+    const struct dirent *entry = readdir(directory);
 
     while (entry != NULL && entry->d_name[0] == '.')
-        entry = readdir(folder);
+        entry = readdir(directory);
     return entry != NULL ? entry->d_name : NULL;
 }
 
 static bool has_absent_files(const struct original *original)
 {
-    const char *name = next_name(original->folder);
+    const char *name = next_name(original->directory);
 
     while (name != NULL && !is_absent(original, name))
-        name = next_name(original->folder);
+        name = next_name(original->directory);
     return name != NULL;
 }
 
 /*
  * The bind mount keeps the file's ACL, and works where mknod is denied. The node under it serves a
- * container that binds the folder without the mounts in it.
+ * container that binds the directory without the mounts in it.
  */
 static int bind_file(const struct original *original, const char *name, const struct stat *status)
 {
     char source[PATH_MAX];
     char path[PATH_MAX];
 
-    snprintf(source, sizeof(source), "/proc/self/fd/%d/%s", dirfd(original->folder), name);
-    snprintf(path, sizeof(path), DRI_FOLDER "/%s", name);
+    snprintf(source, sizeof(source), "/proc/self/fd/%d/%s", dirfd(original->directory), name);
+    snprintf(path, sizeof(path), DRI_DIRECTORY "/%s", name);
     if (S_ISCHR(status->st_mode) && mknod(path, S_IFCHR, status->st_rdev) == 0) {
         if (chown(path, status->st_uid, status->st_gid) == 0)
             (void)chmod(path, status->st_mode & ACCESSPERMS);
@@ -121,9 +121,9 @@ static int bind_files(const struct original *original)
 {
     struct stat status;
 
-    rewinddir(original->folder);
-    for (const char *name; (name = next_name(original->folder)) != NULL;) {
-        if (fstatat(dirfd(original->folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    rewinddir(original->directory);
+    for (const char *name; (name = next_name(original->directory)) != NULL;) {
+        if (fstatat(dirfd(original->directory), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             !S_ISLNK(status.st_mode) && strcmp(name, BY_PATH) != 0 && !is_absent(original, name) &&
             bind_file(original, name, &status) < 0)
             return -1;
@@ -140,7 +140,7 @@ static int copy_links(const struct original *original, DIR *from, const char *to
         char path[PATH_MAX];
 
         if (readlinkat(dirfd(from), name, target, sizeof(target) - 1) < 0 ||
-            (from == original->folder && is_absent(original, name)))
+            (from == original->directory && is_absent(original, name)))
             continue;
         snprintf(path, sizeof(path), "%s/%s", to, name);
         if (symlink(target, path) < 0 || (access(path, F_OK) < 0 && unlink(path) < 0))
@@ -151,11 +151,11 @@ static int copy_links(const struct original *original, DIR *from, const char *to
 
 static int copy_by_path(const struct original *original)
 {
-    static const char path[] = DRI_FOLDER "/" BY_PATH;
+    static const char path[] = DRI_DIRECTORY "/" BY_PATH;
     static const mode_t mode = 0755;
     char source[PATH_MAX];
 
-    snprintf(source, sizeof(source), "/proc/self/fd/%d/" BY_PATH, dirfd(original->folder));
+    snprintf(source, sizeof(source), "/proc/self/fd/%d/" BY_PATH, dirfd(original->directory));
     DIR *links = opendir(source);
     if (links == NULL)
         return errno == ENOENT ? 0 : fail(original->error, "reading", path);
@@ -169,12 +169,12 @@ static int copy_by_path(const struct original *original)
 }
 
 /*
- * Only the mount that holds the folder stops passing its changes on. What a task mounts elsewhere,
- * such as an image through FUSE, must still reach the other tasks.
+ * Only the mount that holds the directory stops passing its changes on. What a task mounts
+ * elsewhere, such as an image through FUSE, must still reach the other tasks.
  */
 static int keep_cover_from_node(void)
 {
-    static const char *const holders[] = {DRI_FOLDER, "/dev", "/"};
+    static const char *const holders[] = {DRI_DIRECTORY, "/dev", "/"};
 
     for (size_t index = 0; index < COUNT_OF(holders); index++) {
         if (mount(NULL, holders[index], NULL, MS_SLAVE, NULL) == 0)
@@ -194,18 +194,20 @@ static int cover(struct original *original)
 {
     sycldev_error *error = original->error;
 
-    /* A mount can be bound only from the caller's own namespace, so the folder is opened anew. */
-    original->folder = opendir(DRI_FOLDER);
-    if (original->folder == NULL)
-        return fail(error, "reading", DRI_FOLDER);
+    /* A mount can be bound only from the caller's own namespace, so the directory is opened anew.
+     */
+    original->directory = opendir(DRI_DIRECTORY);
+    if (original->directory == NULL)
+        return fail(error, "reading", DRI_DIRECTORY);
 
     int result = 1;
-    if (mount("sycl", DRI_FOLDER, "tmpfs", MS_NOSUID | MS_NOEXEC, "mode=755") < 0)
-        result = fail_unless_denied(error, "covering", DRI_FOLDER);
-    else if (bind_files(original) < 0 || copy_links(original, original->folder, DRI_FOLDER) < 0 ||
+    if (mount("sycl", DRI_DIRECTORY, "tmpfs", MS_NOSUID | MS_NOEXEC, "mode=755") < 0)
+        result = fail_unless_denied(error, "covering", DRI_DIRECTORY);
+    else if (bind_files(original) < 0 ||
+             copy_links(original, original->directory, DRI_DIRECTORY) < 0 ||
              copy_by_path(original) < 0)
         result = -1;
-    closedir(original->folder);
+    closedir(original->directory);
     return result;
 }
 
@@ -213,12 +215,12 @@ int dri_make_private(const struct sycldev_inventory *inventory,
                      const struct confinement *confinement, ino_t node_namespace,
                      sycldev_error *error)
 {
-    struct original original = {opendir(DRI_FOLDER), inventory, confinement, error};
+    struct original original = {opendir(DRI_DIRECTORY), inventory, confinement, error};
 
-    if (original.folder == NULL)
-        return errno == ENOENT ? 0 : fail(error, "reading", DRI_FOLDER);
+    if (original.directory == NULL)
+        return errno == ENOENT ? 0 : fail(error, "reading", DRI_DIRECTORY);
     const bool is_needed = has_absent_files(&original);
-    closedir(original.folder);
+    closedir(original.directory);
     if (!is_needed)
         return 0;
 

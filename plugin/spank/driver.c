@@ -32,7 +32,7 @@ static int ask_render_node(const char *file)
     return failure;
 }
 
-int driver_check_share(const struct step *step, const struct silicon *share, sycldev_error *error)
+int driver_check_share(const struct step *step, const struct tile_set *share, sycldev_error *error)
 {
     for (size_t index = 0; index < step->inventory->card_count; index++) {
         const struct card *card = &step->inventory->cards[index];

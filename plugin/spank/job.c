@@ -9,7 +9,7 @@
 
 /* The job's units on this node. */
 struct job_units {
-    struct bits bits;
+    struct gres_bitmap bits;
     bool were_asked_for; /* otherwise they came with the whole node */
 };
 
@@ -53,7 +53,7 @@ static int read_units(struct job_units *units, const job_info_t *job,
     if (!units->were_asked_for) {
         const bool has_all = job->shared == JOB_SHARED_NONE && lists_gres(job->gres_total, name);
 
-        for (size_t bit = 0; bit < state->facts.allotment.count; bit++)
+        for (size_t bit = 0; bit < state->facts.gres_map.count; bit++)
             units->bits.set[bit] = has_all;
         return 0;
     }
@@ -63,7 +63,7 @@ static int read_units(struct job_units *units, const job_info_t *job,
         span_of(position < job->gres_detail_cnt ? job->gres_detail_str[position] : NULL);
 
     for (struct gres_item item; gres_list_next(&rest, &item);)
-        for (unsigned bit = 0; span_is(item.name, name) && bit < UNITS_MAX; bit++)
+        for (unsigned bit = 0; span_equals_nocase(item.name, name) && bit < UNITS_MAX; bit++)
             units->bits.set[bit] = units->bits.set[bit] || gres_item_has_index(&item, bit);
     return 0;
 }
@@ -72,7 +72,7 @@ static int ask_units(struct job_units *units, uint32_t job_id, uint16_t detail,
                      const struct node_state *state, sycldev_error *error)
 {
     job_info_msg_t *answer = NULL;
-    const job_info_t *job = grant_load_job(&answer, job_id, detail);
+    const job_info_t *job = allocation_load_job(&answer, job_id, detail);
 
     *units = (struct job_units){0};
     if (answer == NULL)
@@ -83,7 +83,7 @@ static int ask_units(struct job_units *units, uint32_t job_id, uint16_t detail,
     return status;
 }
 
-static int add_whole_node(struct bits *bits, uint32_t job_id, const struct node_state *state,
+static int add_whole_node(struct gres_bitmap *bits, uint32_t job_id, const struct node_state *state,
                           sycldev_error *error)
 {
     struct job_units units;
@@ -95,13 +95,13 @@ static int add_whole_node(struct bits *bits, uint32_t job_id, const struct node_
     return 0;
 }
 
-static bool has_model_of(const struct bits *bits, size_t wanted, const struct node_state *state)
+static bool has_model_of(const struct gres_bitmap *bits, size_t wanted,
+                         const struct node_state *state)
 {
-    const struct unit *units = state->facts.allotment.units;
+    const struct unit *units = state->facts.gres_map.units;
     const struct card *cards = state->inventory->cards;
 
-    for (size_t bit = 0; units[wanted].card < CARDS_MAX && bit < state->facts.allotment.count;
-         bit++)
+    for (size_t bit = 0; units[wanted].card < CARDS_MAX && bit < state->facts.gres_map.count; bit++)
         if (bits->set[bit] && units[bit].card < CARDS_MAX &&
             strcmp(cards[units[bit].card].model, cards[units[wanted].card].model) == 0)
             return true;
@@ -112,10 +112,11 @@ static bool has_model_of(const struct bits *bits, size_t wanted, const struct no
  * Slurm's _set_step_gres_bit_alloc runs once for the units beside the step's cores and once for the
  * rest. Under --overlap, up to 24.11, the second run takes the same units again.
  */
-static void add_repeated_units(struct bits *bits, size_t wanted, const struct job_units *units,
-                               const struct node_state *state)
+static void add_repeated_units(struct gres_bitmap *bits, size_t wanted,
+                               const struct job_units *units, const struct node_state *state)
 {
-    for (size_t bit = 0; bit < state->facts.allotment.count && bits_count(bits) < wanted; bit++)
+    for (size_t bit = 0; bit < state->facts.gres_map.count && gres_bitmap_count(bits) < wanted;
+         bit++)
         bits->set[bit] = bits->set[bit] || (units->bits.set[bit] && has_model_of(bits, bit, state));
 }
 
@@ -127,33 +128,34 @@ static bool has_count_of_job(char **environment, const struct job_request *reque
            job.per == request->per;
 }
 
-void job_complete_grant(struct grant *grant, struct node_state *state, char **environment,
-                        const struct job_request *request, uint32_t job_id)
+void job_complete_allocation(struct allocation *allocation, struct node_state *state,
+                             char **environment, const struct job_request *request, uint32_t job_id)
 {
-    const size_t granted = bits_count(&grant->bits);
-    const size_t wanted =
-        grant->least_units > state->granted_count ? grant->least_units : state->granted_count;
+    const size_t granted = gres_bitmap_count(&allocation->bits);
+    const size_t wanted = allocation->least_units > state->granted_count ? allocation->least_units
+                                                                         : state->granted_count;
     /* Only GRES gpu's own plugin could open more of its files in a cgroup. */
     const bool may_add =
-        state->scope == SCOPE_STEP && (state->facts.gres == GRES_SYCL || !grant->is_confined);
+        state->scope == SCOPE_STEP && (state->facts.gres == GRES_SYCL || !allocation->is_confined);
     sycldev_error error = {""};
     struct job_units units;
 
-    if (state->facts.gres == GRES_NONE || state->facts.allotment.count == 0)
+    if (state->facts.gres == GRES_NONE || state->facts.gres_map.count == 0)
         return;
     if (granted == 0 && may_add && request->count == 0 &&
         environment_find(environment, JOB_ENV_INHERIT) != NULL) {
-        add_whole_node(&grant->bits, job_id, state, &error);
+        add_whole_node(&allocation->bits, job_id, state, &error);
     } else if (granted > 0 && granted < wanted &&
                ask_units(&units, job_id, SHOW_DETAIL, state, &error) == 0) {
         /* scontrol update may have lowered the job's count since the submission. */
-        if (bits_count(&units.bits) > 0 && has_count_of_job(environment, request))
-            grant->least_units = lesser(grant->least_units, bits_count(&units.bits));
+        if (gres_bitmap_count(&units.bits) > 0 && has_count_of_job(environment, request))
+            allocation->least_units =
+                minimum(allocation->least_units, gres_bitmap_count(&units.bits));
         if (may_add)
-            add_repeated_units(&grant->bits, wanted, &units, state);
+            add_repeated_units(&allocation->bits, wanted, &units, state);
     }
     if (error.text[0] != '\0')
         slurm_error("sycl: %s", error.text);
     for (size_t bit = 0; state->facts.gres == GRES_SYCL && bit < UNITS_MAX; bit++)
-        state->added.set[bit] = grant->bits.set[bit] && !state->granted.set[bit];
+        state->added.set[bit] = allocation->bits.set[bit] && !state->granted.set[bit];
 }

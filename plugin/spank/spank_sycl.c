@@ -39,7 +39,7 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
     const spank_context_t context = spank_context();
     sycldev_error error;
 
-    if (context == S_CTX_SLURMD && grant_find_state(&error) == NULL)
+    if (context == S_CTX_SLURMD && allocation_find_state(&error) == NULL)
         slurm_error("sycl: %s", error.text);
     if (context == S_CTX_SLURMD || context == S_CTX_JOB_SCRIPT)
         return 0;

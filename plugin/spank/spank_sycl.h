@@ -19,34 +19,35 @@ void step_finish(void);
 /* spank_sycl_grant.c: what Slurm granted, under each kind of GRES. */
 
 /* The state of the gres_sycl that this process has loaded, or NULL. */
-struct node_state *grant_find_state(sycldev_error *error);
+struct node_state *allocation_find_state(sycldev_error *error);
 
-struct grant {
-    struct bits bits;
+struct allocation {
+    struct gres_bitmap bits;
     bool is_confined;   /* by ConstrainDevices */
     size_t least_units; /* how many of them must meet the request */
 };
 
 /* Call these two before the tasks are forked. The second fills in all of step but its request. */
-int grant_read(struct grant *grant, const struct node_state *state, char **environment,
-               sycldev_error *error);
-int grant_describe_step(struct grant *grant, const struct node_state *state,
-                        const struct job_request *request, struct step *step, sycldev_error *error);
+int allocation_read(struct allocation *allocation, const struct node_state *state,
+                    char **environment, sycldev_error *error);
+int allocation_describe_step(struct allocation *allocation, const struct node_state *state,
+                             const struct job_request *request, struct step *step,
+                             sycldev_error *error);
 /* Call in a task: whether Slurm's own binding narrows its grant, and to what. */
-bool grant_read_task(const struct grant *grant, const struct node_state *state, char **environment,
-                     struct task_bits *task);
+bool allocation_read_task(const struct allocation *allocation, const struct node_state *state,
+                          char **environment, struct usable_gres *task);
 /*
  * Asks the controller for the job; detail is 0 or SHOW_DETAIL. The result lies in *answer, which
  * the caller frees, and which is NULL if the call failed. Returns NULL if there is no such job in
  * it.
  */
-const job_info_t *grant_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail);
+const job_info_t *allocation_load_job(job_info_msg_t **answer, uint32_t job_id, uint16_t detail);
 /* For when gres_sycl is not there to say. False only if the controller answers that it has none. */
-bool grant_may_hold_units(uint32_t job_id);
+bool allocation_may_hold_units(uint32_t job_id);
 /* Asks it for the request in the job's AdminComment. False if there is none, or no answer. */
-bool grant_ask_request(uint32_t job_id, struct job_request *request);
+bool allocation_ask_request(uint32_t job_id, struct job_request *request);
 /* True only if it says so. The components of a heterogeneous job may hold units for each other. */
-bool grant_job_holds_none(uint32_t job_id, const char *gres_name);
+bool allocation_job_holds_none(uint32_t job_id, const char *gres_name);
 
 /* spank_sycl_dri.c */
 
@@ -63,7 +64,7 @@ int dri_make_private(const struct sycldev_inventory *inventory,
 /* spank_sycl_driver.c */
 
 /* In a task: fails if the kernel no longer serves a card of its share. */
-int driver_check_share(const struct step *step, const struct silicon *share, sycldev_error *error);
+int driver_check_share(const struct step *step, const struct tile_set *share, sycldev_error *error);
 
 /* spank_sycl_job.c */
 
@@ -71,8 +72,9 @@ int driver_check_share(const struct step *step, const struct silicon *share, syc
  * Adds the job's units that Slurm has left out of a step: those of an exclusive job that asked for
  * none, and those that an --overlap step was counted for. It must run before the step has a cgroup.
  */
-void job_complete_grant(struct grant *grant, struct node_state *state, char **environment,
-                        const struct job_request *request, uint32_t job_id);
+void job_complete_allocation(struct allocation *allocation, struct node_state *state,
+                             char **environment, const struct job_request *request,
+                             uint32_t job_id);
 
 /* spank_sycl_weakness.c */
 
@@ -80,21 +82,22 @@ void job_complete_grant(struct grant *grant, struct node_state *state, char **en
  * After a grant has missed its request: if the node is weaker than its record, drains it, and
  * requeues the batch job unless that is 0.
  */
-void weakness_drain(const struct node_state *state, uint32_t batch_job);
+void config_mismatch_drain(const struct node_state *state, uint32_t batch_job);
 
 /* spank_sycl_roster.c: memory that slurmstepd shares with its tasks until they exec. */
 
-struct roster;
+struct task_table;
 
-struct roster *roster_new(size_t tasks, sycldev_error *error);
-void roster_free(struct roster *roster);
+struct task_table *task_table_new(size_t tasks, sycldev_error *error);
+void task_table_free(struct task_table *task_table);
 /* In slurmstepd, for each task once it is bound to its CPUs. The last one divides the grant. */
-void roster_enter(struct roster *roster, const struct binding *binding, size_t task, pid_t pid);
+void task_table_set_cpus(struct task_table *task_table, const struct binding *binding, size_t task,
+                         pid_t pid);
 /* In every task, or in none: says what Slurm's binding left to it. */
-void roster_declare(struct roster *roster, size_t task, const struct silicon *part);
+void task_table_set_gres(struct task_table *task_table, size_t task, const struct tile_set *part);
 /* In a task. With a part, it waits for all tasks to declare, and divides it among those that have
  * it. */
-int roster_share(struct roster *roster, const struct binding *binding, size_t task,
-                 const struct silicon *part, struct share *share, sycldev_error *error);
+int task_table_get_share(struct task_table *task_table, const struct binding *binding, size_t task,
+                         const struct tile_set *part, struct share *share, sycldev_error *error);
 
 #endif

@@ -25,12 +25,12 @@ struct board {
 };
 
 /* Private to each process. */
-struct roster {
+struct task_table {
     size_t tasks;
     struct board *board;
     cpu_set_t *cpus; /* these three lie in the shared memory */
     struct share *shares;
-    struct silicon *parts;
+    struct tile_set *parts;
 
     size_t entered; /* these three are slurmstepd's, which copies the arrays once they are full */
     cpu_set_t *draft_cpus;
@@ -40,89 +40,92 @@ struct roster {
 static size_t board_bytes(size_t tasks)
 {
     return sizeof(struct board) +
-           tasks * (sizeof(cpu_set_t) + sizeof(struct share) + sizeof(struct silicon));
+           tasks * (sizeof(cpu_set_t) + sizeof(struct share) + sizeof(struct tile_set));
 }
 
-struct roster *roster_new(size_t tasks, sycldev_error *error)
+struct task_table *task_table_new(size_t tasks, sycldev_error *error)
 {
-    struct roster *roster =
-        calloc(1, sizeof(*roster) + tasks * (sizeof(cpu_set_t) + sizeof(struct share)));
-    struct board *board = roster == NULL ? MAP_FAILED
-                                         : mmap(NULL, board_bytes(tasks), PROT_READ | PROT_WRITE,
-                                                MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct task_table *task_table =
+        calloc(1, sizeof(*task_table) + tasks * (sizeof(cpu_set_t) + sizeof(struct share)));
+    struct board *board = task_table == NULL
+                              ? MAP_FAILED
+                              : mmap(NULL, board_bytes(tasks), PROT_READ | PROT_WRITE,
+                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
     if (board == MAP_FAILED) {
-        free(roster);
+        free(task_table);
         (void)error_no_memory(error);
         return NULL;
     }
     sem_init(&board->all_declared, true, 0);
-    roster->tasks = tasks;
-    roster->board = board;
-    roster->cpus = (cpu_set_t *)(board + 1);
-    roster->shares = (struct share *)(roster->cpus + tasks);
-    roster->parts = (struct silicon *)(roster->shares + tasks);
-    roster->draft_cpus = (cpu_set_t *)(roster + 1);
-    roster->draft_shares = (struct share *)(roster->draft_cpus + tasks);
-    return roster;
+    task_table->tasks = tasks;
+    task_table->board = board;
+    task_table->cpus = (cpu_set_t *)(board + 1);
+    task_table->shares = (struct share *)(task_table->cpus + tasks);
+    task_table->parts = (struct tile_set *)(task_table->shares + tasks);
+    task_table->draft_cpus = (cpu_set_t *)(task_table + 1);
+    task_table->draft_shares = (struct share *)(task_table->draft_cpus + tasks);
+    return task_table;
 }
 
-void roster_free(struct roster *roster)
+void task_table_free(struct task_table *task_table)
 {
-    if (roster != NULL)
-        munmap(roster->board, board_bytes(roster->tasks));
-    free(roster);
+    if (task_table != NULL)
+        munmap(task_table->board, board_bytes(task_table->tasks));
+    free(task_table);
 }
 
-void roster_enter(struct roster *roster, const struct binding *binding, size_t task, pid_t pid)
+void task_table_set_cpus(struct task_table *task_table, const struct binding *binding, size_t task,
+                         pid_t pid)
 {
     /* On failure the set stays empty, which only costs locality. */
-    sched_getaffinity(pid, sizeof(cpu_set_t), &roster->draft_cpus[task]);
-    if (++roster->entered != roster->tasks)
+    sched_getaffinity(pid, sizeof(cpu_set_t), &task_table->draft_cpus[task]);
+    if (++task_table->entered != task_table->tasks)
         return;
-    binding_divide(binding, NULL, roster->draft_cpus, roster->tasks, roster->draft_shares);
-    memcpy(roster->cpus, roster->draft_cpus, roster->tasks * sizeof(cpu_set_t));
-    memcpy(roster->shares, roster->draft_shares, roster->tasks * sizeof(struct share));
-    roster->board->is_divided = true;
+    binding_divide(binding, NULL, task_table->draft_cpus, task_table->tasks,
+                   task_table->draft_shares);
+    memcpy(task_table->cpus, task_table->draft_cpus, task_table->tasks * sizeof(cpu_set_t));
+    memcpy(task_table->shares, task_table->draft_shares, task_table->tasks * sizeof(struct share));
+    task_table->board->is_divided = true;
 }
 
-void roster_declare(struct roster *roster, size_t task, const struct silicon *part)
+void task_table_set_gres(struct task_table *task_table, size_t task, const struct tile_set *part)
 {
     if (part != NULL)
-        roster->parts[task] = *part;
-    if (atomic_fetch_add(&roster->board->declared, 1) + 1 < roster->tasks)
+        task_table->parts[task] = *part;
+    if (atomic_fetch_add(&task_table->board->declared, 1) + 1 < task_table->tasks)
         return;
-    for (size_t waiter = 0; waiter < roster->tasks; waiter++)
-        sem_post(&roster->board->all_declared);
+    for (size_t waiter = 0; waiter < task_table->tasks; waiter++)
+        sem_post(&task_table->board->all_declared);
 }
 
-static int await_declarations(struct roster *roster, sycldev_error *error)
+static int await_declarations(struct task_table *task_table, sycldev_error *error)
 {
     const struct timespec deadline = {.tv_sec = time(NULL) + DECLARE_SECONDS};
 
-    while (sem_timedwait(&roster->board->all_declared, &deadline) < 0) {
+    while (sem_timedwait(&task_table->board->all_declared, &deadline) < 0) {
         if (errno != EINTR)
             return error_set(error, "cannot divide the devices: another task did not start");
     }
     return 0;
 }
 
-static int share_part(const struct roster *roster, const struct binding *binding, size_t task,
-                      struct share *share, sycldev_error *error)
+static int share_part(const struct task_table *task_table, const struct binding *binding,
+                      size_t task, struct share *share, sycldev_error *error)
 {
-    const struct silicon *part = &roster->parts[task];
+    const struct tile_set *part = &task_table->parts[task];
     const size_t size = binding->step->inventory->card_count * sizeof(part->tiles[0]);
-    cpu_set_t *cpus = malloc(roster->tasks * sizeof(*cpus));
-    struct share *shares = malloc(roster->tasks * sizeof(*shares));
+    cpu_set_t *cpus = malloc(task_table->tasks * sizeof(*cpus));
+    struct share *shares = malloc(task_table->tasks * sizeof(*shares));
     const int result = cpus != NULL && shares != NULL ? 0 : error_no_memory(error);
     size_t peers = 0;
     size_t place = 0;
 
-    for (size_t other = 0; result == 0 && other < roster->tasks; other++) {
+    for (size_t other = 0; result == 0 && other < task_table->tasks; other++) {
         if (other == task)
             place = peers;
-        if (memcmp(&roster->parts[other], part, size) == 0)
-            cpus[peers++] = roster->cpus[other];
+        if (memcmp(&task_table->parts[other], part, size) == 0)
+            cpus[peers++] = task_table->cpus[other];
     }
     if (result == 0) {
         binding_divide(binding, part, cpus, peers, shares);
@@ -133,19 +136,19 @@ static int share_part(const struct roster *roster, const struct binding *binding
     return result;
 }
 
-int roster_share(struct roster *roster, const struct binding *binding, size_t task,
-                 const struct silicon *part, struct share *share, sycldev_error *error)
+int task_table_get_share(struct task_table *task_table, const struct binding *binding, size_t task,
+                         const struct tile_set *part, struct share *share, sycldev_error *error)
 {
-    if (!roster->board->is_divided)
+    if (!task_table->board->is_divided)
         return error_set(error, "cannot divide the devices: slurmstepd did not list the tasks");
     if (part == NULL) {
-        *share = roster->shares[task];
+        *share = task_table->shares[task];
         return 0;
     }
     binding_divide(binding, part, NULL, 1, share);
     if (share->count <= 1)
         return 0;
-    if (await_declarations(roster, error) < 0)
+    if (await_declarations(task_table, error) < 0)
         return -1;
-    return share_part(roster, binding, task, share, error);
+    return share_part(task_table, binding, task, share, error);
 }

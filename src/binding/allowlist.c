@@ -58,21 +58,22 @@ static bool holds(struct span key, struct span value, const struct sycldev_devic
     char vendor[WORD_MAX] = "";
 
     text_append(vendor, sizeof(vendor), "0x%" PRIx32, card->vendor_id);
-    if (span_is(key, "BackendName"))
-        return span_is(value, backend_names[device->backend]);
-    if (span_is(key, "DeviceType"))
+    if (span_equals_nocase(key, "BackendName"))
+        return span_equals_nocase(value, backend_names[device->backend]);
+    if (span_equals_nocase(key, "DeviceType"))
         return card->type == SYCLDEV_TYPE_ACCELERATOR
-                   ? span_is(value, "acc") || span_is(value, "fpga")
-                   : span_is(value, type_names[card->type]);
-    if (span_is(key, "DeviceVendorId"))
-        return span_is(value, vendor);
-    if (span_is(key, "DeviceName"))
+                   ? span_equals_nocase(value, "acc") || span_equals_nocase(value, "fpga")
+                   : span_equals_nocase(value, type_names[card->type]);
+    if (span_equals_nocase(key, "DeviceVendorId"))
+        return span_equals_nocase(value, vendor);
+    if (span_equals_nocase(key, "DeviceName"))
         return matches(value, device->name);
-    if (span_is(key, "DriverVersion"))
+    if (span_equals_nocase(key, "DriverVersion"))
         return matches(value, device->driver_version);
-    if (span_is(key, "PlatformName"))
+    if (span_equals_nocase(key, "PlatformName"))
         return matches(value, device_platform(device)->name);
-    return span_is(key, "PlatformVersion") && matches(value, device_platform(device)->version);
+    return span_equals_nocase(key, "PlatformVersion") &&
+           matches(value, device_platform(device)->version);
 }
 
 bool allowlist_admits(const char *list, const struct sycldev_device *device)
@@ -103,27 +104,28 @@ int allowlist_check(char *const *environment, const struct binding *binding,
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
     const char *list = environment_find(environment, ALLOWLIST_VARIABLE);
-    bool has_stand_in = binding->stand_in == SYCLDEV_TYPE_ALL;
-    struct view view;
+    bool has_host_device = binding->host_device == SYCLDEV_TYPE_ALL;
+    struct visibility visibility;
 
     if (list == NULL)
         return 0;
-    if (view_build(&view, binding, task, error) < 0)
+    if (visibility_build(&visibility, binding, task, error) < 0)
         return -1;
     for (size_t index = 0; index < inventory->device_count; index++) {
         const struct sycldev_device *device = &inventory->devices[index];
         const struct card *card = device_card(device);
 
         if (!card_is_schedulable(card))
-            has_stand_in |= binding->backends[device->card] != 0 && allowlist_admits(list, device);
-        else if ((view.chosen[device->card] & BIT(device->backend)) &&
+            has_host_device |=
+                binding->backends[device->card] != 0 && allowlist_admits(list, device);
+        else if ((visibility.chosen[device->card] & BIT(device->backend)) &&
                  !allowlist_admits(list, device))
             return error_set(error,
                              ALLOWLIST_VARIABLE " hides the granted %s at %s on %s: unset it, or "
                                                 "ask for the devices that it allows",
                              card->model, card->pci, backend_names[device->backend]);
     }
-    return has_stand_in ? 0
-                        : error_set(error, ALLOWLIST_VARIABLE " hides the %s that was asked for",
-                                    type_names[binding->stand_in]);
+    return has_host_device ? 0
+                           : error_set(error, ALLOWLIST_VARIABLE " hides the %s that was asked for",
+                                       type_names[binding->host_device]);
 }

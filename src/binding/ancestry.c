@@ -86,7 +86,7 @@ void ancestry_read(struct ancestry *ancestry)
     }
 }
 
-void ancestry_clear(struct ancestry *ancestry)
+void ancestry_fini(struct ancestry *ancestry)
 {
     while (ancestry->count > 1)
         free_environment(ancestry->environments[--ancestry->count]);

@@ -25,6 +25,6 @@ struct ancestry {
 
 /* What cannot be read is left out, as in a container with process ids of its own. */
 void ancestry_read(struct ancestry *ancestry);
-void ancestry_clear(struct ancestry *ancestry);
+void ancestry_fini(struct ancestry *ancestry);
 
 #endif

@@ -16,41 +16,42 @@ enum hierarchy step_hierarchy(const struct step *step)
     return request_hierarchy(step->request, hierarchy);
 }
 
-static struct outlook step_outlook(const struct step *step)
+static struct device_granularity step_granularity(const struct step *step)
 {
     const struct sycldev_inventory *inventory = step->inventory;
-    struct outlook outlook = {
+    struct device_granularity granularity = {
         .hierarchy = step_hierarchy(step),
         .by_tile = step->unit_is_tile || step->bind.grain == BIND_TILE,
     };
 
     for (size_t card = 0; card < inventory->card_count; card++) {
-        const uint16_t tiles = step->grant.tiles[card];
-        outlook.by_tile |= tiles != 0 && tiles != card_tiles(&inventory->cards[card]);
+        const uint16_t tiles = step->allocation.tiles[card];
+        granularity.by_tile |= tiles != 0 && tiles != card_tiles(&inventory->cards[card]);
     }
-    return outlook;
+    return granularity;
 }
 
 static uint8_t serving_backends(const struct binding *binding, size_t card)
 {
     const struct step *step = binding->step;
 
-    if (step->offer->excluded[card])
+    if (step->gres_devices->excluded[card])
         return 0;
-    return (uint8_t)(request_card_backends(step->request, step->inventory, card, binding->outlook) &
-                     ~(unsigned)step->barred[card]);
+    return (
+        uint8_t)(request_card_backends(step->request, step->inventory, card, binding->granularity) &
+                 ~(unsigned)step->denied_backends[card]);
 }
 
-static size_t count_units(const struct step *step, const struct silicon *silicon)
+static size_t count_units(const struct step *step, const struct tile_set *tile_set)
 {
     size_t count = 0;
 
-    for (size_t unit = 0; unit < step->offer->unit_count; unit++)
-        count += silicon_touches(silicon, step->inventory, step->offer->units[unit]);
+    for (size_t unit = 0; unit < step->gres_devices->unit_count; unit++)
+        count += tile_set_touches(tile_set, step->inventory, step->gres_devices->units[unit]);
     return count;
 }
 
-static bool find_stand_in(struct binding *binding)
+static bool find_host_device(struct binding *binding)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
 
@@ -58,28 +59,28 @@ static bool find_stand_in(struct binding *binding)
         if (card_is_schedulable(&inventory->cards[card]))
             continue;
         binding->backends[card] = serving_backends(binding, card);
-        if (binding->backends[card] != 0 && binding->stand_in != SYCLDEV_TYPE_CPU)
-            binding->stand_in = inventory->cards[card].type;
+        if (binding->backends[card] != 0 && binding->host_device != SYCLDEV_TYPE_CPU)
+            binding->host_device = inventory->cards[card].type;
     }
-    return binding->stand_in != SYCLDEV_TYPE_ALL;
+    return binding->host_device != SYCLDEV_TYPE_ALL;
 }
 
 static int report_shortfall(const struct binding *binding, size_t usable, sycldev_error *error)
 {
     const struct step *step = binding->step;
     const struct sycldev_inventory *inventory = step->inventory;
-    const size_t granted = count_units(step, &step->grant);
-    struct miss miss = {0};
+    const size_t granted = count_units(step, &step->allocation);
+    struct mismatch mismatch = {0};
 
     for (size_t card = 0; card < inventory->card_count; card++) {
         const bool candidate = card_is_schedulable(&inventory->cards[card])
-                                   ? step->grant.tiles[card] != 0
+                                   ? step->allocation.tiles[card] != 0
                                    : usable == 0;
-        if (candidate && binding->backends[card] == 0 && !step->offer->excluded[card])
-            miss_consider_card(&miss, step->request, inventory, card, binding->outlook);
+        if (candidate && binding->backends[card] == 0 && !step->gres_devices->excluded[card])
+            mismatch_consider_card(&mismatch, step->request, inventory, card, binding->granularity);
     }
-    if (miss.closest != NULL && miss.failed_terms > 0) {
-        miss_report(&miss, step->request, error);
+    if (mismatch.closest != NULL && mismatch.failed_terms > 0) {
+        mismatch_report(&mismatch, step->request, error);
         if (usable > 0)
             error_prefix(error, "%zu of the %zu units asked for meet the request; of the rest",
                          usable, step->least_units);
@@ -94,18 +95,18 @@ static int report_shortfall(const struct binding *binding, size_t usable, syclde
 
 int binding_prepare(struct binding *binding, const struct step *step, sycldev_error *error)
 {
-    *binding = (struct binding){.step = step, .outlook = step_outlook(step)};
+    *binding = (struct binding){.step = step, .granularity = step_granularity(step)};
 
     for (size_t card = 0; card < step->inventory->card_count; card++) {
-        if (step->grant.tiles[card] != 0)
+        if (step->allocation.tiles[card] != 0)
             binding->backends[card] = serving_backends(binding, card);
         if (binding->backends[card] != 0)
-            binding->usable.tiles[card] = step->grant.tiles[card];
+            binding->usable.tiles[card] = step->allocation.tiles[card];
     }
 
     const size_t usable = count_units(step, &binding->usable);
     const bool has_request = request_term_count(step->request) > 0;
-    if (usable == 0 && has_request && find_stand_in(binding))
+    if (usable == 0 && has_request && find_host_device(binding))
         return 0;
     if (usable < step->least_units || (usable == 0 && has_request))
         return report_shortfall(binding, usable, error);
@@ -125,7 +126,7 @@ static void describe_card(const struct card *card, unsigned tiles, char *buffer,
     }
 }
 
-void binding_describe(const struct binding *binding, const struct silicon *share, unsigned rank,
+void binding_describe(const struct binding *binding, const struct tile_set *share, unsigned rank,
                       const cpu_set_t *cpus, char *buffer, size_t size)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
@@ -148,6 +149,6 @@ void binding_describe(const struct binding *binding, const struct silicon *share
     }
     if (described == 0)
         text_append(buffer, size, ": %s",
-                    binding->stand_in == SYCLDEV_TYPE_ALL ? "no device"
-                                                          : type_names[binding->stand_in]);
+                    binding->host_device == SYCLDEV_TYPE_ALL ? "no device"
+                                                             : type_names[binding->host_device]);
 }

@@ -17,8 +17,8 @@
 /* What the tasks of a step have in common on one node. It borrows all that it points to. */
 struct step {
     const struct sycldev_inventory *inventory;
-    const struct offer *offer;
-    struct silicon grant;
+    const struct gres_devices *gres_devices;
+    struct tile_set allocation;
     const struct sycldev_request *request; /* never NULL; the empty request if there is none */
     size_t least_units;                    /* how many of the granted units must meet it */
     struct bind_option bind;
@@ -28,7 +28,8 @@ struct step {
     const char *user_selector;  /* ONEAPI_DEVICE_SELECTOR, likewise */
     bool selector_is_stale;     /* whether that is only what an enclosing job was given */
     bool unmanaged[CARDS_MAX];  /* cards that something else hands out, or nothing does */
-    uint8_t barred[CARDS_MAX];  /* backends that must not show a card, whatever the request */
+    uint8_t
+        denied_backends[CARDS_MAX]; /* backends that must not show a card, whatever the request */
 };
 
 /* The request's hierarchy, else the user's, else the site's. */
@@ -36,11 +37,11 @@ enum hierarchy step_hierarchy(const struct step *step);
 
 struct binding {
     const struct step *step;
-    struct outlook outlook;
-    struct silicon usable;       /* the part of the grant that meets the request */
+    struct device_granularity granularity;
+    struct tile_set usable;      /* the part of the grant that meets the request */
     uint8_t backends[CARDS_MAX]; /* on which each card does; not 0 for a CPU that stands in */
-    sycldev_type stand_in;       /* CPU, or ACCELERATOR for an emulator, if no unit is usable and
-                                    the request takes one of those; otherwise ALL */
+    sycldev_type host_device;    /* CPU, or ACCELERATOR for an emulator, if no unit is usable and
+                                 the request takes one of those; otherwise ALL */
 };
 
 /* Fails, naming the term at fault, if the request is not met. step must outlive the binding. */
@@ -57,19 +58,19 @@ struct share {
  * that they are bound to; cpus is NULL if those are unknown. part is what Slurm's own binding left
  * to these tasks, or NULL for the whole grant. Without a binding, every task gets all of it.
  */
-void binding_divide(const struct binding *binding, const struct silicon *part,
+void binding_divide(const struct binding *binding, const struct tile_set *part,
                     const cpu_set_t *cpus, size_t tasks, struct share *shares);
 
 /* The hardware of one of those shares, given the same part. */
-void binding_share(const struct binding *binding, const struct silicon *part, struct share share,
-                   struct silicon *silicon);
+void binding_share(const struct binding *binding, const struct tile_set *part, struct share share,
+                   struct tile_set *tile_set);
 
 enum {
     DESCRIPTION_MAX = 4096,
 };
 
 /* For "verbose": "rank 3: cores 8-11: max1550 0000:3a:00.0 tile 1", and any NUMA mismatch. */
-void binding_describe(const struct binding *binding, const struct silicon *share, unsigned rank,
+void binding_describe(const struct binding *binding, const struct tile_set *share, unsigned rank,
                       const cpu_set_t *cpus, char *buffer, size_t size);
 
 #endif

@@ -5,7 +5,7 @@
 
 const char *dri_name(const char *file)
 {
-    static const char prefix[] = DRI_FOLDER "/";
+    static const char prefix[] = DRI_DIRECTORY "/";
 
     return strncmp(file, prefix, strlen(prefix)) == 0 ? file + strlen(prefix) : NULL;
 }
@@ -39,7 +39,7 @@ void confinement_plan(struct confinement *confinement, const struct binding *bin
         confinement->absent[index] = card->file[0] != '\0' && !is_needed(binding, index);
         manages_intel |= card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU &&
                          card_is_schedulable(card) && !step->unmanaged[index] &&
-                         !step->offer->excluded[index];
+                         !step->gres_devices->excluded[index];
     }
     /* A job's own, newer driver would show such a GPU, and count it in the mask. */
     for (size_t index = 0; index < inventory->unclaimed_count; index++)

@@ -5,7 +5,7 @@
 
 #include "binding/binding.h"
 
-#define DRI_FOLDER "/dev/dri"
+#define DRI_DIRECTORY "/dev/dri"
 
 struct confinement {
     bool absent[CARDS_MAX];           /* by the inventory's cards */

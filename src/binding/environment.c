@@ -27,7 +27,7 @@ struct writer {
     const struct binding *binding;
     const struct sycldev_inventory *inventory;
     const struct task *task;
-    struct view view;
+    struct visibility visibility;
 };
 
 static void start(struct environment *environment)
@@ -49,9 +49,9 @@ static bool is_blank(const struct environment *environment)
     return environment->variables[environment->count - 1].value[0] == '\0';
 }
 
-static bool is_open(const struct writer *writer, size_t card, enum kind kind)
+static bool is_open(const struct writer *writer, size_t card, enum mask_method method)
 {
-    return writer->view.kinds[card] == kind && !writer->task->closed[card];
+    return writer->visibility.methods[card] == method && !writer->task->denied[card];
 }
 
 static void begin_term(struct environment *environment, const char *term)
@@ -60,15 +60,15 @@ static void begin_term(struct environment *environment, const char *term)
 }
 
 /* The vendor's variable leaves only the share, so the term counts it from zero. */
-static void write_vendor_term(struct writer *writer, enum kind kind, const char *backend)
+static void write_vendor_term(struct writer *writer, enum mask_method method, const char *backend)
 {
     bool has_begun = false;
     size_t index = 0;
 
     for (size_t card = 0; card < writer->inventory->card_count; card++) {
-        if (writer->view.kinds[card] != kind || writer->view.share.tiles[card] == 0)
+        if (writer->visibility.methods[card] != method || writer->visibility.share.tiles[card] == 0)
             continue;
-        if (writer->view.chosen[card] != BIT(SYCLDEV_BACKEND_OPENCL)) {
+        if (writer->visibility.chosen[card] != BIT(SYCLDEV_BACKEND_OPENCL)) {
             if (!has_begun)
                 begin_term(writer->environment, backend);
             has_begun = true;
@@ -87,10 +87,10 @@ static void write_opencl_term(struct writer *writer)
     };
     const char *comma = "";
 
-    if (writer->view.opencl_types != 0)
+    if (writer->visibility.opencl_types != 0)
         begin_term(writer->environment, "opencl:");
     for (size_t type = SYCLDEV_TYPE_GPU; type < TYPE_COUNT; type++) {
-        if (writer->view.opencl_types & BIT(type)) {
+        if (writer->visibility.opencl_types & BIT(type)) {
             environment_append(writer->environment, "%s%s", comma, words[type]);
             comma = ",";
         }
@@ -100,17 +100,17 @@ static void write_opencl_term(struct writer *writer)
 /* Writes the indices of one card's part of the share; root is the index of its first device. */
 static void write_level_zero_card(struct writer *writer, size_t card, size_t root)
 {
-    const struct view *view = &writer->view;
-    const unsigned masked = view->masked.tiles[card];
-    const bool composite = view->hierarchy == HIERARCHY_COMPOSITE;
+    const struct visibility *visibility = &writer->visibility;
+    const unsigned masked = visibility->masked.tiles[card];
+    const bool composite = visibility->hierarchy == HIERARCHY_COMPOSITE;
 
     /* A card of which the mask leaves one tile has no sub-devices: it is that tile. */
-    if (tile_count(masked) == 1 || (composite && !view->by_tile)) {
+    if (tile_count(masked) == 1 || (composite && !visibility->by_tile)) {
         environment_append_index(writer->environment, root);
         return;
     }
     for (unsigned tile = 0; tile < TILES_MAX; tile++) {
-        if (!(view->share.tiles[card] & BIT(tile)))
+        if (!(visibility->share.tiles[card] & BIT(tile)))
             continue;
         const unsigned place = tile_count(masked & (unsigned)(BIT(tile) - 1));
         environment_append_index(writer->environment, composite ? root : root + place);
@@ -121,19 +121,19 @@ static void write_level_zero_card(struct writer *writer, size_t card, size_t roo
 
 static void write_level_zero_term(struct writer *writer)
 {
-    const struct view *view = &writer->view;
+    const struct visibility *visibility = &writer->visibility;
     const uint64_t level_zero = BIT(SYCLDEV_BACKEND_LEVEL_ZERO);
-    bool needs_indices = !view->sees_all_open;
+    bool needs_indices = !visibility->sees_all_open;
     unsigned chosen = 0;
     size_t root = 0;
 
     for (size_t card = 0; card < writer->inventory->card_count; card++) {
-        chosen |= view->chosen[card];
-        if (view->masked.tiles[card] == 0 || !(view->backends[card] & level_zero))
+        chosen |= visibility->chosen[card];
+        if (visibility->masked.tiles[card] == 0 || !(visibility->backends[card] & level_zero))
             continue;
-        needs_indices |= !(view->chosen[card] & level_zero) ||
-                         (view->hierarchy == HIERARCHY_COMPOSITE && view->by_tile &&
-                          tile_count(view->masked.tiles[card]) > 1);
+        needs_indices |= !(visibility->chosen[card] & level_zero) ||
+                         (visibility->hierarchy == HIERARCHY_COMPOSITE && visibility->by_tile &&
+                          tile_count(visibility->masked.tiles[card]) > 1);
     }
     if (!(chosen & level_zero))
         return;
@@ -141,25 +141,27 @@ static void write_level_zero_term(struct writer *writer)
     /* Without indices it holds on other nodes too, and under any hierarchy. */
     begin_term(writer->environment, needs_indices ? "level_zero:" : "level_zero:gpu");
     for (size_t card = 0; needs_indices && card < writer->inventory->card_count; card++) {
-        if (view->masked.tiles[card] == 0 || !(view->backends[card] & level_zero))
+        if (visibility->masked.tiles[card] == 0 || !(visibility->backends[card] & level_zero))
             continue;
-        if ((view->chosen[card] & level_zero) || !view->order_is_known)
+        if ((visibility->chosen[card] & level_zero) || !visibility->order_is_known)
             write_level_zero_card(writer, card, root);
-        root += view->hierarchy == HIERARCHY_COMPOSITE ? 1 : tile_count(view->masked.tiles[card]);
+        root += visibility->hierarchy == HIERARCHY_COMPOSITE
+                    ? 1
+                    : tile_count(visibility->masked.tiles[card]);
     }
 }
 
 /* Whether a selector would hide devices that are not ours, when masks alone can hide ours. */
 static bool selector_is_not_ours(const struct writer *writer)
 {
-    const struct view *view = &writer->view;
-    bool foreign = view->present & ~view->managed & ~BIT(KIND_STAND_IN);
+    const struct visibility *visibility = &writer->visibility;
+    bool foreign = visibility->present & ~visibility->managed & ~BIT(MASK_BY_NOTHING);
 
     for (size_t index = 0; index < writer->inventory->unclaimed_count; index++) {
         const uint32_t vendor = writer->inventory->unclaimed[index].vendor_id;
         foreign |= vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD;
     }
-    return view->managed == 0 || (foreign && !(view->managed & BIT(KIND_PLAIN)));
+    return visibility->managed == 0 || (foreign && !(visibility->managed & BIT(MASK_BY_CGROUP)));
 }
 
 static bool cpus_are_excluded(const struct writer *writer)
@@ -169,7 +171,7 @@ static bool cpus_are_excluded(const struct writer *writer)
     for (size_t card = 0; card < writer->inventory->card_count; card++) {
         if (writer->inventory->cards[card].type != SYCLDEV_TYPE_CPU)
             continue;
-        if (!writer->binding->step->offer->excluded[card])
+        if (!writer->binding->step->gres_devices->excluded[card])
             return false;
         any = true;
     }
@@ -180,11 +182,11 @@ static void write_selector(struct writer *writer)
 {
     struct environment *environment = writer->environment;
 
-    if (writer->view.shared != 0 || writer->view.opencl_types != 0) {
+    if (writer->visibility.shared != 0 || writer->visibility.opencl_types != 0) {
         environment_begin(environment, SELECTOR_VARIABLE);
         write_opencl_term(writer);
-        write_vendor_term(writer, KIND_CUDA, "cuda:");
-        write_vendor_term(writer, KIND_HIP, "hip:");
+        write_vendor_term(writer, MASK_BY_CUDA, "cuda:");
+        write_vendor_term(writer, MASK_BY_ROCR, "hip:");
         write_level_zero_term(writer);
     } else if (!selector_is_not_ours(writer)) {
         set(environment, SELECTOR_VARIABLE,
@@ -198,8 +200,8 @@ static void write_selector(struct writer *writer)
 
 static void write_mask_card(struct writer *writer, size_t card, size_t root)
 {
-    const unsigned masked = writer->view.masked.tiles[card];
-    const bool composite = writer->view.hierarchy == HIERARCHY_COMPOSITE;
+    const unsigned masked = writer->visibility.masked.tiles[card];
+    const bool composite = writer->visibility.hierarchy == HIERARCHY_COMPOSITE;
 
     if (composite && masked == card_tiles(&writer->inventory->cards[card])) {
         environment_append_index(writer->environment, root);
@@ -220,11 +222,11 @@ static size_t write_mask_cards(struct writer *writer, bool late, size_t root)
     for (size_t index = 0; index < writer->inventory->card_count; index++) {
         const struct card *card = &writer->inventory->cards[index];
 
-        if (!is_open(writer, index, KIND_INTEL) ||
-            late != (card->integrated && !writer->view.has_old_driver))
+        if (!is_open(writer, index, MASK_BY_ZE_AFFINITY) ||
+            late != (card->integrated && !writer->visibility.has_old_driver))
             continue;
         write_mask_card(writer, index, root);
-        root += writer->view.hierarchy == HIERARCHY_COMPOSITE ? 1 : card->tiles;
+        root += writer->visibility.hierarchy == HIERARCHY_COMPOSITE ? 1 : card->tiles;
     }
     return root;
 }
@@ -250,11 +252,11 @@ static void write_intel_variables(struct writer *writer)
     };
     struct environment *environment = writer->environment;
 
-    set(environment, HIERARCHY_VARIABLE, hierarchies[writer->view.hierarchy]);
+    set(environment, HIERARCHY_VARIABLE, hierarchies[writer->visibility.hierarchy]);
     /* The driver's own order puts integrated GPUs last, where an unknown one shifts no index. */
-    set(environment, ORDER_VARIABLE, writer->view.has_old_driver ? "1" : "0");
+    set(environment, ORDER_VARIABLE, writer->visibility.has_old_driver ? "1" : "0");
     unset_prefixed_variables(environment);
-    if (!writer->view.needs_mask) {
+    if (!writer->visibility.needs_mask) {
         environment_unset(environment, MASK_VARIABLE);
         return;
     }
@@ -273,7 +275,8 @@ static int write_cuda_variables(struct writer *writer, sycldev_error *error)
     for (size_t index = 0; index < writer->inventory->card_count; index++) {
         const struct card *card = &writer->inventory->cards[index];
 
-        if (writer->view.kinds[index] != KIND_CUDA || writer->view.share.tiles[index] == 0)
+        if (writer->visibility.methods[index] != MASK_BY_CUDA ||
+            writer->visibility.share.tiles[index] == 0)
             continue;
         if (card->uuid[0] == '\0')
             return error_set(error, "cannot select the %s at %s: its driver reports no UUID",
@@ -291,9 +294,9 @@ static void write_hip_variables(struct writer *writer)
 
     environment_begin(environment, "ROCR_VISIBLE_DEVICES");
     for (size_t card = 0; card < writer->inventory->card_count; card++) {
-        if (!is_open(writer, card, KIND_HIP))
+        if (!is_open(writer, card, MASK_BY_ROCR))
             continue;
-        if (writer->view.share.tiles[card] != 0) {
+        if (writer->visibility.share.tiles[card] != 0) {
             environment_append_index(environment, index);
             shared++;
         }
@@ -304,7 +307,7 @@ static void write_hip_variables(struct writer *writer)
 
     /* AMD's runtimes filter again by these; HIP reads CUDA's variable where its own is unset. */
     environment_unset(environment, "GPU_DEVICE_ORDINAL");
-    if (writer->view.present & BIT(KIND_CUDA)) {
+    if (writer->visibility.present & BIT(MASK_BY_CUDA)) {
         environment_begin(environment, HIP_VARIABLE);
         for (index = 0; index < shared; index++)
             environment_append_index(environment, index);
@@ -324,7 +327,7 @@ static void write_rusticl_variable(struct writer *writer)
     for (size_t card = 0; card < writer->inventory->card_count; card++) {
         const uint32_t vendor = writer->inventory->cards[card].vendor_id;
 
-        if (!view_uses_rusticl(&writer->view, writer->inventory, card))
+        if (!visibility_uses_rusticl(&writer->visibility, writer->inventory, card))
             continue;
         if (vendor != VENDOR_INTEL && vendor != VENDOR_AMD)
             return;
@@ -345,7 +348,7 @@ static void allow_cpu_driver(struct environment *environment, const char *versio
 
 static bool is_intels_driver(const struct sycldev_device *device)
 {
-    return span_within(span_of("Intel"), device_platform(device)->name);
+    return span_within_nocase(span_of("Intel"), device_platform(device)->name);
 }
 
 /*
@@ -384,14 +387,15 @@ static void write_cpu_allowlist(struct writer *writer)
 static void write_unit_numbers(struct writer *writer)
 {
     const struct step *step = writer->binding->step;
-    const struct silicon *granted = writer->task->part != NULL ? writer->task->part : &step->grant;
+    const struct tile_set *granted =
+        writer->task->part != NULL ? writer->task->part : &step->allocation;
     const bool is_job = writer->task->scope == SCOPE_JOB;
     bool any = false;
 
-    for (size_t index = 0; index < step->offer->unit_count; index++) {
-        const struct unit unit = step->offer->units[index];
+    for (size_t index = 0; index < step->gres_devices->unit_count; index++) {
+        const struct unit unit = step->gres_devices->units[index];
 
-        if (!silicon_touches(granted, step->inventory, unit) || step->unmanaged[unit.card])
+        if (!tile_set_touches(granted, step->inventory, unit) || step->unmanaged[unit.card])
             continue;
         if (!any)
             environment_begin(writer->environment,
@@ -415,28 +419,28 @@ int environment_build(struct environment *environment, const struct binding *bin
     writer.inventory = binding->step->inventory;
     writer.task = task;
     start(environment);
-    if (view_build(&writer.view, binding, task, error) < 0)
+    if (visibility_build(&writer.visibility, binding, task, error) < 0)
         return -1;
 
     write_selector(&writer);
-    if (writer.view.managed & BIT(KIND_INTEL))
+    if (writer.visibility.managed & BIT(MASK_BY_ZE_AFFINITY))
         write_intel_variables(&writer);
-    if ((writer.view.managed & BIT(KIND_CUDA)) && write_cuda_variables(&writer, error) < 0)
+    if ((writer.visibility.managed & BIT(MASK_BY_CUDA)) && write_cuda_variables(&writer, error) < 0)
         return -1;
-    if (writer.view.managed & BIT(KIND_HIP))
+    if (writer.visibility.managed & BIT(MASK_BY_ROCR))
         write_hip_variables(&writer);
-    if (writer.view.opencl_types & BIT(SYCLDEV_TYPE_GPU))
+    if (writer.visibility.opencl_types & BIT(SYCLDEV_TYPE_GPU))
         write_rusticl_variable(&writer);
-    if (binding->stand_in == SYCLDEV_TYPE_CPU)
+    if (binding->host_device == SYCLDEV_TYPE_CPU)
         write_cpu_allowlist(&writer);
     if (task->scope != SCOPE_COMMAND)
         write_unit_numbers(&writer);
     if (task->origin != NULL)
-        receipt_write(environment, binding, task);
+        task_allocation_write(environment, binding, task);
     return environment->overflowed ? error_set(error, "too many devices for one environment") : 0;
 }
 
-void environment_build_blind(struct environment *environment)
+void environment_build_without_inventory(struct environment *environment)
 {
     start(environment);
     set(environment, SELECTOR_VARIABLE, SELECTOR_OF_CPUS);

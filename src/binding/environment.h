@@ -19,9 +19,9 @@ struct origin;
 
 struct task {
     enum scope scope;
-    const struct silicon *part;  /* as given to binding_divide */
-    struct silicon share;        /* from binding_share */
-    bool closed[CARDS_MAX];      /* cards whose device file this task cannot open */
+    const struct tile_set *part; /* as given to binding_divide */
+    struct tile_set share;       /* from binding_share */
+    bool denied[CARDS_MAX];      /* cards whose device file this task cannot open */
     const struct origin *origin; /* for the receipt (receipt.h); NULL writes none */
 };
 
@@ -47,7 +47,7 @@ int environment_build(struct environment *environment, const struct binding *bin
                       const struct task *task, sycldev_error *error);
 
 /* The changes that hide every Intel GPU, for when nothing is known about the node. */
-void environment_build_blind(struct environment *environment);
+void environment_build_without_inventory(struct environment *environment);
 
 /* For the writers of single variables: begin one, then append to its value. */
 void environment_unset(struct environment *environment, const char *name);

@@ -24,16 +24,16 @@ struct node_facts {
     enum hierarchy hierarchy;
     struct bind_option bind;
     bool bits_are_global; /* Slurm does not renumber a task's bits under a cgroup */
-    struct offer offer;
-    struct allotment allotment; /* the bits of GRES sycl, or under gres=gpu those of gpu */
-    dev_t files[CARDS_MAX];     /* each card's device file; 0 if there is none */
+    struct gres_devices gres_devices;
+    struct gres_map gres_map; /* the bits of GRES sycl, or under gres=gpu those of gpu */
+    dev_t files[CARDS_MAX];   /* each card's device file; 0 if there is none */
 };
 
 /* What Slurm's own binding leaves to one task. */
-struct task_bits {
+struct usable_gres {
     bool by_cgroup;     /* only their number is right; the task's cgroup shows which they are */
     bool may_lack_some; /* since its /dev/dri lacks the granted cards that miss the request */
-    struct bits bits;
+    struct gres_bitmap bits;
 };
 
 struct node_state {
@@ -45,7 +45,7 @@ struct node_state {
     /* From the job's or the step's hook. */
     enum scope scope;
     bool has_units; /* of GRES sycl, even if a fault keeps them from being known */
-    struct bits granted;
+    struct gres_bitmap granted;
     size_t granted_count; /* Slurm's own count, which can be more */
     char *user_selector;  /* as they were before the hook wrote its own */
     char *user_hierarchy;
@@ -55,22 +55,23 @@ struct node_state {
     bool task_hook_ran;
     bool task_is_bound;
     bool task_is_verbose;
-    struct task_bits task;
+    struct usable_gres task;
 
     bool spank_is_loaded; /* and will write each task's environment */
-    struct bits added; /* by spank_sycl, of the job's units: the step's cgroup must not deny them */
+    struct gres_bitmap
+        added; /* by spank_sycl, of the job's units: the step's cgroup must not deny them */
 };
 
 /* Fills in all of step but its request, for a grant of those bits. */
-int node_describe_step(const struct node_state *state, const struct bits *granted,
+int node_describe_step(const struct node_state *state, const struct gres_bitmap *granted,
                        struct step *step, sycldev_error *error);
 
 /* Which cards this process cannot open. */
-void node_find_closed(const struct node_state *state, bool closed[CARDS_MAX]);
+void node_find_denied(const struct node_state *state, bool denied[CARDS_MAX]);
 
 /* The hardware that Slurm's binding leaves to a task. */
-int node_find_part(const struct node_state *state, const struct bits *granted,
-                   const struct task_bits *task, const bool closed[CARDS_MAX], struct silicon *part,
-                   sycldev_error *error);
+int node_find_part(const struct node_state *state, const struct gres_bitmap *granted,
+                   const struct usable_gres *task, const bool denied[CARDS_MAX],
+                   struct tile_set *part, sycldev_error *error);
 
 #endif

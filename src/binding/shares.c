@@ -48,7 +48,7 @@ enum closeness {
     NEAR_ONLY_THIS /* region */
 };
 
-static size_t list_pieces(const struct binding *binding, const struct silicon *part,
+static size_t list_pieces(const struct binding *binding, const struct tile_set *part,
                           struct piece *pieces)
 {
     const bool by_tile = binding->step->bind.grain == BIND_TILE;
@@ -170,7 +170,7 @@ static void take_seats(struct division *division, enum closeness least, const cp
     }
 }
 
-void binding_divide(const struct binding *binding, const struct silicon *part,
+void binding_divide(const struct binding *binding, const struct tile_set *part,
                     const cpu_set_t *cpus, size_t tasks, struct share *shares)
 {
     struct division division;
@@ -189,13 +189,13 @@ void binding_divide(const struct binding *binding, const struct silicon *part,
     take_seats(&division, FAR, cpus, tasks, shares);
 }
 
-void binding_share(const struct binding *binding, const struct silicon *part, struct share share,
-                   struct silicon *silicon)
+void binding_share(const struct binding *binding, const struct tile_set *part, struct share share,
+                   struct tile_set *tile_set)
 {
     struct piece pieces[PIECES_MAX];
     const size_t count = list_pieces(binding, part, pieces);
 
-    *silicon = (struct silicon){0};
+    *tile_set = (struct tile_set){0};
     for (size_t piece = share.first; piece < count && piece - share.first < share.count; piece++)
-        silicon->tiles[pieces[piece].card] |= pieces[piece].tiles;
+        tile_set->tiles[pieces[piece].card] |= pieces[piece].tiles;
 }

@@ -17,7 +17,7 @@ enum field {
     FIELD_BINDING,
     FIELD_HIERARCHY,
     FIELD_CARDS,
-    FIELD_STAND_IN, /* version 1 ends before this */
+    FIELD_HOST_DEVICE, /* version 1 ends before this */
     FIELD_USER_HIERARCHY,
     FIELD_USER_SELECTOR,
     FIELD_COUNT,
@@ -117,8 +117,8 @@ static const char *if_sensible(const char *value)
     return span.length < TEXT_MAX && span_is_word(span, "!*,.:;_") ? value : "";
 }
 
-void receipt_write(struct environment *environment, const struct binding *binding,
-                   const struct task *task)
+void task_allocation_write(struct environment *environment, const struct binding *binding,
+                           const struct task *task)
 {
     static const char *const names[] = {
         [SCOPE_COMMAND] = COMMAND_RECEIPT_VARIABLE,
@@ -145,10 +145,10 @@ void receipt_write(struct environment *environment, const struct binding *bindin
         environment_append(environment, "%c%" PRIx32, variable == 0 ? '/' : '.',
                            hash_of(value_to_write(environment, variable)));
     environment_append(environment, "/%s%s/%s%s/", grains[step->bind.grain],
-                       step->bind.mask ? ",mask" : "", hierarchy_name(binding->outlook.hierarchy),
-                       named ? "!" : "");
+                       step->bind.mask ? ",mask" : "",
+                       hierarchy_name(binding->granularity.hierarchy), named ? "!" : "");
     write_cards(environment, binding, task);
-    environment_append(environment, "/%x/%s/%s", (unsigned)binding->stand_in,
+    environment_append(environment, "/%x/%s/%s", (unsigned)binding->host_device,
                        if_sensible(step->user_hierarchy), if_sensible(step->user_selector));
 }
 
@@ -179,40 +179,42 @@ static int report_damage(sycldev_error *error)
     return error_set(error, "the job's receipt is damaged, or from a newer release");
 }
 
-int receipt_parse(struct receipt *receipt, const char *text, sycldev_error *error)
+int task_allocation_parse(struct task_allocation *task_allocation, const char *text,
+                          sycldev_error *error)
 {
     struct span fields[FIELD_COUNT] = {0};
     struct span rest = span_of(text);
     struct span piece;
     uint32_t origin[5] = {0};
-    uint32_t stand_in = SYCLDEV_TYPE_ALL;
+    uint32_t host_device = SYCLDEV_TYPE_ALL;
     char binding[32];
     size_t count = 0;
 
     while (count < FIELD_COUNT && span_next(&rest, '/', &fields[count]))
         count++;
-    const bool first = span_is(fields[FIELD_VERSION], "1") && count == FIELD_STAND_IN;
-    const bool second = span_is(fields[FIELD_VERSION], "2") && count == FIELD_COUNT;
+    const bool first = span_equals_nocase(fields[FIELD_VERSION], "1") && count == FIELD_HOST_DEVICE;
+    const bool second = span_equals_nocase(fields[FIELD_VERSION], "2") && count == FIELD_COUNT;
 
-    *receipt = (struct receipt){.knows_user = second, .cards = fields[FIELD_CARDS]};
+    *task_allocation = (struct task_allocation){.knows_user = second, .cards = fields[FIELD_CARDS]};
     if (!(first || second) ||
         !read_numbers(fields[FIELD_ORIGIN], origin, first ? 1 : COUNT_OF(origin)) ||
-        !read_numbers(fields[FIELD_WRITTEN], receipt->written, first ? 1 : WRITTEN_COUNT) ||
+        !read_numbers(fields[FIELD_WRITTEN], task_allocation->written, first ? 1 : WRITTEN_COUNT) ||
         !span_copy(binding, sizeof(binding), fields[FIELD_BINDING]) ||
-        bind_option_parse(binding, &receipt->bind, NULL) < 0 ||
+        bind_option_parse(binding, &task_allocation->bind, NULL) < 0 ||
         !span_next(&fields[FIELD_HIERARCHY], '!', &piece) ||
-        hierarchy_parse(piece, &receipt->hierarchy, NULL) < 0 ||
-        (second && !read_hex(fields[FIELD_STAND_IN], &stand_in)) || stand_in >= TYPE_COUNT)
+        hierarchy_parse(piece, &task_allocation->hierarchy, NULL) < 0 ||
+        (second && !read_hex(fields[FIELD_HOST_DEVICE], &host_device)) || host_device >= TYPE_COUNT)
         return report_damage(error);
-    receipt->origin = (struct origin){origin[0], origin[1], origin[2], origin[3], origin[4]};
-    receipt->hierarchy_is_named = span_next(&fields[FIELD_HIERARCHY], '!', &piece);
-    receipt->stand_in = (sycldev_type)stand_in;
-    receipt->user[WRITTEN_SELECTOR] = fields[FIELD_USER_SELECTOR];
-    receipt->user[WRITTEN_HIERARCHY] = fields[FIELD_USER_HIERARCHY];
+    task_allocation->origin =
+        (struct origin){origin[0], origin[1], origin[2], origin[3], origin[4]};
+    task_allocation->hierarchy_is_named = span_next(&fields[FIELD_HIERARCHY], '!', &piece);
+    task_allocation->host_device = (sycldev_type)host_device;
+    task_allocation->user[WRITTEN_SELECTOR] = fields[FIELD_USER_SELECTOR];
+    task_allocation->user[WRITTEN_HIERARCHY] = fields[FIELD_USER_HIERARCHY];
     return 0;
 }
 
-static int read_card(struct span entry, struct step *step, struct silicon *share,
+static int read_card(struct span entry, struct step *step, struct tile_set *share,
                      sycldev_error *error)
 {
     enum {
@@ -237,8 +239,8 @@ static int read_card(struct span entry, struct step *step, struct silicon *share
         if ((numbers[STEP] & ~(uint32_t)card_tiles(&inventory->cards[card])) ||
             (numbers[SHARE] & ~numbers[STEP]))
             return report_damage(error);
-        step->grant.tiles[card] = (uint16_t)numbers[STEP];
-        step->barred[card] = (uint8_t)~numbers[BACKENDS];
+        step->allocation.tiles[card] = (uint16_t)numbers[STEP];
+        step->denied_backends[card] = (uint8_t)~numbers[BACKENDS];
         step->unmanaged[card] = numbers[STEP] == 0;
         share->tiles[card] = (uint16_t)numbers[SHARE];
         return 0;
@@ -251,17 +253,17 @@ static int read_card(struct span entry, struct step *step, struct silicon *share
                      SPAN_ARG(span_cut(entry, PCI_TEXT_MAX)));
 }
 
-int receipt_read(const struct receipt *receipt, struct step *step, struct silicon *share,
-                 sycldev_error *error)
+int task_allocation_read(const struct task_allocation *task_allocation, struct step *step,
+                         struct tile_set *share, sycldev_error *error)
 {
-    struct span cards = receipt->cards;
+    struct span cards = task_allocation->cards;
     struct span card;
 
-    step->bind = receipt->bind;
-    step->site_hierarchy = receipt->hierarchy;
-    if (receipt->hierarchy_is_named)
+    step->bind = task_allocation->bind;
+    step->site_hierarchy = task_allocation->hierarchy;
+    if (task_allocation->hierarchy_is_named)
         step->user_hierarchy = NULL;
-    step->grant = *share = (struct silicon){0};
+    step->allocation = *share = (struct tile_set){0};
     while (span_next(&cards, '+', &card)) {
         if (card.length > 0 && read_card(card, step, share, error) < 0)
             return -1;
@@ -269,32 +271,35 @@ int receipt_read(const struct receipt *receipt, struct step *step, struct silico
     return 0;
 }
 
-static bool gave(struct receipt *receipt, const char *text, enum written variable,
+static bool gave(struct task_allocation *task_allocation, const char *text, enum written variable,
                  const char *value)
 {
-    return value != NULL && text != NULL && receipt_parse(receipt, text, NULL) == 0 &&
-           receipt->written[variable] == hash_of(value);
+    return value != NULL && text != NULL &&
+           task_allocation_parse(task_allocation, text, NULL) == 0 &&
+           task_allocation->written[variable] == hash_of(value);
 }
 
-bool receipt_gave_selector(const char *text, const char *selector)
+bool task_allocation_gave_selector(const char *text, const char *selector)
 {
-    struct receipt receipt;
+    struct task_allocation task_allocation;
 
-    return gave(&receipt, text, WRITTEN_SELECTOR, selector);
+    return gave(&task_allocation, text, WRITTEN_SELECTOR, selector);
 }
 
-const char *receipt_user_value_in(const char *(*find)(const void *context, const char *name),
-                                  const void *context, enum written variable, char buffer[TEXT_MAX])
+const char *
+task_allocation_user_value_in(const char *(*find)(const void *context, const char *name),
+                              const void *context, enum written variable, char buffer[TEXT_MAX])
 {
     static const char *const names[] = {COMMAND_RECEIPT_VARIABLE, STEP_RECEIPT_VARIABLE,
                                         JOB_RECEIPT_VARIABLE};
     const char *value = find(context, written_names[variable]);
-    struct receipt receipt;
+    struct task_allocation task_allocation;
 
     for (size_t index = 0; value != NULL && index < COUNT_OF(names); index++) {
-        if (gave(&receipt, find(context, names[index]), variable, value) && receipt.knows_user)
-            return receipt.user[variable].length > 0 &&
-                           span_copy(buffer, TEXT_MAX, receipt.user[variable])
+        if (gave(&task_allocation, find(context, names[index]), variable, value) &&
+            task_allocation.knows_user)
+            return task_allocation.user[variable].length > 0 &&
+                           span_copy(buffer, TEXT_MAX, task_allocation.user[variable])
                        ? buffer
                        : NULL;
     }
@@ -306,8 +311,8 @@ static const char *find_in_list(const void *environment, const char *name)
     return environment_find(environment, name);
 }
 
-const char *receipt_user_value(char *const *environment, enum written variable,
-                               char buffer[TEXT_MAX])
+const char *task_allocation_user_value(char *const *environment, enum written variable,
+                                       char buffer[TEXT_MAX])
 {
-    return receipt_user_value_in(find_in_list, environment, variable, buffer);
+    return task_allocation_user_value_in(find_in_list, environment, variable, buffer);
 }

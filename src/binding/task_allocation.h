@@ -48,7 +48,7 @@ enum written {
 extern const char *const written_names[WRITTEN_COUNT];
 
 /* It points into the text. */
-struct receipt {
+struct task_allocation {
     bool knows_user; /* version 1 does not */
     struct origin origin;
     uint32_t written[WRITTEN_COUNT];
@@ -56,37 +56,38 @@ struct receipt {
     struct bind_option bind;
     enum hierarchy hierarchy;
     bool hierarchy_is_named;
-    sycldev_type stand_in;
+    sycldev_type host_device;
     struct span cards;
 };
 
 /* For environment_build, after the other variables. */
-void receipt_write(struct environment *environment, const struct binding *binding,
-                   const struct task *task);
+void task_allocation_write(struct environment *environment, const struct binding *binding,
+                           const struct task *task);
 
 /* text may be NULL, which fails. */
-int receipt_parse(struct receipt *receipt, const char *text, sycldev_error *error);
+int task_allocation_parse(struct task_allocation *task_allocation, const char *text,
+                          sycldev_error *error);
 
 /*
  * Sets step's grant, binding, barred backends, unmanaged cards and hierarchy as they were for the
  * task, and *share to its share. step has its inventory, which may lack cards that are not in the
  * share.
  */
-int receipt_read(const struct receipt *receipt, struct step *step, struct silicon *share,
-                 sycldev_error *error);
+int task_allocation_read(const struct task_allocation *task_allocation, struct step *step,
+                         struct tile_set *share, sycldev_error *error);
 
 /* Whether selector is what the task with this receipt was given. Either may be NULL. */
-bool receipt_gave_selector(const char *text, const char *selector);
+bool task_allocation_gave_selector(const char *text, const char *selector);
 
 /*
  * What the user wants of a variable: its value, unless a receipt beside it shows that we wrote
  * that, and then the value that we replaced. NULL stands for unset. The result may lie in buffer.
  */
-const char *receipt_user_value(char *const *environment, enum written variable,
-                               char buffer[TEXT_MAX]);
+const char *task_allocation_user_value(char *const *environment, enum written variable,
+                                       char buffer[TEXT_MAX]);
 /* The same, for an environment that is no such list. */
-const char *receipt_user_value_in(const char *(*find)(const void *context, const char *name),
-                                  const void *context, enum written variable,
-                                  char buffer[TEXT_MAX]);
+const char *
+task_allocation_user_value_in(const char *(*find)(const void *context, const char *name),
+                              const void *context, enum written variable, char buffer[TEXT_MAX]);
 
 #endif

@@ -15,18 +15,18 @@ enum {
     FIRST_BUILD_MASKING_COMBINED = 32567, /* 25.05; until then OpenCL ignores such a mask */
 };
 
-static enum kind card_kind(const struct card *card, unsigned backends)
+static enum mask_method card_mask_method(const struct card *card, unsigned backends)
 {
     if (!card_is_schedulable(card))
-        return KIND_STAND_IN;
+        return MASK_BY_NOTHING;
     if (backends & BIT(SYCLDEV_BACKEND_CUDA))
-        return KIND_CUDA;
+        return MASK_BY_CUDA;
     if (backends & BIT(SYCLDEV_BACKEND_HIP))
-        return KIND_HIP;
+        return MASK_BY_ROCR;
     if ((backends & LEVEL_ZERO) ||
         (card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU))
-        return KIND_INTEL;
-    return KIND_PLAIN;
+        return MASK_BY_ZE_AFFINITY;
+    return MASK_BY_CGROUP;
 }
 
 static const char *card_place(const struct card *card)
@@ -34,8 +34,8 @@ static const char *card_place(const struct card *card)
     return card->pci[0] != '\0' ? card->pci : "an unknown address";
 }
 
-static int survey_cards(struct view *view, const struct binding *binding, const struct task *task,
-                        sycldev_error *error)
+static int classify_cards(struct visibility *visibility, const struct binding *binding,
+                          const struct task *task, sycldev_error *error)
 {
     const struct step *step = binding->step;
     const struct sycldev_inventory *inventory = step->inventory;
@@ -43,27 +43,27 @@ static int survey_cards(struct view *view, const struct binding *binding, const 
     bool any_shared = false;
 
     for (size_t device = 0; device < inventory->device_count; device++)
-        view->backends[inventory->devices[device].card] |=
+        visibility->backends[inventory->devices[device].card] |=
             (uint8_t)BIT(inventory->devices[device].backend);
 
     for (size_t index = 0; index < inventory->card_count; index++) {
         const struct card *card = &inventory->cards[index];
-        const enum kind kind = card_kind(card, view->backends[index]);
+        const enum mask_method method = card_mask_method(card, visibility->backends[index]);
 
-        view->kinds[index] = (uint8_t)kind;
-        view->present |= (unsigned)BIT(kind);
+        visibility->methods[index] = (uint8_t)method;
+        visibility->present |= (unsigned)BIT(method);
         any_usable |= binding->usable.tiles[index] != 0;
         any_shared |= task->share.tiles[index] != 0;
-        if (kind == KIND_STAND_IN || step->unmanaged[index])
+        if (method == MASK_BY_NOTHING || step->unmanaged[index])
             continue;
-        view->managed |= (unsigned)BIT(kind);
+        visibility->managed |= (unsigned)BIT(method);
         if (task->share.tiles[index] == 0)
             continue;
-        if (task->closed[index])
+        if (task->denied[index])
             return error_set(error, "cannot open %s, the device file of the granted %s at %s",
                              card->file, card->model, card_place(card));
-        view->share.tiles[index] = task->share.tiles[index];
-        view->shared |= (unsigned)BIT(kind);
+        visibility->share.tiles[index] = task->share.tiles[index];
+        visibility->shared |= (unsigned)BIT(method);
     }
     if (any_usable && !any_shared)
         return error_set(error, "none of the devices that this task is bound to meets \"%s\"",
@@ -79,8 +79,9 @@ static bool devices_cover(struct span devices, sycldev_type type, bool by_index)
 
     while (span_next(&devices, ',', &device)) {
         if (span_next(&device, '.', &root) && root.length > 0 &&
-            (ascii_is_digit(root.start[0]) ? by_index
-                                           : span_is(root, "*") || type_find(root) == (int)type))
+            (ascii_is_digit(root.start[0])
+                 ? by_index
+                 : span_equals_nocase(root, "*") || type_find(root) == (int)type))
             return true;
     }
     return false;
@@ -110,40 +111,43 @@ static unsigned choose_backends(unsigned candidates, sycldev_type type, const ch
     return (unsigned)BIT(best_backend(candidates));
 }
 
-static void choose_all_backends(struct view *view, const struct binding *binding)
+static void choose_all_backends(struct visibility *visibility, const struct binding *binding)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
     unsigned common = EVERY_BACKEND;
 
     /* "opencl:gpu" shows every Intel card in the mask, so they should agree on a backend. */
     for (size_t card = 0; card < inventory->card_count; card++) {
-        if (view->share.tiles[card] != 0 && view->kinds[card] == KIND_INTEL)
+        if (visibility->share.tiles[card] != 0 && visibility->methods[card] == MASK_BY_ZE_AFFINITY)
             common &= binding->backends[card];
     }
     for (size_t card = 0; card < inventory->card_count; card++) {
         const sycldev_type type = inventory->cards[card].type;
 
-        if (view->share.tiles[card] == 0)
+        if (visibility->share.tiles[card] == 0)
             continue;
-        view->chosen[card] = (uint8_t)choose_backends(
-            view->kinds[card] == KIND_INTEL && common != 0 ? common : binding->backends[card], type,
-            binding->step->user_selector);
-        if (view->chosen[card] & OPENCL)
-            view->opencl_types |= (unsigned)BIT(type);
+        visibility->chosen[card] =
+            (uint8_t)choose_backends(visibility->methods[card] == MASK_BY_ZE_AFFINITY && common != 0
+                                         ? common
+                                         : binding->backends[card],
+                                     type, binding->step->user_selector);
+        if (visibility->chosen[card] & OPENCL)
+            visibility->opencl_types |= (unsigned)BIT(type);
     }
-    if (binding->stand_in != SYCLDEV_TYPE_ALL)
-        view->opencl_types |= (unsigned)BIT(binding->stand_in);
+    if (binding->host_device != SYCLDEV_TYPE_ALL)
+        visibility->opencl_types |= (unsigned)BIT(binding->host_device);
 }
 
 /* The driver lists each family of GPUs apart, in an order that depends on its release. */
-static bool is_one_family(const struct sycldev_inventory *inventory, const struct silicon *silicon)
+static bool is_one_family(const struct sycldev_inventory *inventory,
+                          const struct tile_set *tile_set)
 {
     const struct card *first = NULL;
 
     for (size_t index = 0; index < inventory->card_count; index++) {
         const struct card *card = &inventory->cards[index];
 
-        if (silicon->tiles[index] == 0)
+        if (tile_set->tiles[index] == 0)
             continue;
         if (first == NULL)
             first = card;
@@ -164,7 +168,7 @@ static unsigned long driver_build(const char *version)
     return build >= 10000 ? build : ULONG_MAX;
 }
 
-static bool driver_predates(const struct view *view, const struct binding *binding,
+static bool driver_predates(const struct visibility *visibility, const struct binding *binding,
                             unsigned backends, unsigned long first_build)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
@@ -172,76 +176,80 @@ static bool driver_predates(const struct view *view, const struct binding *bindi
     for (size_t index = 0; index < inventory->device_count; index++) {
         const struct sycldev_device *device = &inventory->devices[index];
 
-        if (view->kinds[device->card] == KIND_INTEL && (backends & BIT(device->backend)) &&
-            driver_build(device->driver_version) < first_build)
+        if (visibility->methods[device->card] == MASK_BY_ZE_AFFINITY &&
+            (backends & BIT(device->backend)) && driver_build(device->driver_version) < first_build)
             return true;
     }
     return false;
 }
 
-static void choose_mask(struct view *view, const struct binding *binding, const struct task *task)
+static void choose_mask(struct visibility *visibility, const struct binding *binding,
+                        const struct task *task)
 {
     const struct step *step = binding->step;
     const struct sycldev_inventory *inventory = step->inventory;
-    const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
+    const bool opencl = visibility->opencl_types & BIT(SYCLDEV_TYPE_GPU);
 
     for (size_t card = 0; card < inventory->card_count; card++) {
-        if (view->kinds[card] == KIND_INTEL && !task->closed[card] && !step->unmanaged[card])
-            view->masked.tiles[card] = binding->usable.tiles[card];
+        if (visibility->methods[card] == MASK_BY_ZE_AFFINITY && !task->denied[card] &&
+            !step->unmanaged[card])
+            visibility->masked.tiles[card] = binding->usable.tiles[card];
     }
-    const bool narrow = step->bind.mask || opencl || !is_one_family(inventory, &view->masked);
+    const bool narrow = step->bind.mask || opencl || !is_one_family(inventory, &visibility->masked);
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (narrow)
-            view->masked.tiles[card] &= view->share.tiles[card];
+            visibility->masked.tiles[card] &= visibility->share.tiles[card];
     }
-    view->order_is_known = is_one_family(inventory, &view->masked);
+    visibility->order_is_known = is_one_family(inventory, &visibility->masked);
 }
 
-static int choose_hierarchy(struct view *view, const struct binding *binding,
+static int choose_hierarchy(struct visibility *visibility, const struct binding *binding,
                             const struct task *task, sycldev_error *error)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
-    const bool opencl = view->opencl_types & BIT(SYCLDEV_TYPE_GPU);
+    const bool opencl = visibility->opencl_types & BIT(SYCLDEV_TYPE_GPU);
     bool opens_tiles = false;
     bool several_tiles = false;
     bool lone_tile = false;
     bool plain_card = false;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
-        const unsigned masked = tile_count(view->masked.tiles[card]);
+        const unsigned masked = tile_count(visibility->masked.tiles[card]);
         const bool has_tiles = inventory->cards[card].tiles > 1;
 
-        opens_tiles |= has_tiles && !task->closed[card];
+        opens_tiles |= has_tiles && !task->denied[card];
         several_tiles |= masked > 1;
         lone_tile |= masked == 1 && has_tiles;
         plain_card |= masked == 1 && !has_tiles;
     }
-    view->has_old_driver =
-        driver_predates(view, binding, EVERY_BACKEND, FIRST_BUILD_WITH_HIERARCHY);
-    view->hierarchy =
-        view->has_old_driver && opens_tiles ? HIERARCHY_COMPOSITE : binding->outlook.hierarchy;
-    view->by_tile = binding->outlook.by_tile || binding->outlook.hierarchy != HIERARCHY_COMPOSITE;
+    visibility->has_old_driver =
+        driver_predates(visibility, binding, EVERY_BACKEND, FIRST_BUILD_WITH_HIERARCHY);
+    visibility->hierarchy = visibility->has_old_driver && opens_tiles
+                                ? HIERARCHY_COMPOSITE
+                                : binding->granularity.hierarchy;
+    visibility->by_tile =
+        binding->granularity.by_tile || binding->granularity.hierarchy != HIERARCHY_COMPOSITE;
 
     /* Under COMPOSITE a selector reaches tiles only through the index of their card. */
-    if (view->hierarchy == HIERARCHY_COMPOSITE && view->by_tile && several_tiles &&
-        (opencl || !view->order_is_known)) {
-        if (view->has_old_driver)
+    if (visibility->hierarchy == HIERARCHY_COMPOSITE && visibility->by_tile && several_tiles &&
+        (opencl || !visibility->order_is_known)) {
+        if (visibility->has_old_driver)
             return error_set(error,
                              "Intel's driver here is too old to show a card's tiles %s: ask for "
                              "hierarchy=composite and whole cards, or for a driver after 23.22",
                              opencl ? "on OpenCL" : "beside another GPU family");
-        view->hierarchy = HIERARCHY_FLAT;
+        visibility->hierarchy = HIERARCHY_FLAT;
     }
     /*
      * Under COMBINED, DPC++ drops what is no component from a platform that has components. A card
      * without tiles is none, and a tile that is masked alone need not be one in every driver.
      */
-    if (view->hierarchy == HIERARCHY_COMBINED && several_tiles + lone_tile + plain_card > 1)
-        view->hierarchy = HIERARCHY_FLAT;
-    if (view->hierarchy == HIERARCHY_COMBINED && view->needs_mask &&
-        (opencl || binding->step->bind.mask || !(view->shared & BIT(KIND_INTEL))) &&
-        driver_predates(view, binding, OPENCL, FIRST_BUILD_MASKING_COMBINED))
-        view->hierarchy = HIERARCHY_FLAT;
+    if (visibility->hierarchy == HIERARCHY_COMBINED && several_tiles + lone_tile + plain_card > 1)
+        visibility->hierarchy = HIERARCHY_FLAT;
+    if (visibility->hierarchy == HIERARCHY_COMBINED && visibility->needs_mask &&
+        (opencl || binding->step->bind.mask || !(visibility->shared & BIT(MASK_BY_ZE_AFFINITY))) &&
+        driver_predates(visibility, binding, OPENCL, FIRST_BUILD_MASKING_COMBINED))
+        visibility->hierarchy = HIERARCHY_FLAT;
     return 0;
 }
 
@@ -255,13 +263,13 @@ static const char *driver_version(const struct sycldev_inventory *inventory, siz
 /* Since release 24.35 of Intel's driver, a second library serves these. */
 static bool is_legacy(const struct card *card)
 {
-    return list_has("bdw,skl,kbl,cfl,apl,glk,whl,aml,cml,icllp,ehl", span_of(card->arch));
+    return list_has_nocase("bdw,skl,kbl,cfl,apl,glk,whl,aml,cml,icllp,ehl", span_of(card->arch));
 }
 
-static bool have_same_drivers(const struct view *view, const struct sycldev_inventory *inventory,
-                              size_t a, size_t b)
+static bool have_same_drivers(const struct visibility *visibility,
+                              const struct sycldev_inventory *inventory, size_t a, size_t b)
 {
-    return view->backends[a] == view->backends[b] &&
+    return visibility->backends[a] == visibility->backends[b] &&
            (strcmp(driver_version(inventory, a), driver_version(inventory, b)) == 0 ||
             is_legacy(&inventory->cards[a]) == is_legacy(&inventory->cards[b]));
 }
@@ -279,8 +287,8 @@ static bool can_open_unclaimed(const struct sycldev_inventory *inventory)
 }
 
 /* Each driver library counts only its own cards, so where they differ a mask can be all or none. */
-static int weigh_mask(struct view *view, const struct binding *binding, const struct task *task,
-                      sycldev_error *error)
+static int weigh_mask(struct visibility *visibility, const struct binding *binding,
+                      const struct task *task, sycldev_error *error)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
     const struct card *cards = inventory->cards;
@@ -292,19 +300,19 @@ static int weigh_mask(struct view *view, const struct binding *binding, const st
     bool has_peers = false;
 
     for (size_t card = 0; card < inventory->card_count; card++) {
-        if (view->kinds[card] != KIND_INTEL || task->closed[card])
+        if (visibility->methods[card] != MASK_BY_ZE_AFFINITY || task->denied[card])
             continue;
-        shows |= view->masked.tiles[card] != 0;
-        hides |= view->masked.tiles[card] != card_tiles(&cards[card]);
-        has_peers |= view->masked.tiles[card] != view->share.tiles[card];
+        shows |= visibility->masked.tiles[card] != 0;
+        hides |= visibility->masked.tiles[card] != card_tiles(&cards[card]);
+        has_peers |= visibility->masked.tiles[card] != visibility->share.tiles[card];
         if (first == CARDS_MAX)
             first = card;
-        else if (!have_same_drivers(view, inventory, first, card))
+        else if (!have_same_drivers(visibility, inventory, first, card))
             other = card;
     }
     /* The mask of nothing also holds in a process that can open more than its task. */
-    view->needs_mask = hides || !shows || (unclaimed && other == CARDS_MAX);
-    view->sees_all_open = !view->needs_mask && !has_peers && !unclaimed;
+    visibility->needs_mask = hides || !shows || (unclaimed && other == CARDS_MAX);
+    visibility->sees_all_open = !visibility->needs_mask && !has_peers && !unclaimed;
     if (!shows || !hides || other == CARDS_MAX)
         return 0;
     return error_set(error,
@@ -315,20 +323,20 @@ static int weigh_mask(struct view *view, const struct binding *binding, const st
 }
 
 /* A request may ask for components, which only COMBINED and a tile's siblings guarantee. */
-static int check_components(const struct view *view, const struct binding *binding,
+static int check_components(const struct visibility *visibility, const struct binding *binding,
                             sycldev_error *error)
 {
     const struct step *step = binding->step;
-    const struct outlook flat = {.hierarchy = HIERARCHY_FLAT};
+    const struct device_granularity flat = {.hierarchy = HIERARCHY_FLAT};
 
-    if (binding->outlook.hierarchy != HIERARCHY_COMBINED)
+    if (binding->granularity.hierarchy != HIERARCHY_COMBINED)
         return 0;
     for (size_t card = 0; card < step->inventory->card_count; card++) {
-        const bool is_component =
-            view->hierarchy == HIERARCHY_COMBINED && tile_count(view->masked.tiles[card]) > 1;
+        const bool is_component = visibility->hierarchy == HIERARCHY_COMBINED &&
+                                  tile_count(visibility->masked.tiles[card]) > 1;
 
-        if (view->chosen[card] != 0 && !is_component &&
-            (view->chosen[card] &
+        if (visibility->chosen[card] != 0 && !is_component &&
+            (visibility->chosen[card] &
              ~request_card_backends(step->request, step->inventory, card, flat)))
             return error_set(error,
                              "a tile that is masked apart from its card does not meet \"%s\"",
@@ -338,28 +346,28 @@ static int check_components(const struct view *view, const struct binding *bindi
 }
 
 /* Terms without a trusted index show all that is there, which must then be the task's to see. */
-static int check_exposure(const struct view *view, const struct binding *binding,
+static int check_exposure(const struct visibility *visibility, const struct binding *binding,
                           const struct task *task, sycldev_error *error)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
     unsigned chosen = 0;
 
     for (size_t index = 0; index < inventory->card_count; index++)
-        chosen |= view->chosen[index];
+        chosen |= visibility->chosen[index];
 
     for (size_t index = 0; index < inventory->card_count; index++) {
         const struct card *card = &inventory->cards[index];
-        const bool reachable = view->kinds[index] == KIND_PLAIN
-                                   ? !task->closed[index] && !binding->step->unmanaged[index]
-                                   : view->masked.tiles[index] != 0;
-        unsigned shown = view->opencl_types & BIT(card->type) ? OPENCL : 0;
+        const bool reachable = visibility->methods[index] == MASK_BY_CGROUP
+                                   ? !task->denied[index] && !binding->step->unmanaged[index]
+                                   : visibility->masked.tiles[index] != 0;
+        unsigned shown = visibility->opencl_types & BIT(card->type) ? OPENCL : 0;
 
-        if (!view->order_is_known)
+        if (!visibility->order_is_known)
             shown |= chosen & LEVEL_ZERO;
-        shown &= view->backends[index];
+        shown &= visibility->backends[index];
         if (!reachable || shown == 0)
             continue;
-        if (view->share.tiles[index] == 0)
+        if (visibility->share.tiles[index] == 0)
             return error_set(error,
                              "cannot hide the %s at %s from this task: no variable parts such "
                              "OpenCL devices, only ConstrainDevices does",
@@ -373,31 +381,31 @@ static int check_exposure(const struct view *view, const struct binding *binding
     return 0;
 }
 
-bool view_uses_rusticl(const struct view *view, const struct sycldev_inventory *inventory,
-                       size_t card)
+bool visibility_uses_rusticl(const struct visibility *visibility,
+                             const struct sycldev_inventory *inventory, size_t card)
 {
     const struct sycldev_device *device =
         inventory_view(inventory, card, WHOLE_CARD, SYCLDEV_BACKEND_OPENCL);
 
-    return (view->chosen[card] & OPENCL) && device != NULL &&
+    return (visibility->chosen[card] & OPENCL) && device != NULL &&
            strcmp(device_platform(device)->name, "rusticl") == 0;
 }
 
 /* Rusticl shows all of a vendor's GPUs that the task can open, or none. */
-static int check_rusticl(const struct view *view, const struct binding *binding,
+static int check_rusticl(const struct visibility *visibility, const struct binding *binding,
                          const struct task *task, sycldev_error *error)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
 
     for (size_t used = 0; used < inventory->card_count; used++) {
-        if (!view_uses_rusticl(view, inventory, used))
+        if (!visibility_uses_rusticl(visibility, inventory, used))
             continue;
         for (size_t index = 0; index < inventory->card_count; index++) {
             const struct card *card = &inventory->cards[index];
 
-            if (card->type == SYCLDEV_TYPE_GPU && !task->closed[index] &&
+            if (card->type == SYCLDEV_TYPE_GPU && !task->denied[index] &&
                 card->vendor_id == inventory->cards[used].vendor_id &&
-                !view_uses_rusticl(view, inventory, index))
+                !visibility_uses_rusticl(visibility, inventory, index))
                 return error_set(error,
                                  "cannot hide the %s at %s from Mesa's OpenCL driver, which this "
                                  "task needs: use another backend, or a step for each card",
@@ -407,17 +415,18 @@ static int check_rusticl(const struct view *view, const struct binding *binding,
     return 0;
 }
 
-int view_build(struct view *view, const struct binding *binding, const struct task *task,
-               sycldev_error *error)
+int visibility_build(struct visibility *visibility, const struct binding *binding,
+                     const struct task *task, sycldev_error *error)
 {
-    *view = (struct view){0};
-    if (survey_cards(view, binding, task, error) < 0)
+    *visibility = (struct visibility){0};
+    if (classify_cards(visibility, binding, task, error) < 0)
         return -1;
-    choose_all_backends(view, binding);
-    choose_mask(view, binding, task);
-    if (weigh_mask(view, binding, task, error) < 0 ||
-        choose_hierarchy(view, binding, task, error) < 0 ||
-        check_components(view, binding, error) < 0 || check_rusticl(view, binding, task, error) < 0)
+    choose_all_backends(visibility, binding);
+    choose_mask(visibility, binding, task);
+    if (weigh_mask(visibility, binding, task, error) < 0 ||
+        choose_hierarchy(visibility, binding, task, error) < 0 ||
+        check_components(visibility, binding, error) < 0 ||
+        check_rusticl(visibility, binding, task, error) < 0)
         return -1;
-    return check_exposure(view, binding, task, error);
+    return check_exposure(visibility, binding, task, error);
 }

@@ -16,13 +16,13 @@ enum {
 
 static const char *const severity_names[] = {"setup", "fault"};
 
-void checkup_add(struct checkup *checkup, enum severity severity, const char *remedy,
-                 const char *format, ...)
+void check_report_add(struct check_report *check_report, enum severity severity, const char *remedy,
+                      const char *format, ...)
 {
-    checkup->findings =
-        cli_need(reallocarray(checkup->findings, checkup->count + 1, sizeof(*checkup->findings)));
+    check_report->findings = cli_need(reallocarray(check_report->findings, check_report->count + 1,
+                                                   sizeof(*check_report->findings)));
 
-    struct finding *finding = &checkup->findings[checkup->count++];
+    struct finding *finding = &check_report->findings[check_report->count++];
     finding->severity = severity;
     TEXT_COPY(finding->remedy, remedy);
     text_make_printable(finding->remedy);
@@ -34,15 +34,15 @@ void checkup_add(struct checkup *checkup, enum severity severity, const char *re
     text_make_printable(finding->problem.text);
 }
 
-static void update_drain(struct checkup *checkup, const struct node_record *record)
+static void update_drain(struct check_report *check_report, const struct node_record *record)
 {
     char reason[sizeof(DRAIN_MARK) + sizeof(sycldev_error)] = "";
     sycldev_error error;
 
-    for (size_t i = 0; i < checkup->count && !reason[0]; i++)
-        if (checkup->findings[i].severity == SEVERITY_FAULT)
+    for (size_t i = 0; i < check_report->count && !reason[0]; i++)
+        if (check_report->findings[i].severity == SEVERITY_FAULT)
             text_append(reason, sizeof(reason), "%s%s", DRAIN_MARK,
-                        checkup->findings[i].problem.text);
+                        check_report->findings[i].problem.text);
 
     const bool ours =
         record->drained && strncmp(record->reason, DRAIN_MARK, strlen(DRAIN_MARK)) == 0;
@@ -52,74 +52,74 @@ static void update_drain(struct checkup *checkup, const struct node_record *reco
     if (ours && strcmp(record->reason, reason) == 0)
         return;
     if (controller_set_drain(record->name, reason[0] ? reason : NULL, &error) < 0)
-        checkup_add(checkup, SEVERITY_SETUP, "run --drain as root or as SlurmUser", "%s",
-                    error.text);
+        check_report_add(check_report, SEVERITY_SETUP, "run --drain as root or as SlurmUser", "%s",
+                         error.text);
     else
         cli_warn("%s node %s", reason[0] ? "drained" : "resumed", record->name);
 }
 
-static void check_with_controller(struct checkup *checkup)
+static void check_with_controller(struct check_report *check_report)
 {
-    const char *name = checkup->inventory->node;
+    const char *name = check_report->inventory->node;
     struct controller_config *config = NULL;
     struct node_record record;
     sycldev_error error;
     int found = -1;
 
-    if (!check_plugin_dir(checkup))
+    if (!check_plugin_dir(check_report))
         return;
     if (controller_connect(&error) == 0)
         config = controller_read_config(&error);
     if (config) {
-        check_setup(checkup, config);
-        check_confinement(checkup, config);
-        check_wrapper(checkup, config);
+        check_setup(check_report, config);
+        check_confinement(check_report, config);
+        check_wrapper(check_report, config);
         controller_config_free(config);
         found = controller_read_node(&record, name, &error);
     }
     if (found < 0)
-        checkup_add(checkup, SEVERITY_SETUP, "start slurmctld, or set SLURM_CONF", "%s",
-                    error.text);
+        check_report_add(check_report, SEVERITY_SETUP, "start slurmctld, or set SLURM_CONF", "%s",
+                         error.text);
     if (found == 0)
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "set SLURMD_NODENAME to this node's name in slurm.conf",
-                    "the controller has no node named %s", name);
+        check_report_add(check_report, SEVERITY_SETUP,
+                         "set SLURMD_NODENAME to this node's name in slurm.conf",
+                         "the controller has no node named %s", name);
     if (found <= 0)
         return;
-    check_record(checkup, &record);
-    if (checkup->is_health_check)
-        update_drain(checkup, &record);
-    node_record_clear(&record);
+    check_record(check_report, &record);
+    if (check_report->is_health_check)
+        update_drain(check_report, &record);
+    node_record_fini(&record);
 }
 
-static void print_text(const struct checkup *checkup)
+static void print_text(const struct check_report *check_report)
 {
-    const size_t units = checkup->line->offer.unit_count;
+    const size_t units = check_report->line->gres_devices.unit_count;
 
-    for (size_t i = 0; i < checkup->count; i++) {
-        const struct finding *finding = &checkup->findings[i];
+    for (size_t i = 0; i < check_report->count; i++) {
+        const struct finding *finding = &check_report->findings[i];
         printf("%s: %s\n  fix: %s\n", severity_names[finding->severity], finding->problem.text,
                finding->remedy);
     }
-    if (!checkup->count)
+    if (!check_report->count)
         printf("%s is healthy: %zu unit%s, as the controller has on record\n",
-               checkup->inventory->node, units, units == 1 ? "" : "s");
-    if (!checkup->count && units > 0 && !checkup->is_health_check)
+               check_report->inventory->node, units, units == 1 ? "" : "s");
+    if (!check_report->count && units > 0 && !check_report->is_health_check)
         printf("to prove what a task sees here: srun -w %s --gres=sycl:1 sycl-gres verify\n",
-               checkup->inventory->node);
+               check_report->inventory->node);
 }
 
-static enum status print_json(const struct checkup *checkup)
+static enum status print_json(const struct check_report *check_report)
 {
     struct json_object *root = json_object_new_object();
     bool failed = false;
 
-    json_put_text(root, "node", checkup->inventory->node, &failed);
-    json_put_flag(root, "healthy", !checkup->count, &failed);
+    json_put_text(root, "node", check_report->inventory->node, &failed);
+    json_put_flag(root, "healthy", !check_report->count, &failed);
 
     struct json_object *findings = json_put(root, "findings", json_object_new_array(), &failed);
-    for (size_t i = 0; i < checkup->count; i++) {
-        const struct finding *finding = &checkup->findings[i];
+    for (size_t i = 0; i < check_report->count; i++) {
+        const struct finding *finding = &check_report->findings[i];
         struct json_object *item = json_put(findings, NULL, json_object_new_object(), &failed);
         json_put_text(item, "severity", severity_names[finding->severity], &failed);
         json_put_text(item, "problem", finding->problem.text, &failed);
@@ -130,15 +130,15 @@ static enum status print_json(const struct checkup *checkup)
     return cli_print_json(failed ? NULL : root);
 }
 
-static enum status examine(struct checkup *checkup, bool json)
+static enum status examine(struct check_report *check_report, bool json)
 {
-    check_devices(checkup);
-    check_with_controller(checkup);
+    check_devices(check_report);
+    check_with_controller(check_report);
     if (!json)
-        print_text(checkup);
-    else if (print_json(checkup) != STATUS_GOOD)
+        print_text(check_report);
+    else if (print_json(check_report) != STATUS_GOOD)
         return STATUS_USAGE;
-    return checkup->count ? STATUS_UNMET : STATUS_GOOD;
+    return check_report->count ? STATUS_UNMET : STATUS_GOOD;
 }
 
 static enum status run(struct invocation *invocation)
@@ -162,13 +162,13 @@ static enum status run(struct invocation *invocation)
         return cli_fail(STATUS_UNMET, "%s", error.text);
 
     struct node_line line;
-    struct checkup checkup = {
+    struct check_report check_report = {
         .settings = settings, .inventory = inventory, .line = &line, .is_health_check = drain};
     const enum status status = node_line_build(&line, inventory, settings, &error) < 0
                                    ? cli_fail(STATUS_USAGE, "%s", error.text)
-                                   : examine(&checkup, invocation->json);
-    free(checkup.findings);
-    node_line_clear(&line);
+                                   : examine(&check_report, invocation->json);
+    free(check_report.findings);
+    node_line_fini(&line);
     sycldev_inventory_free(inventory);
     return status;
 }

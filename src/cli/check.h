@@ -23,7 +23,7 @@ struct finding {
     char remedy[REMEDY_MAX];
 };
 
-struct checkup {
+struct check_report {
     const struct settings *settings;
     const struct sycldev_inventory *inventory;
     const struct node_line *line;
@@ -32,22 +32,22 @@ struct checkup {
     struct finding *findings;
 };
 
-void checkup_add(struct checkup *checkup, enum severity severity, const char *remedy,
-                 const char *format, ...) __attribute__((format(printf, 4, 5)));
+void check_report_add(struct check_report *check_report, enum severity severity, const char *remedy,
+                      const char *format, ...) __attribute__((format(printf, 4, 5)));
 
 /* Drivers, cards and device files; needs no Slurm. */
-void check_devices(struct checkup *checkup);
+void check_devices(struct check_report *check_report);
 /* The devices against what the controller believes of them. */
-void check_record(struct checkup *checkup, const struct node_record *record);
+void check_record(struct check_report *check_report, const struct node_record *record);
 /* Plugins and configuration. */
-void check_setup(struct checkup *checkup, const struct controller_config *config);
+void check_setup(struct check_report *check_report, const struct controller_config *config);
 /* Whether this host has each directory of PluginDir. Without one, libslurm ends the process. */
-bool check_plugin_dir(struct checkup *checkup);
-void check_confinement(struct checkup *checkup, const struct controller_config *config);
-void check_wrapper(struct checkup *checkup, const struct controller_config *config);
+bool check_plugin_dir(struct check_report *check_report);
+void check_confinement(struct check_report *check_report, const struct controller_config *config);
+void check_wrapper(struct check_report *check_report, const struct controller_config *config);
 
 /* Whether the plugin at path was built for the Slurm that is installed; adds a finding if not. */
-bool check_plugin_release(struct checkup *checkup, const char *directories, const char *path,
-                          uint32_t built, enum severity severity);
+bool check_plugin_release(struct check_report *check_report, const char *directories,
+                          const char *path, uint32_t built, enum severity severity);
 
 #endif

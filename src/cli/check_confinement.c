@@ -24,23 +24,26 @@ static bool may_mount(void)
     return child < 0 || waitpid(child, &status, 0) < 0 || status == 0;
 }
 
-void check_confinement(struct checkup *checkup, const struct controller_config *config)
+void check_confinement(struct check_report *check_report, const struct controller_config *config)
 {
-    const struct offer *offer = &checkup->line->offer;
+    const struct gres_devices *gres_devices = &check_report->line->gres_devices;
     const char *user = controller_config_value(config, "SlurmdUser");
     bool uses_dri = false;
 
-    for (size_t unit = 0; unit < offer->unit_count; unit++)
-        uses_dri |= dri_name(checkup->inventory->cards[offer->units[unit].card].file) != NULL;
-    if (!uses_dri || checkup->settings->confine_is_off || checkup->settings->gres == GRES_NONE)
+    for (size_t unit = 0; unit < gres_devices->unit_count; unit++)
+        uses_dri |=
+            dri_name(check_report->inventory->cards[gres_devices->units[unit].card].file) != NULL;
+    if (!uses_dri || check_report->settings->confine_is_off ||
+        check_report->settings->gres == GRES_NONE)
         return;
 
     /* Only root can try what slurmd will be allowed. */
     const bool slurmd_is_root = user == NULL || strstr(user, "(0)") != NULL;
     if (!slurmd_is_root || (geteuid() == 0 && !may_mount()))
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "run slurmd as root with CAP_SYS_ADMIN, or set confine=off to accept that",
-                    "tasks get no private " DRI_FOLDER ", since %s, so one that changes its "
-                    "variables can reach other jobs' cards",
-                    slurmd_is_root ? "root may not mount here" : "slurmd does not run as root");
+        check_report_add(
+            check_report, SEVERITY_SETUP,
+            "run slurmd as root with CAP_SYS_ADMIN, or set confine=off to accept that",
+            "tasks get no private " DRI_DIRECTORY ", since %s, so one that changes its "
+            "variables can reach other jobs' cards",
+            slurmd_is_root ? "root may not mount here" : "slurmd does not run as root");
 }

@@ -13,7 +13,7 @@ static const char new_record[] =
     "otherwise mend the card or its driver. Then restart slurmd";
 
 /* Returns whether the file is at fault. */
-static bool check_file(struct checkup *checkup, const char *model, const char *pci,
+static bool check_file(struct check_report *check_report, const char *model, const char *pci,
                        const char *file)
 {
     const mode_t by_group = S_IRGRP | S_IWGRP;
@@ -31,29 +31,31 @@ static bool check_file(struct checkup *checkup, const char *model, const char *p
         text_append(name, sizeof(name), "%u", (unsigned)status.st_gid);
 
     if ((status.st_mode & by_group) != by_group || status.st_gid == 0)
-        checkup_add(
-            checkup, SEVERITY_FAULT,
+        check_report_add(
+            check_report, SEVERITY_FAULT,
             "give the file mode 0666, or mode 0660 and a group that users are in, with a udev rule",
             "users cannot open %s, the file of the %s at %s: it has mode %04o and group %s", file,
             model, pci, (unsigned)(status.st_mode & 07777), name);
     else if (geteuid() != 0 && faccessat(AT_FDCWD, file, R_OK | W_OK, AT_EACCESS) != 0)
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "have the admin add you to that group, and log in again",
-                    "you cannot open %s, the file of the %s at %s: you are not in its group %s",
-                    file, model, pci, name);
+        check_report_add(
+            check_report, SEVERITY_SETUP, "have the admin add you to that group, and log in again",
+            "you cannot open %s, the file of the %s at %s: you are not in its group %s", file,
+            model, pci, name);
     /* Root opens anything, so all that it can tell is whether anybody else could. */
     else if (geteuid() == 0 && (!group || !group->gr_mem[0]))
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "add the users to that group, or give the file mode 0666 with a udev rule",
-                    "users cannot open %s, the file of the %s at %s: its group %s has no members",
-                    file, model, pci, name);
+        check_report_add(
+            check_report, SEVERITY_SETUP,
+            "add the users to that group, or give the file mode 0666 with a udev rule",
+            "users cannot open %s, the file of the %s at %s: its group %s has no members", file,
+            model, pci, name);
     else
         return false;
     return true;
 }
 
 /* An admin who took a card out with exclude= has said all there is to say about it. */
-static bool is_excluded(const struct checkup *checkup, const struct unclaimed_card *unclaimed)
+static bool is_excluded(const struct check_report *check_report,
+                        const struct unclaimed_card *unclaimed)
 {
     struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_OPENCL};
     struct card card = {.type = SYCLDEV_TYPE_GPU, .vendor_id = unclaimed->vendor_id, .tiles = 1};
@@ -66,45 +68,48 @@ static bool is_excluded(const struct checkup *checkup, const struct unclaimed_ca
         .cards = &card,
         .devices = &device,
     };
-    struct offer offer;
+    struct gres_devices gres_devices;
 
-    TEXT_COPY(alone.node, checkup->inventory->node);
+    TEXT_COPY(alone.node, check_report->inventory->node);
     TEXT_COPY(card.pci, unclaimed->pci);
     inventory_link(&alone);
-    return offer_build(&offer, &alone, checkup->settings, NULL) == 0 && offer.excluded[0];
+    return gres_devices_build(&gres_devices, &alone, check_report->settings, NULL) == 0 &&
+           gres_devices.excluded[0];
 }
 
-void check_devices(struct checkup *checkup)
+void check_devices(struct check_report *check_report)
 {
-    const struct sycldev_inventory *inventory = checkup->inventory;
+    const struct sycldev_inventory *inventory = check_report->inventory;
 
     for (size_t i = 0; i < inventory->warning_count; i++)
-        checkup_add(checkup, inventory->incomplete ? SEVERITY_FAULT : SEVERITY_SETUP,
-                    "mend or remove that driver ('sycl-gres list' tries it again), or raise "
-                    "probe_timeout if it is only slow; then restart slurmd",
-                    "%s", inventory->warnings[i].text);
+        check_report_add(check_report, inventory->incomplete ? SEVERITY_FAULT : SEVERITY_SETUP,
+                         "mend or remove that driver ('sycl-gres list' tries it again), or raise "
+                         "probe_timeout if it is only slow; then restart slurmd",
+                         "%s", inventory->warnings[i].text);
     for (size_t i = 0; i < inventory->card_count; i++) {
         const struct card *card = &inventory->cards[i];
-        if (!checkup->line->offer.excluded[i])
-            (void)check_file(checkup, card->model, card->pci, card->file);
+        if (!check_report->line->gres_devices.excluded[i])
+            (void)check_file(check_report, card->model, card->pci, card->file);
     }
     for (size_t i = 0; i < inventory->unclaimed_count; i++) {
         const struct unclaimed_card *card = &inventory->unclaimed[i];
         char model[WORD_MAX] = "";
         text_append(model, sizeof(model), "%s GPU %04x:%04x", vendor_word(card->vendor_id),
                     card->vendor_id, card->device_id);
-        if (!is_excluded(checkup, card) && !check_file(checkup, model, card->pci, card->file))
-            checkup_add(checkup, SEVERITY_SETUP,
-                        "install its Level Zero or OpenCL driver and look at dmesg, or set "
-                        "exclude=pci=ADDRESS if it is not for SYCL",
-                        "the %s at %s is on the bus, but no driver shows it", model, card->pci);
+        if (!is_excluded(check_report, card) &&
+            !check_file(check_report, model, card->pci, card->file))
+            check_report_add(check_report, SEVERITY_SETUP,
+                             "install its Level Zero or OpenCL driver and look at dmesg, or set "
+                             "exclude=pci=ADDRESS if it is not for SYCL",
+                             "the %s at %s is on the bus, but no driver shows it", model,
+                             card->pci);
     }
 }
 
-static void append_lost_cards(const struct checkup *checkup, const char *features,
+static void append_lost_cards(const struct check_report *check_report, const char *features,
                               sycldev_error *problem)
 {
-    const struct sycldev_inventory *inventory = checkup->inventory;
+    const struct sycldev_inventory *inventory = check_report->inventory;
     struct span rest = features_addresses(features);
     char address[PCI_TEXT_MAX];
 
@@ -115,7 +120,7 @@ static void append_lost_cards(const struct checkup *checkup, const char *feature
                 state = "is shown by no driver";
         for (size_t i = 0; i < inventory->card_count; i++)
             if (strcmp(inventory->cards[i].pci, address) == 0)
-                state = checkup->line->offer.excluded[i] ? "is not offered" : NULL;
+                state = check_report->line->gres_devices.excluded[i] ? "is not offered" : NULL;
         if (state)
             text_append(problem->text, sizeof(problem->text), "; the card at %s %s", address,
                         state);
@@ -123,20 +128,22 @@ static void append_lost_cards(const struct checkup *checkup, const char *feature
 }
 
 /* Returns whether a card that the record counts is one that gres.conf gives to GRES gpu. */
-static bool check_offered_twice(struct checkup *checkup, const struct shape *record)
+static bool check_offered_twice(struct check_report *check_report,
+                                const struct configured_devices *record)
 {
-    const struct sycldev_inventory *inventory = checkup->inventory;
+    const struct sycldev_inventory *inventory = check_report->inventory;
     bool found = false;
 
-    for (size_t i = 0; i < inventory->card_count && checkup->settings->gres == GRES_SYCL; i++) {
+    for (size_t i = 0; i < inventory->card_count && check_report->settings->gres == GRES_SYCL;
+         i++) {
         const struct card *card = &inventory->cards[i];
-        for (size_t c = 0; checkup->line->is_site_gpu[i] && c < record->inventory->card_count;
+        for (size_t c = 0; check_report->line->is_site_gpu[i] && c < record->inventory->card_count;
              c++) {
             if (strcmp(record->inventory->cards[c].model, card->model) != 0)
                 continue;
             found = true;
-            checkup_add(
-                checkup, SEVERITY_FAULT,
+            check_report_add(
+                check_report, SEVERITY_FAULT,
                 "take it out of gres.conf, or set gres=gpu; then run 'sycl-gres conf' again",
                 "the %s at %s (%s) is offered twice: as a gpu in gres.conf, and as sycl",
                 card->model, card->pci, card->file);
@@ -150,58 +157,63 @@ static bool same_items(const char *list, const char *other)
     struct span rest = span_of(list);
 
     for (struct span item; span_next(&rest, ',', &item);)
-        if (!list_has(other, item))
+        if (!list_has_nocase(other, item))
             return false;
     return strlen(list) == strlen(other);
 }
 
-static void check_gres(struct checkup *checkup, const struct node_record *record)
+static void check_gres(struct check_report *check_report, const struct node_record *record)
 {
-    const char *real = checkup->line->gres;
+    const char *real = check_report->line->gres;
     char *recorded = gres_ours(record->gres);
 
     if (!same_items(recorded, real))
-        checkup_add(checkup, recorded[0] ? SEVERITY_FAULT : SEVERITY_SETUP, new_record,
-                    "the controller has Gres=%s, but the node has %s",
-                    recorded[0] ? recorded : "(none)", real[0] ? real : "no units");
+        check_report_add(check_report, recorded[0] ? SEVERITY_FAULT : SEVERITY_SETUP, new_record,
+                         "the controller has Gres=%s, but the node has %s",
+                         recorded[0] ? recorded : "(none)", real[0] ? real : "no units");
     free(recorded);
 }
 
-static size_t count_recorded(const struct shape *shape)
+static size_t count_recorded(const struct configured_devices *configured)
 {
     size_t cards = 0;
-    for (size_t i = 0; i < shape->inventory->card_count; i++)
-        cards += card_is_schedulable(&shape->inventory->cards[i]) ? shape->classes[i].cards : 0;
+    for (size_t i = 0; i < configured->inventory->card_count; i++)
+        cards += card_is_schedulable(&configured->inventory->cards[i])
+                     ? configured->classes[i].cards
+                     : 0;
     return cards;
 }
 
-static size_t count_offered(const struct offer *offer)
+static size_t count_offered(const struct gres_devices *gres_devices)
 {
     size_t cards = 0;
-    for (size_t i = 0; i < offer->unit_count; i++)
-        cards += offer->units[i].tile <= 0;
+    for (size_t i = 0; i < gres_devices->unit_count; i++)
+        cards += gres_devices->units[i].tile <= 0;
     return cards;
 }
 
-void check_record(struct checkup *checkup, const struct node_record *record)
+void check_record(struct check_report *check_report, const struct node_record *record)
 {
-    const struct offer *offer = &checkup->line->offer;
-    struct shape shape;
+    const struct gres_devices *gres_devices = &check_report->line->gres_devices;
+    struct configured_devices configured;
     sycldev_error error;
 
-    if (shape_decode(&shape, record->features, &error) < 0) {
-        checkup_add(checkup, SEVERITY_SETUP, new_record, "the node's features: %s", error.text);
+    if (configured_devices_decode(&configured, record->features, &error) < 0) {
+        check_report_add(check_report, SEVERITY_SETUP, new_record, "the node's features: %s",
+                         error.text);
         return;
     }
-    if (shape_verify(&shape, checkup->inventory, offer, &error) == 0) {
-        check_gres(checkup, record);
-        if (count_recorded(&shape) < count_offered(offer))
-            checkup_add(checkup, SEVERITY_SETUP, new_record,
-                        "the node's features describe %zu of its %zu cards", count_recorded(&shape),
-                        count_offered(offer));
-    } else if (!check_offered_twice(checkup, &shape)) {
-        append_lost_cards(checkup, record->features, &error);
-        checkup_add(checkup, SEVERITY_FAULT, new_record, "weaker than its record: %s", error.text);
+    if (configured_devices_verify(&configured, check_report->inventory, gres_devices, &error) ==
+        0) {
+        check_gres(check_report, record);
+        if (count_recorded(&configured) < count_offered(gres_devices))
+            check_report_add(check_report, SEVERITY_SETUP, new_record,
+                             "the node's features describe %zu of its %zu cards",
+                             count_recorded(&configured), count_offered(gres_devices));
+    } else if (!check_offered_twice(check_report, &configured)) {
+        append_lost_cards(check_report, record->features, &error);
+        check_report_add(check_report, SEVERITY_FAULT, new_record, "weaker than its record: %s",
+                         error.text);
     }
-    shape_clear(&shape);
+    configured_devices_fini(&configured);
 }

@@ -10,7 +10,7 @@
 #include "config/slurm_conf.h"
 
 static const char rebuild[] = "install the slurm-sycl that was built for this very Slurm release, "
-                              "in a folder of PluginDir; then restart the daemons";
+                              "in a directory of PluginDir; then restart the daemons";
 
 static const char *setting(const struct controller_config *config, const char *key)
 {
@@ -18,14 +18,14 @@ static const char *setting(const struct controller_config *config, const char *k
     return value ? value : "";
 }
 
-static bool find_plugin(const char *folders, const char *file, char path[PATH_MAX])
+static bool find_plugin(const char *directories, const char *file, char path[PATH_MAX])
 {
-    struct span rest = file[0] == '/' ? span_of("") : span_of(folders);
+    struct span rest = file[0] == '/' ? span_of("") : span_of(directories);
 
-    for (struct span folder; span_next(&rest, ':', &folder);) {
+    for (struct span directory; span_next(&rest, ':', &directory);) {
         path[0] = '\0';
-        if (text_append(path, PATH_MAX, "%.*s%s%s", SPAN_ARG(folder), folder.length ? "/" : "",
-                        file) &&
+        if (text_append(path, PATH_MAX, "%.*s%s%s", SPAN_ARG(directory),
+                        directory.length ? "/" : "", file) &&
             path[0] == '/' && access(path, F_OK) == 0)
             return true;
     }
@@ -46,8 +46,8 @@ static uint32_t plugin_release(const char *path, sycldev_error *error)
     return release;
 }
 
-bool check_plugin_release(struct checkup *checkup, const char *directories, const char *path,
-                          uint32_t built, enum severity severity)
+bool check_plugin_release(struct check_report *check_report, const char *directories,
+                          const char *path, uint32_t built, enum severity severity)
 {
     char stock[PATH_MAX];
     uint32_t installed = 0;
@@ -58,35 +58,35 @@ bool check_plugin_release(struct checkup *checkup, const char *directories, cons
     if (installed == 0)
         installed = SLURM_VERSION_NUMBER;
     if (built != installed)
-        checkup_add(checkup, severity, rebuild,
-                    "the plugin %s was built for Slurm %u.%02u.%u, but this is %u.%02u.%u", path,
-                    SLURM_VERSION_MAJOR(built), SLURM_VERSION_MINOR(built),
-                    SLURM_VERSION_MICRO(built), SLURM_VERSION_MAJOR(installed),
-                    SLURM_VERSION_MINOR(installed), SLURM_VERSION_MICRO(installed));
+        check_report_add(check_report, severity, rebuild,
+                         "the plugin %s was built for Slurm %u.%02u.%u, but this is %u.%02u.%u",
+                         path, SLURM_VERSION_MAJOR(built), SLURM_VERSION_MINOR(built),
+                         SLURM_VERSION_MICRO(built), SLURM_VERSION_MAJOR(installed),
+                         SLURM_VERSION_MINOR(installed), SLURM_VERSION_MICRO(installed));
     return built == installed;
 }
 
-static void check_plugin(struct checkup *checkup, const char *folders, const char *file,
-                         enum severity severity)
+static void check_plugin(struct check_report *check_report, const char *directories,
+                         const char *file, enum severity severity)
 {
     char path[PATH_MAX];
     sycldev_error error = {"it has no version"};
 
-    if (!find_plugin(folders, file, path)) {
-        checkup_add(checkup, severity, rebuild, "the plugin %s is missing%s%s", file,
-                    file[0] == '/' ? "" : " from ", file[0] == '/' ? "" : folders);
+    if (!find_plugin(directories, file, path)) {
+        check_report_add(check_report, severity, rebuild, "the plugin %s is missing%s%s", file,
+                         file[0] == '/' ? "" : " from ", file[0] == '/' ? "" : directories);
         return;
     }
 
     const uint32_t built = plugin_release(path, &error);
     if (!built)
-        checkup_add(checkup, severity, rebuild, "the plugin %s cannot be loaded: %s",
-                    basename(path), error.text);
+        check_report_add(check_report, severity, rebuild, "the plugin %s cannot be loaded: %s",
+                         basename(path), error.text);
     else
-        check_plugin_release(checkup, folders, path, built, severity);
+        check_plugin_release(check_report, directories, path, built, severity);
 }
 
-static void check_plugins(struct checkup *checkup, const struct controller_config *config)
+static void check_plugins(struct check_report *check_report, const struct controller_config *config)
 {
     static const struct {
         const char *key, *type, *file;
@@ -96,47 +96,50 @@ static void check_plugins(struct checkup *checkup, const struct controller_confi
         {"JobSubmitPlugins", "job_submit/sycl", "job_submit_sycl.so", SEVERITY_SETUP},
         {"CliFilterPlugins", "cli_filter/sycl", "cli_filter_sycl.so", SEVERITY_SETUP},
     };
-    const char *folders = setting(config, "PluginDir");
-    const char *spank = checkup->settings->spank_plugin;
+    const char *directories = setting(config, "PluginDir");
+    const char *spank = check_report->settings->spank_plugin;
 
     for (size_t i = 0; i < COUNT_OF(plugins); i++) {
         const char *names = setting(config, plugins[i].key);
-        if (list_has(names, span_of("sycl")) || list_has(names, span_of(plugins[i].type)))
-            check_plugin(checkup, folders, plugins[i].file, plugins[i].severity);
+        if (list_has_nocase(names, span_of("sycl")) ||
+            list_has_nocase(names, span_of(plugins[i].type)))
+            check_plugin(check_report, directories, plugins[i].file, plugins[i].severity);
         else
-            checkup_add(checkup, SEVERITY_SETUP, "add it, and restart the daemons",
-                        "%s in slurm.conf lacks sycl", plugins[i].key);
+            check_report_add(check_report, SEVERITY_SETUP, "add it, and restart the daemons",
+                             "%s in slurm.conf lacks sycl", plugins[i].key);
     }
     if (spank[0])
-        check_plugin(checkup, folders, spank, SEVERITY_FAULT);
+        check_plugin(check_report, directories, spank, SEVERITY_FAULT);
     else
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "add 'required spank_sycl.so' to it, on compute and login nodes",
-                    "plugstack.conf has no line for spank_sycl.so");
+        check_report_add(check_report, SEVERITY_SETUP,
+                         "add 'required spank_sycl.so' to it, on compute and login nodes",
+                         "plugstack.conf has no line for spank_sycl.so");
 }
 
-static void check_accounting(struct checkup *checkup, const struct controller_config *config)
+static void check_accounting(struct check_report *check_report,
+                             const struct controller_config *config)
 {
     static const char remedy[] = "add it in slurm.conf, and restart slurmctld";
     const char *tracked = setting(config, "AccountingStorageTRES");
-    struct span rest = span_of(checkup->line->gres);
+    struct span rest = span_of(check_report->line->gres);
 
     if (!rest.length || !strstr(setting(config, "AccountingStorageType"), "slurmdbd"))
         return;
-    if (!list_has(tracked, span_of("gres/sycl")))
-        checkup_add(
-            checkup, SEVERITY_SETUP, remedy,
+    if (!list_has_nocase(tracked, span_of("gres/sycl")))
+        check_report_add(
+            check_report, SEVERITY_SETUP, remedy,
             "AccountingStorageTRES lacks gres/sycl, so sacct and limits do not see the units");
-    for (struct span item; checkup->settings->always_typed && span_next(&rest, ',', &item);) {
+    for (struct span item; check_report->settings->always_typed && span_next(&rest, ',', &item);) {
         char tres[TEXT_MAX] = "";
         text_append(tres, sizeof(tres), "gres/%.*s", SPAN_ARG(item));
 
         char *count = strrchr(tres, ':');
         if (count)
             *count = '\0';
-        if (!list_has(tracked, span_of(tres)))
-            checkup_add(checkup, SEVERITY_SETUP, remedy,
-                        "AccountingStorageTRES lacks %s, so no limit on that type can hold", tres);
+        if (!list_has_nocase(tracked, span_of(tres)))
+            check_report_add(check_report, SEVERITY_SETUP, remedy,
+                             "AccountingStorageTRES lacks %s, so no limit on that type can hold",
+                             tres);
     }
 }
 
@@ -146,7 +149,7 @@ static int find_cloud_node(struct span line, void *found, sycldev_error *error)
 
     (void)error;
     if (conf_value(line, "NodeName", &value) && conf_value(line, "State", &value))
-        *(bool *)found |= span_is(value, "cloud");
+        *(bool *)found |= span_equals_nocase(value, "cloud");
     return 0;
 }
 
@@ -156,11 +159,11 @@ static int find_sycl_file(struct span line, void *found, sycldev_error *error)
 
     (void)error;
     if (conf_value(line, "File", &value) && conf_value(line, "Name", &value))
-        *(bool *)found |= span_is(value, "sycl");
+        *(bool *)found |= span_equals_nocase(value, "sycl");
     return 0;
 }
 
-static void check_cloud(struct checkup *checkup)
+static void check_cloud(struct check_report *check_report)
 {
     bool has_cloud = false, has_file = false;
     char path[PATH_MAX];
@@ -169,16 +172,18 @@ static void check_cloud(struct checkup *checkup)
         return;
     /* Until a slurmd has registered, only gres.conf can tell the controller that units have files.
      */
-    if (checkup->settings->gres == GRES_SYCL && slurm_conf_sibling("gres.conf", path, NULL) == 0 &&
+    if (check_report->settings->gres == GRES_SYCL &&
+        slurm_conf_sibling("gres.conf", path, NULL) == 0 &&
         conf_visit(path, find_sycl_file, &has_file, NULL) == 0 && !has_file)
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "add 'Name=sycl File=/dev/null' to gres.conf, and restart slurmctld",
-                    "Slurm grants a cloud node's units without saying which, so its jobs fail");
+        check_report_add(
+            check_report, SEVERITY_SETUP,
+            "add 'Name=sycl File=/dev/null' to gres.conf, and restart slurmctld",
+            "Slurm grants a cloud node's units without saying which, so its jobs fail");
 }
 
-void check_setup(struct checkup *checkup, const struct controller_config *config)
+void check_setup(struct check_report *check_report, const struct controller_config *config)
 {
-    check_plugins(checkup, config);
-    check_accounting(checkup, config);
-    check_cloud(checkup);
+    check_plugins(check_report, config);
+    check_accounting(check_report, config);
+    check_cloud(check_report);
 }

@@ -23,10 +23,10 @@ static int find_plugin_dir(struct span line, void *directories, sycldev_error *e
     return 0;
 }
 
-bool check_plugin_dir(struct checkup *checkup)
+bool check_plugin_dir(struct check_report *check_report)
 {
     char directories[PATH_MAX] = "", path[PATH_MAX];
-    const size_t before = checkup->count;
+    const size_t before = check_report->count;
     struct span directory;
     struct stat status;
 
@@ -35,12 +35,12 @@ bool check_plugin_dir(struct checkup *checkup)
     for (struct span rest = span_of(directories); span_next(&rest, ':', &directory);) {
         span_copy(path, sizeof(path), directory);
         if (path[0] != '\0' && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
-            checkup_add(
-                checkup, SEVERITY_FAULT,
+            check_report_add(
+                check_report, SEVERITY_FAULT,
                 "install slurm-sycl here or create the directory: every host needs it",
                 "PluginDir names %s, which this host lacks, so no Slurm program starts here", path);
     }
-    return checkup->count == before;
+    return check_report->count == before;
 }
 
 /* What PluginDir holds for the cluster's SelectType. */
@@ -86,20 +86,21 @@ static void find_select_files(struct select_files *files)
     }
 }
 
-static void check_versions(struct checkup *checkup, const struct select_files *files)
+static void check_versions(struct check_report *check_report, const struct select_files *files)
 {
     const char *version = files->name + strlen(name_start);
     const struct span built_by = span_cut(span_of(version), strcspn(version, " "));
     uint32_t release = 0;
 
     elf_symbol_read(files->wrapper, "plugin_version", &release, sizeof(release));
-    if (check_plugin_release(checkup, files->directories, files->wrapper, release,
+    if (check_plugin_release(check_report, files->directories, files->wrapper, release,
                              SEVERITY_SETUP) &&
-        !span_is(built_by, PACKAGE_VERSION))
-        checkup_add(checkup, SEVERITY_SETUP,
-                    "install all of slurm-sycl in one version; then restart slurmctld",
-                    "the plugin %s is of slurm-sycl %.*s, but this command is of " PACKAGE_VERSION,
-                    files->wrapper, SPAN_ARG(built_by));
+        !span_equals_nocase(built_by, PACKAGE_VERSION))
+        check_report_add(
+            check_report, SEVERITY_SETUP,
+            "install all of slurm-sycl in one version; then restart slurmctld",
+            "the plugin %s is of slurm-sycl %.*s, but this command is of " PACKAGE_VERSION,
+            files->wrapper, SPAN_ARG(built_by));
 }
 
 static bool is_controller(const struct controller_config *config)
@@ -116,7 +117,7 @@ static bool is_controller(const struct controller_config *config)
 
         if (value == NULL)
             return false;
-        if (span_is(span_cut(span_of(value), strcspn(value, ".(")), host))
+        if (span_equals_nocase(span_cut(span_of(value), strcspn(value, ".(")), host))
             return true;
     }
 }
@@ -134,9 +135,9 @@ static bool units_are_alike(const struct settings *settings)
 
         for (size_t i = 0; i < all.list.count; i++)
             classes += !device_class_is_host(&all.list.totals[i].class);
-        class_totals_clear(&all.list);
+        class_totals_fini(&all.list);
     }
-    cluster_clear(&cluster);
+    cluster_fini(&cluster);
     sycldev_request_free(request);
     return classes <= 1;
 }
@@ -155,7 +156,7 @@ static void write_remedy(char remedy[REMEDY_MAX], const struct select_files *fil
             text_append(remedy, REMEDY_MAX, ":%.*s", SPAN_ARG(directory));
 }
 
-void check_wrapper(struct checkup *checkup, const struct controller_config *config)
+void check_wrapper(struct check_report *check_report, const struct controller_config *config)
 {
     const char *type = controller_config_value(config, "SelectType");
     struct select_files files = {.directories = controller_config_value(config, "PluginDir")};
@@ -166,26 +167,27 @@ void check_wrapper(struct checkup *checkup, const struct controller_config *conf
     text_append(files.file, sizeof(files.file), "select_%s.so", basename(type));
     find_select_files(&files);
     if (files.wrapper[0] != '\0')
-        check_versions(checkup, &files);
+        check_versions(check_report, &files);
     if (files.is_first && (files.wrapper[0] != '\0' || !is_controller(config)))
         return;
     if (files.wrapper_directory.length > 0 && !files.is_first) {
         write_remedy(remedy, &files);
-        checkup_add(checkup, SEVERITY_SETUP, remedy,
-                    "%.*s comes after Slurm's own %s in PluginDir, so the wrapper is not loaded",
-                    SPAN_ARG(files.wrapper_directory), files.file);
+        check_report_add(
+            check_report, SEVERITY_SETUP, remedy,
+            "%.*s comes after Slurm's own %s in PluginDir, so the wrapper is not loaded",
+            SPAN_ARG(files.wrapper_directory), files.file);
         return;
     }
     /* A health check on every node must not read all of the cluster's nodes each time. */
-    if (!checkup->settings->always_typed &&
-        (checkup->is_health_check || units_are_alike(checkup->settings)))
+    if (!check_report->settings->always_typed &&
+        (check_report->is_health_check || units_are_alike(check_report->settings)))
         return;
     if (files.is_first)
         text_append(remedy, sizeof(remedy), "install it in %.*s, and restart slurmctld",
                     SPAN_ARG(files.wrapper_directory));
     else
         write_remedy(remedy, &files);
-    checkup_add(checkup, SEVERITY_SETUP, remedy,
-                "PluginDir has no wrapper for %s, so Slurm cannot choose among unlike devices",
-                type);
+    check_report_add(check_report, SEVERITY_SETUP, remedy,
+                     "PluginDir has no wrapper for %s, so Slurm cannot choose among unlike devices",
+                     type);
 }

@@ -10,7 +10,7 @@ static const char *const state_keys[UNIT_STATES] = {"free", "busy", "reserved", 
 
 struct class_table class_table_sum(const struct cluster *cluster, const struct device_need *need)
 {
-    struct class_table classes = {.cluster = cluster, .outlook = need->outlook};
+    struct class_table classes = {.cluster = cluster, .granularity = need->granularity};
     sycldev_error error;
 
     if (class_totals_sum(&classes.list, &cluster->state.table, cluster->statuses, need, &error) < 0)
@@ -41,7 +41,8 @@ size_t class_table_rows(const struct class_table *classes)
 
 const char *class_label(const struct class_total *total)
 {
-    const struct sycldev_device *device = device_class_view(&total->class, (struct outlook){0});
+    const struct sycldev_device *device =
+        device_class_view(&total->class, (struct device_granularity){0});
 
     if (total->class.type[0] != '\0')
         return total->class.type;
@@ -89,7 +90,7 @@ void class_table_print(const struct class_table *classes)
         char *nodes = cluster_set_text(classes->cluster, total->nodes);
 
         table_cell(table, "%s", total->class.type[0] != '\0' ? total->class.type : "-");
-        add_device_cells(table, device_class_view(&total->class, classes->outlook));
+        add_device_cells(table, device_class_view(&total->class, classes->granularity));
         table_cell(table, "%zu", total->units);
         for (size_t state = 0; state < UNIT_STATES; state++)
             if (state != UNIT_RESERVED || any_reserved)
@@ -141,7 +142,8 @@ void class_table_put(const struct class_table *classes, struct json_object *pare
 
     for (size_t cursor = 0; (total = next_row(classes, &cursor)) != NULL;) {
         struct json_object *object = json_put(array, NULL, json_object_new_object(), failed);
-        const struct sycldev_device *device = device_class_view(&total->class, classes->outlook);
+        const struct sycldev_device *device =
+            device_class_view(&total->class, classes->granularity);
 
         json_put_text(object, "gres_type", total->class.type, failed);
         json_put_number(object, "units", (int64_t)total->units, failed);

@@ -8,7 +8,7 @@
 struct class_table {
     const struct cluster *cluster;
     struct class_totals list;
-    struct outlook outlook;
+    struct device_granularity granularity;
     bool shows_all; /* or else only those that serve the job */
 };
 

@@ -21,10 +21,10 @@ int cluster_load(struct cluster *cluster, const struct settings *settings, sycld
     return 0;
 }
 
-void cluster_clear(struct cluster *cluster)
+void cluster_fini(struct cluster *cluster)
 {
     free(cluster->statuses);
-    cluster_state_clear(&cluster->state);
+    cluster_state_fini(&cluster->state);
 }
 
 static void warn_of_class(const struct cluster *cluster, size_t index)
@@ -90,12 +90,13 @@ char *cluster_set_text(const struct cluster *cluster, const bool *set)
     return text;
 }
 
-struct outlook outlook_here(const struct sycldev_request *request, const struct settings *settings)
+struct device_granularity granularity_here(const struct sycldev_request *request,
+                                           const struct settings *settings)
 {
     struct job_request job = {0};
     char buffer[TEXT_MAX];
-    const char *hierarchy = receipt_user_value(environ, WRITTEN_HIERARCHY, buffer);
+    const char *hierarchy = task_allocation_user_value(environ, WRITTEN_HIERARCHY, buffer);
 
     job.has_hierarchy = hierarchy_parse(span_of(hierarchy), &job.hierarchy, NULL) == 0;
-    return job_request_outlook(&job, request, settings);
+    return job_request_granularity(&job, request, settings);
 }

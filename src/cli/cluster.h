@@ -16,7 +16,7 @@ struct cluster {
 int cluster_load(struct cluster *cluster, const struct settings *settings, sycldev_error *error);
 /* Connects, loads, and warns of nodes whose devices are unknown. Exits if it fails. */
 void cluster_open(struct cluster *cluster, const struct settings *settings);
-void cluster_clear(struct cluster *cluster);
+void cluster_fini(struct cluster *cluster);
 
 static inline size_t cluster_node_count(const struct cluster *cluster)
 {
@@ -35,6 +35,7 @@ size_t cluster_set_count(const struct cluster *cluster, const bool *set);
 char *cluster_set_text(const struct cluster *cluster, const bool *set);
 
 /* How a job that was submitted from this environment would see a card. */
-struct outlook outlook_here(const struct sycldev_request *request, const struct settings *settings);
+struct device_granularity granularity_here(const struct sycldev_request *request,
+                                           const struct settings *settings);
 
 #endif

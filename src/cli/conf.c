@@ -28,7 +28,7 @@ static enum status describe(struct conf_entry *entry, const struct sycldev_inven
     sycldev_error error;
 
     if (node_line_build(&line, inventory, settings, &error) < 0) {
-        node_line_clear(&line);
+        node_line_fini(&line);
         return cli_fail(STATUS_USAGE, "%s: %s", entry->source, error.text);
     }
 

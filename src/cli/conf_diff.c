@@ -40,7 +40,7 @@ static void report_surplus(struct report *report, const char *node, bool is_gres
 
     for (struct span item; span_next(&rest, ',', &item);)
         if (item.length && (is_gres || feature_is_ours(item)) && item.start != addresses.start &&
-            !list_has(other, item))
+            !list_has_nocase(other, item))
             report_difference(report, node, is_gres ? "Gres" : "Features", missing, item);
 }
 
@@ -60,7 +60,7 @@ static int compare_node(struct report *report, const struct conf_entry *entry, s
     report_surplus(report, entry->name, false, false, record.features, entry->features);
     report_surplus(report, entry->name, false, true, entry->features, record.features);
     free(gres);
-    node_record_clear(&record);
+    node_record_fini(&record);
     return 0;
 }
 

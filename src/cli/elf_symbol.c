@@ -31,7 +31,7 @@ static bool find_symbol(int file, const elf_header *header, const char *name, el
 {
     elf_section symbols = {0}, names;
     char text[NAME_SIZE_MAX];
-    const size_t size = lesser(strlen(name) + 1, sizeof(text));
+    const size_t size = minimum(strlen(name) + 1, sizeof(text));
 
     for (size_t index = 0; symbols.sh_type != SHT_DYNSYM; index++)
         if (!read_section(file, header, index, &symbols))
@@ -63,7 +63,7 @@ bool elf_symbol_read(const char *path, const char *name, void *value, size_t siz
                        find_symbol(file, &header, name, &symbol) &&
                        read_section(file, &header, symbol.st_shndx, &section) &&
                        read_at(file, section.sh_offset + symbol.st_value - section.sh_addr, value,
-                               lesser(size, symbol.st_size));
+                               minimum(size, symbol.st_size));
 
     close(file);
     return found;

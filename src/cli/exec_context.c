@@ -43,90 +43,96 @@ static int check_origin(const struct origin *origin, const struct ancestry *ance
     return 0;
 }
 
-int claim_find_receipt(struct claim *claim)
+int exec_context_find_task_allocation(struct exec_context *context)
 {
-    struct ancestry *ancestry = &claim->ancestry;
-    struct receipt *receipt = &claim->receipt;
+    struct ancestry *ancestry = &context->ancestry;
+    struct task_allocation *task_allocation = &context->task_allocation;
 
     ancestry_read(ancestry);
     char *const *environment = ancestry->environments[ancestry->count - 1];
     /* Where /proc hides the processes of other users, only the receipt knows the slurmstepd. */
-    if (!ancestry->is_in_step && receipt_parse(receipt, receipt_in(environment), NULL) == 0 &&
-        receipt->origin.stepd != 0 && receipt->origin.stepd == (uint32_t)ancestry->parent)
+    if (!ancestry->is_in_step &&
+        task_allocation_parse(task_allocation, receipt_in(environment), NULL) == 0 &&
+        task_allocation->origin.stepd != 0 &&
+        task_allocation->origin.stepd == (uint32_t)ancestry->parent)
         ancestry->is_in_step = ancestry->ends_at_task = true;
     /* The task has what the plugins wrote. Below it, a launcher may have copied another node's. */
     if (!ancestry->is_in_step || receipt_in(environment) == NULL)
         environment = environ;
 
-    claim->has_receipt = receipt_in(environment) != NULL;
-    if (claim->has_receipt)
-        return receipt_parse(receipt, receipt_in(environment), &claim->error) < 0
+    context->has_task_allocation = receipt_in(environment) != NULL;
+    if (context->has_task_allocation)
+        return task_allocation_parse(task_allocation, receipt_in(environment), &context->error) < 0
                    ? -1
-                   : check_origin(&receipt->origin, ancestry, environment, &claim->error);
+                   : check_origin(&task_allocation->origin, ancestry, environment, &context->error);
     if ((ancestry->is_in_step || getenv("SLURM_JOB_ID") != NULL) &&
-        claim->settings->gres != GRES_NONE)
-        return error_set(&claim->error,
+        context->settings->gres != GRES_NONE)
+        return error_set(&context->error,
                          "cannot tell which devices this job holds here, since no plugin recorded "
                          "them; if it holds the whole node, add --set gres=none");
     return 0;
 }
 
-void claim_follow_command(struct claim *claim)
+void exec_context_follow_command(struct exec_context *context)
 {
-    struct receipt receipt;
+    struct task_allocation task_allocation;
 
-    if (receipt_parse(&receipt, getenv(COMMAND_RECEIPT_VARIABLE), NULL) < 0)
+    if (task_allocation_parse(&task_allocation, getenv(COMMAND_RECEIPT_VARIABLE), NULL) < 0)
         return;
-    if (claim->has_receipt
-            ? memcmp(&receipt.origin, &claim->receipt.origin, sizeof(receipt.origin)) == 0
-            : check_origin(&receipt.origin, &claim->ancestry, environ, NULL) == 0) {
-        claim->receipt = receipt;
-        claim->has_receipt = true;
+    if (context->has_task_allocation
+            ? memcmp(&task_allocation.origin, &context->task_allocation.origin,
+                     sizeof(task_allocation.origin)) == 0
+            : check_origin(&task_allocation.origin, &context->ancestry, environ, NULL) == 0) {
+        context->task_allocation = task_allocation;
+        context->has_task_allocation = true;
     }
 }
 
-int claim_discover(struct claim *claim, const struct sycldev_request *request)
+int exec_context_discover(struct exec_context *context, const struct sycldev_request *request)
 {
-    const struct settings *settings = claim->settings;
+    const struct settings *settings = context->settings;
     const struct discovery_options options = {
         .hierarchy = settings->hierarchy,
         .timeout = settings->probe_timeout,
     };
 
-    claim->inventory = discover(&options, &claim->error);
-    if (claim->inventory == NULL ||
-        offer_build(&claim->offer, claim->inventory, settings, &claim->error) < 0)
+    context->inventory = discover(&options, &context->error);
+    if (context->inventory == NULL || gres_devices_build(&context->gres_devices, context->inventory,
+                                                         settings, &context->error) < 0)
         return -1;
-    for (size_t warning = 0; warning < claim->inventory->warning_count; warning++)
-        cli_warn("%s", claim->inventory->warnings[warning].text);
+    for (size_t warning = 0; warning < context->inventory->warning_count; warning++)
+        cli_warn("%s", context->inventory->warnings[warning].text);
 
-    claim->step = (struct step){
-        .inventory = claim->inventory,
-        .offer = &claim->offer,
+    context->step = (struct step){
+        .inventory = context->inventory,
+        .gres_devices = &context->gres_devices,
         .request = request,
         .bind = settings->bind,
         .unit_is_tile = settings->unit_is_tile,
         .site_hierarchy = settings->hierarchy,
-        .user_hierarchy = receipt_user_value(environ, WRITTEN_HIERARCHY, claim->user_hierarchy),
-        .user_selector = receipt_user_value(environ, WRITTEN_SELECTOR, claim->user_selector),
+        .user_hierarchy =
+            task_allocation_user_value(environ, WRITTEN_HIERARCHY, context->user_hierarchy),
+        .user_selector =
+            task_allocation_user_value(environ, WRITTEN_SELECTOR, context->user_selector),
     };
     return 0;
 }
 
-int claim_read_grant(struct claim *claim)
+int exec_context_read_allocation(struct exec_context *context)
 {
-    struct step *step = &claim->step;
+    struct step *step = &context->step;
 
-    if (claim->has_receipt)
-        return receipt_read(&claim->receipt, step, &claim->part, &claim->error);
-    for (size_t unit = 0; unit < claim->offer.unit_count; unit++)
-        silicon_add(&step->grant, claim->inventory, claim->offer.units[unit]);
-    claim->part = step->grant;
+    if (context->has_task_allocation)
+        return task_allocation_read(&context->task_allocation, step, &context->part,
+                                    &context->error);
+    for (size_t unit = 0; unit < context->gres_devices.unit_count; unit++)
+        tile_set_add(&step->allocation, context->inventory, context->gres_devices.units[unit]);
+    context->part = step->allocation;
     return 0;
 }
 
-void claim_clear(struct claim *claim)
+void exec_context_fini(struct exec_context *context)
 {
-    ancestry_clear(&claim->ancestry);
-    sycldev_inventory_free(claim->inventory);
+    ancestry_fini(&context->ancestry);
+    sycldev_inventory_free(context->inventory);
 }

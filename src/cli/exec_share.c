@@ -21,34 +21,34 @@ static void leave_other_vendors(struct step *step)
         step->unmanaged[card] = vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD;
         for (size_t other = 0; other < inventory->card_count; other++)
             step->unmanaged[card] &=
-                step->grant.tiles[other] == 0 || inventory->cards[other].vendor_id != vendor;
+                step->allocation.tiles[other] == 0 || inventory->cards[other].vendor_id != vendor;
     }
 }
 
-static bool may_have(const struct claim *claim, const struct sycldev_device *device)
+static bool may_have(const struct exec_context *context, const struct sycldev_device *device)
 {
-    const struct unit silicon = {device->card, device->tile};
+    const struct unit tile_set = {device->card, device->tile};
 
-    if (claim->offer.excluded[device->card] ||
-        (claim->step.barred[device->card] & BIT(device->backend)) ||
-        !request_offers(claim->step.request, claim->inventory, device->card))
+    if (context->gres_devices.excluded[device->card] ||
+        (context->step.denied_backends[device->card] & BIT(device->backend)) ||
+        !request_may_use_card(context->step.request, context->inventory, device->card))
         return false;
     return !card_is_schedulable(device_card(device)) ||
-           silicon_touches(&claim->part, claim->inventory, silicon);
+           tile_set_touches(&context->part, context->inventory, tile_set);
 }
 
 /* Narrows the step to the one device that a filter string names among those that it may have. */
-static int apply_index(struct claim *claim, size_t index)
+static int apply_index(struct exec_context *context, size_t index)
 {
-    struct step *step = &claim->step;
-    const struct sycldev_inventory *inventory = claim->inventory;
+    struct step *step = &context->step;
+    const struct sycldev_inventory *inventory = context->inventory;
     const enum hierarchy hierarchy = step_hierarchy(step);
     struct sycldev_selection *matches = cli_need(selection_new(inventory, NULL));
 
     for (size_t at = 0; at < inventory->device_count; at++) {
         const struct sycldev_device *device = &inventory->devices[at];
 
-        if (device_is_root(device, hierarchy) && may_have(claim, device) &&
+        if (device_is_root(device, hierarchy) && may_have(context, device) &&
             request_holds(step->request, device, hierarchy))
             matches->devices[matches->count++] = device;
     }
@@ -57,34 +57,34 @@ static int apply_index(struct claim *claim, size_t index)
     const struct sycldev_device *device = index < count ? matches->devices[index] : NULL;
     sycldev_selection_free(matches);
     if (device == NULL)
-        return error_set(&claim->error, "there is no device %zu among the %zu that match", index,
+        return error_set(&context->error, "there is no device %zu among the %zu that match", index,
                          count);
 
-    const uint16_t tiles = claim->part.tiles[device->card] &
+    const uint16_t tiles = context->part.tiles[device->card] &
                            unit_tiles(inventory, (struct unit){device->card, device->tile});
-    claim->part = (struct silicon){0};
-    claim->part.tiles[device->card] = tiles;
-    step->grant = claim->part;
-    memset(step->barred, UINT8_MAX, sizeof(step->barred));
-    step->barred[device->card] = (uint8_t)~BIT(device->backend);
+    context->part = (struct tile_set){0};
+    context->part.tiles[device->card] = tiles;
+    step->allocation = context->part;
+    memset(step->denied_backends, UINT8_MAX, sizeof(step->denied_backends));
+    step->denied_backends[device->card] = (uint8_t)~BIT(device->backend);
     return 0;
 }
 
-static int describe_step(struct claim *claim, const struct sycldev_request *request,
+static int describe_step(struct exec_context *context, const struct sycldev_request *request,
                          bool *was_divided)
 {
     size_t index = 0;
 
-    if (claim_find_receipt(claim) < 0 || claim_discover(claim, request) < 0 ||
-        claim_read_grant(claim) < 0)
+    if (exec_context_find_task_allocation(context) < 0 ||
+        exec_context_discover(context, request) < 0 || exec_context_read_allocation(context) < 0)
         return -1;
-    *was_divided = memcmp(&claim->part, &claim->step.grant, sizeof(claim->part)) != 0;
-    if (claim->has_receipt)
-        leave_other_vendors(&claim->step);
-    return request_index(request, &index) ? apply_index(claim, index) : 0;
+    *was_divided = memcmp(&context->part, &context->step.allocation, sizeof(context->part)) != 0;
+    if (context->has_task_allocation)
+        leave_other_vendors(&context->step);
+    return request_index(request, &index) ? apply_index(context, index) : 0;
 }
 
-static void print_share(const struct binding *binding, const struct silicon *share, size_t rank)
+static void print_share(const struct binding *binding, const struct tile_set *share, size_t rank)
 {
     char line[DESCRIPTION_MAX];
     cpu_set_t cpus;
@@ -96,19 +96,20 @@ static void print_share(const struct binding *binding, const struct silicon *sha
 }
 
 /* was_divided: among Slurm's tasks. */
-static enum status take_share(struct claim *claim, bool was_divided, struct environment *changes)
+static enum status take_share(struct exec_context *context, bool was_divided,
+                              struct environment *changes)
 {
-    struct origin origin = claim->receipt.origin;
-    struct task task = {.scope = SCOPE_COMMAND, .part = &claim->part, .origin = &origin};
+    struct origin origin = context->task_allocation.origin;
+    struct task task = {.scope = SCOPE_COMMAND, .part = &context->part, .origin = &origin};
     struct local_rank place = {.size = 1};
     struct binding binding;
 
-    if (!claim->has_receipt)
+    if (!context->has_task_allocation)
         origin_find(&origin, NULL, 0);
-    if (claim->step.bind.grain != BIND_NONE &&
-        launcher_read(&place, &claim->ancestry, &claim->error) < 0)
+    if (context->step.bind.grain != BIND_NONE &&
+        launcher_read(&place, &context->ancestry, &context->error) < 0)
         return STATUS_USAGE;
-    if (binding_prepare(&binding, &claim->step, &claim->error) < 0)
+    if (binding_prepare(&binding, &context->step, &context->error) < 0)
         return STATUS_UNMET;
 
     /* The other ranks' CPUs are not known here, so the shares go in the order of the ranks. */
@@ -118,10 +119,10 @@ static enum status take_share(struct claim *claim, bool was_divided, struct envi
     binding_share(&binding, task.part, shares[alone ? 0 : place.rank], &task.share);
     free(shares);
 
-    if (environment_build(changes, &binding, &task, &claim->error) < 0 ||
-        allowlist_check(environ, &binding, &task, &claim->error) < 0)
+    if (environment_build(changes, &binding, &task, &context->error) < 0 ||
+        allowlist_check(environ, &binding, &task, &context->error) < 0)
         return STATUS_UNMET;
-    if (claim->step.bind.verbose)
+    if (context->step.bind.verbose)
         print_share(&binding, &task.share, place.rank);
     return STATUS_GOOD;
 }
@@ -129,14 +130,14 @@ static enum status take_share(struct claim *claim, bool was_divided, struct envi
 enum status find_own_share(struct invocation *invocation, const struct option *options,
                            struct environment *changes)
 {
-    struct claim claim = {.settings = &invocation->settings};
+    struct exec_context context = {.settings = &invocation->settings};
     struct bind_option bind = {.grain = BIND_NONE};
     bool has_bind = false;
     bool was_divided = false;
 
     while (cli_next_option(invocation, "", options) == OPTION_BIND) {
-        if (bind_option_parse(optarg, &bind, &claim.error) < 0)
-            return cli_fail(STATUS_USAGE, "--bind: %s", claim.error.text);
+        if (bind_option_parse(optarg, &bind, &context.error) < 0)
+            return cli_fail(STATUS_USAGE, "--bind: %s", context.error.text);
         has_bind = true;
     }
     if (invocation->argc - optind > 1)
@@ -144,17 +145,17 @@ enum status find_own_share(struct invocation *invocation, const struct option *o
                         invocation->command->name);
     struct sycldev_request *request =
         request_parse(optind < invocation->argc ? invocation->argv[optind] : NULL, REQUEST_FOR_NODE,
-                      &claim.error);
+                      &context.error);
     if (request == NULL)
-        return cli_fail(STATUS_USAGE, "%s", claim.error.text);
+        return cli_fail(STATUS_USAGE, "%s", context.error.text);
 
     enum status status = STATUS_UNMET;
-    if (describe_step(&claim, request, &was_divided) == 0) {
+    if (describe_step(&context, request, &was_divided) == 0) {
         if (has_bind)
-            claim.step.bind = bind;
-        status = take_share(&claim, was_divided, changes);
+            context.step.bind = bind;
+        status = take_share(&context, was_divided, changes);
     }
-    claim_clear(&claim);
+    exec_context_fini(&context);
     sycldev_request_free(request);
-    return status == STATUS_GOOD ? status : cli_fail(status, "%s", claim.error.text);
+    return status == STATUS_GOOD ? status : cli_fail(status, "%s", context.error.text);
 }

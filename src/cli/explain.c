@@ -28,7 +28,7 @@ static enum status report(struct explanation *explanation, bool json)
         explanation_print(explanation);
     if (status == STATUS_GOOD && explanation->refusal.text[0] != '\0')
         status = cli_fail(STATUS_UNMET, "%s", explanation->refusal.text);
-    explanation_clear(explanation);
+    explanation_fini(explanation);
     return status;
 }
 
@@ -49,7 +49,7 @@ static bool would_have_gres(const struct explanation *explanation)
 
     return table->settings->gres != GRES_NONE &&
            request_host_device_use(need->request) != HOST_DEVICE_ONLY &&
-           !refusal_leaves_host_devices(table, need->request, need->outlook,
+           !refusal_leaves_host_devices(table, need->request, need->granularity,
                                         (struct node_filter){name_in_partitions, explanation});
 }
 
@@ -82,7 +82,7 @@ static enum status explain_request(const struct invocation *invocation,
         .cluster = &cluster,
         .partitions = cluster_state_find_partitions(&cluster.state, arguments->partitions, &error),
         .need = {.request = request,
-                 .outlook = outlook_here(request, settings),
+                 .granularity = granularity_here(request, settings),
                  .per_node = (unsigned)count},
         .count = (unsigned)count,
         .per = COUNT_PER_NODE,
@@ -95,7 +95,7 @@ static enum status explain_request(const struct invocation *invocation,
             allow_host_devices(&explanation.need, settings);
         status = report(&explanation, invocation->json);
     }
-    cluster_clear(&cluster);
+    cluster_fini(&cluster);
     sycldev_request_free(request);
     return status;
 }
@@ -170,7 +170,7 @@ static enum status explain_job(const struct invocation *invocation, struct clust
     if (request == NULL)
         return cli_fail(STATUS_USAGE, "job %s: %s", job->label, error.text);
     explanation.need.request = request;
-    explanation.need.outlook = job_request_outlook(&recorded, request, settings);
+    explanation.need.granularity = job_request_granularity(&recorded, request, settings);
     if (explanation.count == 0 || settings->gres == GRES_NONE)
         allow_host_devices(&explanation.need, settings);
     if (explanation.count == 0)
@@ -198,8 +198,8 @@ static enum status explain_named_job(const struct invocation *invocation, const 
             ? explain_job(invocation, &cluster, &job)
             : cli_fail(STATUS_USAGE, "%s", error.text);
 
-    job_clear(&job);
-    cluster_clear(&cluster);
+    job_fini(&job);
+    cluster_fini(&cluster);
     return status;
 }
 

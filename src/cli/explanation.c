@@ -89,7 +89,7 @@ static bool is_on_other_type(const struct explanation *explanation, const struct
         return false;
     for (size_t i = 0; i < list->count; i++)
         if (list->totals[i].serves &&
-            span_is(span_of(limit->tres + strlen(prefix)), list->totals[i].class.type))
+            span_equals_nocase(span_of(limit->tres + strlen(prefix)), list->totals[i].class.type))
             return false;
     return true;
 }
@@ -106,7 +106,7 @@ static void find_limits(struct explanation *explanation)
         const partition_info_t *partition = &partitions->partition_array[i];
 
         if (partition->qos_char != NULL &&
-            list_has(explanation->partitions, span_of(partition->name)))
+            list_has_nocase(explanation->partitions, span_of(partition->name)))
             text_append(qos, sizeof(qos), "%s,", partition->qos_char);
     }
     if (job_limits_read(list, explanation->job->info, qos, &error) < 0)
@@ -122,7 +122,7 @@ void explanation_find(struct explanation *explanation)
     const struct cluster *cluster = explanation->cluster;
     struct device_need *need = &explanation->need;
     struct class_match *matches =
-        cli_need(node_table_match(&cluster->state.table, need->request, need->outlook));
+        cli_need(node_table_match(&cluster->state.table, need->request, need->granularity));
 
     need->matches = matches;
     narrow(explanation);
@@ -139,21 +139,22 @@ void explanation_find(struct explanation *explanation)
     free(matches);
 }
 
-void explanation_clear(struct explanation *explanation)
+void explanation_fini(struct explanation *explanation)
 {
-    class_totals_clear(&explanation->classes.list);
+    class_totals_fini(&explanation->classes.list);
     for (size_t i = 0; i < COUNT_OF(explanation->nodes); i++)
         free(explanation->nodes[i]);
 }
 
-bool explanation_find_failed_term(const struct explanation *explanation, const struct miss *miss,
-                                  size_t *term, char actual[TEXT_MAX])
+bool explanation_find_failed_term(const struct explanation *explanation,
+                                  const struct mismatch *mismatch, size_t *term,
+                                  char actual[TEXT_MAX])
 {
     const struct sycldev_request *request = explanation->need.request;
 
     for (; *term < request_term_count(request); ++*term) {
-        if (!request_term_holds(request, *term, miss->closest, miss->hierarchy)) {
-            term_describe(request, *term, miss->closest, miss->hierarchy, actual, TEXT_MAX);
+        if (!request_term_holds(request, *term, mismatch->closest, mismatch->hierarchy)) {
+            term_describe(request, *term, mismatch->closest, mismatch->hierarchy, actual, TEXT_MAX);
             return true;
         }
     }

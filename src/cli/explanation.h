@@ -30,7 +30,7 @@ struct explanation {
 
 /* Leaves only the nodes that the job may use eligible in the cluster. */
 void explanation_find(struct explanation *explanation);
-void explanation_clear(struct explanation *explanation);
+void explanation_fini(struct explanation *explanation);
 
 static inline bool explanation_is_of_waiting(const struct explanation *explanation)
 {
@@ -38,8 +38,9 @@ static inline bool explanation_is_of_waiting(const struct explanation *explanati
 }
 
 /* Moves *term to the first from there on that the miss fails, and says what it has instead. */
-bool explanation_find_failed_term(const struct explanation *explanation, const struct miss *miss,
-                                  size_t *term, char actual[TEXT_MAX]);
+bool explanation_find_failed_term(const struct explanation *explanation,
+                                  const struct mismatch *mismatch, size_t *term,
+                                  char actual[TEXT_MAX]);
 
 /* Calls visit for each node of the job and each GRES type of which it holds units there. */
 typedef void held_visitor(const char *node, const struct held_units *held, size_t type,

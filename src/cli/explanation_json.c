@@ -89,8 +89,8 @@ static void put_miss(struct json_object *misses, const struct explanation *expla
     class_put_nodes(explanation->cluster, total, object, failed);
     struct json_object *fails = json_put(object, "fails", json_object_new_array(), failed);
 
-    for (size_t term = 0; explanation_find_failed_term(explanation, &total->miss, &term, actual);
-         term++) {
+    for (size_t term = 0;
+         explanation_find_failed_term(explanation, &total->mismatch, &term, actual); term++) {
         struct json_object *fail = json_put(fails, NULL, json_object_new_object(), failed);
         const struct span words = request_term_text(explanation->need.request, term);
 

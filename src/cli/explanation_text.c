@@ -148,8 +148,8 @@ static void print_misses(const struct explanation *explanation)
         char *nodes = cluster_set_text(explanation->cluster, total->nodes);
 
         for (size_t term = 0;
-             explanation_find_failed_term(explanation, &total->miss, &term, actual); term++) {
-            const bool first = term == total->miss.first_failed_term;
+             explanation_find_failed_term(explanation, &total->mismatch, &term, actual); term++) {
+            const bool first = term == total->mismatch.first_failed_term;
 
             table_cell(table, "%s", first ? class_label(total) : "");
             table_cell(table, "%.0zu", first ? total->units : 0);

@@ -25,7 +25,7 @@ struct listing {
     const struct sycldev_inventory *inventory;
     const struct sycldev_request *request;
     const struct sycldev_selection *matches;
-    struct offer offer;
+    struct gres_devices gres_devices;
 };
 
 static const char *or_dash(const char *text)
@@ -34,14 +34,14 @@ static const char *or_dash(const char *text)
 }
 
 /* A card of several units shows their range. */
-static void add_unit_cell(struct table *table, const struct offer *offer,
+static void add_unit_cell(struct table *table, const struct gres_devices *gres_devices,
                           const struct sycldev_device *device)
 {
     size_t last = 0;
     size_t count = 0;
 
-    for (size_t i = 0; i < offer->unit_count; i++) {
-        const struct unit *unit = &offer->units[i];
+    for (size_t i = 0; i < gres_devices->unit_count; i++) {
+        const struct unit *unit = &gres_devices->units[i];
 
         if (unit->card == device->card && (unit->tile == device->tile || unit->tile == WHOLE_CARD ||
                                            device->tile == WHOLE_CARD)) {
@@ -54,7 +54,7 @@ static void add_unit_cell(struct table *table, const struct offer *offer,
     else if (count == 1)
         table_cell(table, "%zu", last);
     else
-        table_cell(table, "%s", offer->excluded[device->card] ? "excluded" : "-");
+        table_cell(table, "%s", gres_devices->excluded[device->card] ? "excluded" : "-");
 }
 
 static void add_number_cell(struct table *table, int number)
@@ -81,7 +81,7 @@ static void print_table(const struct listing *listing)
         if (visible_only) {
             table_cell(table, "%s", or_dash(device->uuid));
         } else {
-            add_unit_cell(table, &listing->offer, device);
+            add_unit_cell(table, &listing->gres_devices, device);
             table_cell(table, "%s", or_dash(card->model));
         }
         memory_describe(device->memory, memory, sizeof(memory));
@@ -189,7 +189,7 @@ static enum status explain_no_match(const struct listing *listing)
 {
     const struct sycldev_inventory *inventory = listing->inventory;
     const enum hierarchy hierarchy = request_hierarchy(listing->request, inventory->hierarchy);
-    struct miss miss = {0};
+    struct mismatch mismatch = {0};
     sycldev_error error;
     size_t holding = 0;
     size_t index = 0;
@@ -204,12 +204,12 @@ static enum status explain_no_match(const struct listing *listing)
         if (!selection_considers(listing->request, device))
             continue;
         holding += request_holds(listing->request, device, hierarchy);
-        miss_consider(&miss, listing->request, device, hierarchy);
+        mismatch_consider(&mismatch, listing->request, device, hierarchy);
     }
     if (holding > 0 && request_index(listing->request, &index))
         return cli_fail(STATUS_UNMET, "there is no match number %zu: the last is number %zu", index,
                         holding - 1);
-    miss_report(&miss, listing->request, &error);
+    mismatch_report(&mismatch, listing->request, &error);
     return cli_fail(STATUS_UNMET, "%s", error.text);
 }
 
@@ -248,7 +248,8 @@ static enum status list(const struct invocation *invocation, const struct syclde
         inventory ? sycldev_inventory_select(inventory, request, &error) : NULL;
     struct listing listing = {.inventory = inventory, .request = request, .matches = matches};
     const bool ready =
-        matches && (visible_only || offer_build(&listing.offer, inventory, settings, &error) == 0);
+        matches && (visible_only ||
+                    gres_devices_build(&listing.gres_devices, inventory, settings, &error) == 0);
     const enum status status = ready ? report(&listing, invocation->json, verbose)
                                      : cli_fail(STATUS_USAGE, "%s", error.text);
 

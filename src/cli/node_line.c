@@ -19,11 +19,11 @@ struct gres_conf {
 
 static uint32_t detected_vendor(struct span method)
 {
-    if (span_is(method, "nvml") || span_is(method, "nvidia"))
+    if (span_equals_nocase(method, "nvml") || span_equals_nocase(method, "nvidia"))
         return VENDOR_NVIDIA;
-    if (span_is(method, "rsmi"))
+    if (span_equals_nocase(method, "rsmi"))
         return VENDOR_AMD;
-    return span_is(method, "oneapi") ? VENDOR_INTEL : 0;
+    return span_equals_nocase(method, "oneapi") ? VENDOR_INTEL : 0;
 }
 
 static int read_gres_line(struct span line, void *context, sycldev_error *error)
@@ -40,7 +40,7 @@ static int read_gres_line(struct span line, void *context, sycldev_error *error)
         conf->detected_vendor = detected_vendor(value);
         conf->detection_is_local = local;
     }
-    if (!conf_value(line, "Name", &value) || !span_is(value, "gpu") ||
+    if (!conf_value(line, "Name", &value) || !span_equals_nocase(value, "gpu") ||
         !(conf_value(line, "File", &files) || conf_value(line, "Files", &files) ||
           conf_value(line, "MultipleFiles", &files)))
         return 0;
@@ -78,7 +78,7 @@ static int find_site_gpus(struct node_line *line, const struct sycldev_inventory
 /* A card is either a "gpu" or a "sycl": keeps those of the kind that the site's setting manages. */
 static void keep_managed(struct node_line *line, enum gres_mode mode)
 {
-    struct offer *offer = &line->offer;
+    struct gres_devices *gres_devices = &line->gres_devices;
     size_t kept = 0;
     bool any = false;
 
@@ -87,14 +87,14 @@ static void keep_managed(struct node_line *line, enum gres_mode mode)
     /* Without a gres.conf that speaks of the node, as on an admin's desk, every card counts. */
     if (!any || mode == GRES_NONE)
         return;
-    for (size_t i = 0; i < offer->unit_count; i++) {
-        const size_t card = offer->units[i].card;
+    for (size_t i = 0; i < gres_devices->unit_count; i++) {
+        const size_t card = gres_devices->units[i].card;
         if (line->is_site_gpu[card] == (mode == GRES_GPU))
-            offer->units[kept++] = offer->units[i];
+            gres_devices->units[kept++] = gres_devices->units[i];
         else
-            offer->excluded[card] = true;
+            gres_devices->excluded[card] = true;
     }
-    offer->unit_count = kept;
+    gres_devices->unit_count = kept;
 }
 
 int node_line_build(struct node_line *line, const struct sycldev_inventory *inventory,
@@ -103,21 +103,21 @@ int node_line_build(struct node_line *line, const struct sycldev_inventory *inve
     struct site_types types = {0};
 
     memset(line, 0, sizeof(*line));
-    if (offer_build(&line->offer, inventory, settings, error) < 0 ||
+    if (gres_devices_build(&line->gres_devices, inventory, settings, error) < 0 ||
         find_site_gpus(line, inventory, &types, error) < 0)
         return -1;
     keep_managed(line, settings->gres);
 
-    line->features =
-        features_encode(inventory, &line->offer, settings->gres == GRES_GPU ? &types : NULL, error);
+    line->features = features_encode(inventory, &line->gres_devices,
+                                     settings->gres == GRES_GPU ? &types : NULL, error);
     if (!line->features)
         return -1;
-    line->gres = settings->gres == GRES_SYCL ? gres_encode(inventory, &line->offer, error)
+    line->gres = settings->gres == GRES_SYCL ? gres_encode(inventory, &line->gres_devices, error)
                                              : cli_need(strdup(""));
     return line->gres ? 0 : -1;
 }
 
-void node_line_clear(struct node_line *line)
+void node_line_fini(struct node_line *line)
 {
     free(line->gres);
     free(line->features);
@@ -132,7 +132,8 @@ char *gres_ours(const char *list)
     /* The commas in "(S:0,2)" split an item too, but what follows them never starts like ours. */
     for (struct span item; span_next(&rest, ',', &item);) {
         struct span bare;
-        if (span_is(span_cut(item, strlen("sycl:")), "sycl:") && span_next(&item, '(', &bare))
+        if (span_equals_nocase(span_cut(item, strlen("sycl:")), "sycl:") &&
+            span_next(&item, '(', &bare))
             text_append(ours, strlen(list) + 1, "%s%.*s", ours[0] ? "," : "", SPAN_ARG(bare));
     }
     return ours;

@@ -7,12 +7,12 @@ static enum status report_no_match(const struct class_totals *list,
                                    const struct sycldev_request *request)
 {
     const struct class_total *closest[MISSES_MAX];
-    struct miss miss = {0};
+    struct mismatch mismatch = {0};
     sycldev_error error;
 
     if (class_totals_closest(list, request, closest) > 0)
-        miss = closest[0]->miss;
-    miss_report(&miss, request, &error);
+        mismatch = closest[0]->mismatch;
+    mismatch_report(&mismatch, request, &error);
     return cli_fail(STATUS_UNMET, "%s", error.text);
 }
 
@@ -53,7 +53,7 @@ static enum status run(struct invocation *invocation)
 
     const struct device_need need = {
         .request = request,
-        .outlook = outlook_here(request, &invocation->settings),
+        .granularity = granularity_here(request, &invocation->settings),
         .host_device = true,
     };
     struct class_table classes = class_table_sum(&cluster, &need);
@@ -61,8 +61,8 @@ static enum status run(struct invocation *invocation)
     classes.shows_all = text == NULL;
     const enum status status = report(&classes, request, invocation->json);
 
-    class_totals_clear(&classes.list);
-    cluster_clear(&cluster);
+    class_totals_fini(&classes.list);
+    cluster_fini(&cluster);
     sycldev_request_free(request);
     return status;
 }

@@ -28,17 +28,18 @@ static bool known_to_differ(const char *a, const char *b)
 
 /* Its place in the whole node, or CARDS_MAX. Of partitions that look alike, the share's is first.
  */
-static size_t find_card(const struct claim *claim, const struct card *card, bool taken[CARDS_MAX])
+static size_t find_card(const struct exec_context *context, const struct card *card,
+                        bool taken[CARDS_MAX])
 {
     size_t found = CARDS_MAX;
 
-    for (size_t index = 0; index < claim->inventory->card_count; index++) {
-        const struct card *other = &claim->inventory->cards[index];
+    for (size_t index = 0; index < context->inventory->card_count; index++) {
+        const struct card *other = &context->inventory->cards[index];
 
         if (!taken[index] && other->type == card->type && other->vendor_id == card->vendor_id &&
             !known_to_differ(other->pci, card->pci) && !known_to_differ(other->uuid, card->uuid) &&
             (found == CARDS_MAX ||
-             (claim->part.tiles[found] == 0 && claim->part.tiles[index] != 0)))
+             (context->part.tiles[found] == 0 && context->part.tiles[index] != 0)))
             found = index;
     }
     if (found < CARDS_MAX)
@@ -79,56 +80,56 @@ static void add_devices(struct verdict *verdict, struct json_object *list, const
     }
 }
 
-static void compare(struct verdict *verdict, const struct claim *claim,
+static void compare(struct verdict *verdict, const struct exec_context *context,
                     const struct sycldev_inventory *visible)
 {
-    static const struct silicon nothing;
-    const bool has_share = memcmp(&claim->part, &nothing, sizeof(nothing)) != 0;
-    const sycldev_type stand_in = claim->receipt.stand_in;
-    bool lacks_stand_in = stand_in != SYCLDEV_TYPE_ALL;
-    struct silicon seen = nothing;
+    static const struct tile_set nothing;
+    const bool has_share = memcmp(&context->part, &nothing, sizeof(nothing)) != 0;
+    const sycldev_type host_device = context->task_allocation.host_device;
+    bool lacks_host_device = host_device != SYCLDEV_TYPE_ALL;
+    struct tile_set seen = nothing;
     bool taken[CARDS_MAX] = {false};
     size_t places[CARDS_MAX] = {0};
 
     for (size_t card = 0; card < visible->card_count; card++)
-        places[card] = find_card(claim, &visible->cards[card], taken);
+        places[card] = find_card(context, &visible->cards[card], taken);
     for (size_t index = 0; index < visible->device_count; index++) {
         const struct sycldev_device *device = &visible->devices[index];
         const size_t place = places[device->card];
         const bool known = place < CARDS_MAX;
-        const struct card *card = known ? &claim->inventory->cards[place] : device_card(device);
+        const struct card *card = known ? &context->inventory->cards[place] : device_card(device);
         const unsigned tiles = tiles_shown(device, card);
-        const unsigned own = known && !(claim->step.barred[place] & BIT(device->backend))
-                                 ? tiles & claim->part.tiles[place]
+        const unsigned own = known && !(context->step.denied_backends[place] & BIT(device->backend))
+                                 ? tiles & context->part.tiles[place]
                                  : 0;
 
         if (!device->listed)
             continue;
         if (!allowlist_admits(getenv(ALLOWLIST_VARIABLE), device)) {
-            verdict->allowlist_hides |= own != 0 || card->type == stand_in;
+            verdict->allowlist_hides |= own != 0 || card->type == host_device;
             continue;
         }
         if (!has_share && !card_is_schedulable(card)) {
-            lacks_stand_in &= card->type != stand_in;
+            lacks_host_device &= card->type != host_device;
             continue;
         }
-        if (known && claim->step.unmanaged[place])
+        if (known && context->step.unmanaged[place])
             continue;
         if (known)
             seen.tiles[place] |= (uint16_t)own;
         add_devices(verdict, verdict->foreign, card, tiles & ~own, backend_names[device->backend]);
     }
-    for (size_t index = 0; index < claim->inventory->card_count; index++) {
-        const struct card *card = &claim->inventory->cards[index];
-        const unsigned share = claim->part.tiles[index];
+    for (size_t index = 0; index < context->inventory->card_count; index++) {
+        const struct card *card = &context->inventory->cards[index];
+        const unsigned share = context->part.tiles[index];
 
         add_devices(verdict, verdict->share, card, share, NULL);
         add_devices(verdict, verdict->missing, card, share & ~(unsigned)seen.tiles[index], NULL);
     }
-    if (lacks_stand_in) {
+    if (lacks_host_device) {
         struct card card = {.tiles = 1};
 
-        TEXT_COPY(card.model, type_names[stand_in]);
+        TEXT_COPY(card.model, type_names[host_device]);
         add_devices(verdict, verdict->missing, &card, 1, NULL);
     }
 }
@@ -150,9 +151,10 @@ static void blame(struct verdict *verdict, const char *name, const char *wanted)
 }
 
 /* Names the variables that differ from those which would show the share, and returns the cure. */
-static const char *find_cause(struct verdict *verdict, struct claim *claim)
+static const char *find_cause(struct verdict *verdict, struct exec_context *context)
 {
-    const struct task task = {.scope = SCOPE_COMMAND, .part = &claim->part, .share = claim->part};
+    const struct task task = {
+        .scope = SCOPE_COMMAND, .part = &context->part, .share = context->part};
     struct environment wanted;
     struct binding binding;
 
@@ -160,10 +162,10 @@ static const char *find_cause(struct verdict *verdict, struct claim *claim)
         blame(verdict, ALLOWLIST_VARIABLE, NULL);
         return ALLOWLIST_REMEDY;
     }
-    claim->step.user_hierarchy = NULL;
-    span_copy(claim->user_selector, TEXT_MAX, claim->receipt.user[WRITTEN_SELECTOR]);
-    claim->step.user_selector = claim->user_selector;
-    if (binding_prepare(&binding, &claim->step, NULL) < 0 ||
+    context->step.user_hierarchy = NULL;
+    span_copy(context->user_selector, TEXT_MAX, context->task_allocation.user[WRITTEN_SELECTOR]);
+    context->step.user_selector = context->user_selector;
+    if (binding_prepare(&binding, &context->step, NULL) < 0 ||
         environment_build(&wanted, &binding, &task, NULL) < 0)
         return NODE_REMEDY;
     for (size_t index = 0; index < wanted.count; index++)
@@ -223,23 +225,24 @@ static void print_text(const struct verdict *verdict, const char *node, const ch
     printf("  fix: %s\n", remedy);
 }
 
-static enum status judge(struct claim *claim, const struct sycldev_inventory *visible, bool json)
+static enum status judge(struct exec_context *context, const struct sycldev_inventory *visible,
+                         bool json)
 {
     struct verdict verdict = {.document = cli_need(json_object_new_object())};
     struct json_object *document = verdict.document;
     bool *failed = &verdict.failed;
 
-    json_put_text(document, "node", claim->inventory->node, failed);
+    json_put_text(document, "node", context->inventory->node, failed);
     verdict.share = cli_need(json_put(document, "share", json_object_new_array(), failed));
     verdict.missing = cli_need(json_put(document, "missing", json_object_new_array(), failed));
     verdict.foreign = cli_need(json_put(document, "foreign", json_object_new_array(), failed));
     verdict.variables = cli_need(json_put(document, "variables", json_object_new_array(), failed));
-    compare(&verdict, claim, visible);
+    compare(&verdict, context, visible);
 
     /* A probe that failed may have had a foreign device to show. */
     const bool good = json_object_array_length(verdict.missing) == 0 &&
                       json_object_array_length(verdict.foreign) == 0 && !visible->incomplete;
-    const char *remedy = good ? NULL : find_cause(&verdict, claim);
+    const char *remedy = good ? NULL : find_cause(&verdict, context);
     const enum status status = good ? STATUS_GOOD : STATUS_UNMET;
 
     json_put_flag(document, "verified", good, failed);
@@ -248,35 +251,36 @@ static enum status judge(struct claim *claim, const struct sycldev_inventory *vi
     cli_need(*failed ? NULL : document);
     if (json)
         return cli_print_json(document) == STATUS_GOOD ? status : STATUS_USAGE;
-    print_text(&verdict, claim->inventory->node, remedy);
+    print_text(&verdict, context->inventory->node, remedy);
     json_object_put(document);
     return status;
 }
 
-static enum status verify(struct claim *claim, const struct sycldev_request *everything, bool json)
+static enum status verify(struct exec_context *context, const struct sycldev_request *everything,
+                          bool json)
 {
     const struct discovery_options options = {.visible_only = true,
-                                              .timeout = claim->settings->probe_timeout};
+                                              .timeout = context->settings->probe_timeout};
 
-    if (claim_find_receipt(claim) < 0)
-        return cli_fail(STATUS_UNMET, "%s", claim->error.text);
-    claim_follow_command(claim);
-    if (!claim->has_receipt)
+    if (exec_context_find_task_allocation(context) < 0)
+        return cli_fail(STATUS_UNMET, "%s", context->error.text);
+    exec_context_follow_command(context);
+    if (!context->has_task_allocation)
         return cli_fail(STATUS_USAGE, "verify needs a share to compare with: run it in a task, as "
                                       "in 'srun --gres=sycl:1 sycl-gres verify'");
-    if (claim_discover(claim, everything) < 0)
-        return cli_fail(STATUS_UNMET, "%s", claim->error.text);
-    if (claim_read_grant(claim) < 0)
-        return cli_fail(STATUS_UNMET, "%s: " NODE_REMEDY, claim->error.text);
+    if (exec_context_discover(context, everything) < 0)
+        return cli_fail(STATUS_UNMET, "%s", context->error.text);
+    if (exec_context_read_allocation(context) < 0)
+        return cli_fail(STATUS_UNMET, "%s: " NODE_REMEDY, context->error.text);
 
     /* A program that cannot read its selector sees nothing. */
-    struct sycldev_inventory *visible = discover(&options, &claim->error);
+    struct sycldev_inventory *visible = discover(&options, &context->error);
     if (visible == NULL)
-        cli_warn("%s", claim->error.text);
+        cli_warn("%s", context->error.text);
     for (size_t index = 0; visible != NULL && index < visible->warning_count; index++)
         cli_warn("%s", visible->warnings[index].text);
     const enum status status = judge(
-        claim, visible != NULL ? visible : &(struct sycldev_inventory){.incomplete = true}, json);
+        context, visible != NULL ? visible : &(struct sycldev_inventory){.incomplete = true}, json);
     sycldev_inventory_free(visible);
     return status;
 }
@@ -284,7 +288,7 @@ static enum status verify(struct claim *claim, const struct sycldev_request *eve
 static enum status run(struct invocation *invocation)
 {
     static const struct option options[] = {JSON_OPTION, COMMON_OPTIONS};
-    struct claim claim = {.settings = &invocation->settings};
+    struct exec_context context = {.settings = &invocation->settings};
 
     cli_next_option(invocation, "", options);
     if (optind < invocation->argc)
@@ -292,8 +296,8 @@ static enum status run(struct invocation *invocation)
                         invocation->argv[optind]);
 
     struct sycldev_request *everything = cli_need(request_parse(NULL, REQUEST_FOR_NODE, NULL));
-    const enum status status = verify(&claim, everything, invocation->json);
-    claim_clear(&claim);
+    const enum status status = verify(&context, everything, invocation->json);
+    exec_context_fini(&context);
     sycldev_request_free(everything);
     return status;
 }

@@ -57,9 +57,9 @@ static int read_line(struct search *search, const char *path, char *line)
     }
     if (count < 2)
         return 0;
-    if (span_is(span_of(words[0]), "include"))
+    if (span_equals_nocase(span_of(words[0]), "include"))
         return read_include(search, path, words[1]);
-    if (!span_is(span_of(basename(words[1])), "spank_sycl.so"))
+    if (!span_equals_nocase(span_of(basename(words[1])), "spank_sycl.so"))
         return 0;
     TEXT_COPY(search->settings->spank_plugin, words[1]);
     return settings_apply_words(search->settings, count - 2, words + 2, search->error);

@@ -58,7 +58,7 @@ bool conf_value(struct span line, const char *key, struct span *value)
         line = span_skip(line, 1);
 
         const struct span word = take_word(&line, "");
-        if (span_is(name, key)) {
+        if (span_equals_nocase(name, key)) {
             *value = word;
             return true;
         }
@@ -104,7 +104,7 @@ static int visit_file(const char *path, unsigned depth, conf_visitor *visitor, v
     for (struct span line; result == 0 && span_next(&rest, '\n', &line);) {
         struct span operands = line;
         char included[PATH_MAX];
-        if (!span_is(take_word(&operands, ""), "include"))
+        if (!span_equals_nocase(take_word(&operands, ""), "include"))
             result = line.length ? visitor(line, context, error) : 0;
         else if (path_beside(path, take_word(&operands, ""), included, error) < 0)
             result = -1;

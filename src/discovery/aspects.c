@@ -51,44 +51,43 @@ static const struct architecture intel_cpus[] = {
     {"dmr", 0, 0, BIT(10), true},
 };
 
-static const struct architecture *find_architecture(const struct sighting *sighting)
+static const struct architecture *find_architecture(const struct probed_device *probed)
 {
-    const bool is_cpu = sighting->type == SYCLDEV_TYPE_CPU;
+    const bool is_cpu = probed->type == SYCLDEV_TYPE_CPU;
     const struct architecture *table = is_cpu ? intel_cpus : intel_gpus;
     const size_t count = is_cpu ? COUNT_OF(intel_cpus) : COUNT_OF(intel_gpus);
-    const uint32_t revision = sighting->ip_version & 0x3f;
+    const uint32_t revision = probed->ip_version & 0x3f;
 
-    if (sighting->type == SYCLDEV_TYPE_ACCELERATOR)
+    if (probed->type == SYCLDEV_TYPE_ACCELERATOR)
         return NULL;
     for (size_t i = 0; i < count; i++)
-        if (sighting->ip_version == (table[i].major << 22 | table[i].minor << 14 | revision) &&
+        if (probed->ip_version == (table[i].major << 22 | table[i].minor << 14 | revision) &&
             table[i].revisions & BIT(revision))
             return &table[i];
     return NULL;
 }
 
-void sighting_architecture(const struct sighting *sighting, sycldev_backend backend,
-                           char name[WORD_MAX])
+void probed_device_architecture(const struct probed_device *probed, sycldev_backend backend,
+                                char name[WORD_MAX])
 {
-    const struct architecture *known = find_architecture(sighting);
-    const size_t gfx_length = strspn(sighting->version, "gfx0123456789abcdef");
+    const struct architecture *known = find_architecture(probed);
+    const size_t gfx_length = strspn(probed->version, "gfx0123456789abcdef");
 
     name[0] = '\0';
-    if (backend == SYCLDEV_BACKEND_CUDA && sighting->capability)
-        text_append(name, WORD_MAX, "sm_%u", sighting->capability);
-    else if (backend == SYCLDEV_BACKEND_HIP && strncmp(sighting->version, "gfx", 3) == 0)
-        span_copy(name, WORD_MAX, (struct span){sighting->version, gfx_length});
+    if (backend == SYCLDEV_BACKEND_CUDA && probed->capability)
+        text_append(name, WORD_MAX, "sm_%u", probed->capability);
+    else if (backend == SYCLDEV_BACKEND_HIP && strncmp(probed->version, "gfx", 3) == 0)
+        span_copy(name, WORD_MAX, (struct span){probed->version, gfx_length});
     else if (known)
         text_append(name, WORD_MAX, "%s", known->name);
     else
-        text_append(name, WORD_MAX, "%s",
-                    sighting->type == SYCLDEV_TYPE_CPU ? "x86_64" : "unknown");
+        text_append(name, WORD_MAX, "%s", probed->type == SYCLDEV_TYPE_CPU ? "x86_64" : "unknown");
 }
 
-uint32_t sighting_vendor(const struct sighting *sighting)
+uint32_t probed_device_vendor(const struct probed_device *probed)
 {
     /* PoCL gives Intel's id for AMD's processors too. */
-    return strcmp(sighting->vendor, "AuthenticAMD") == 0 ? VENDOR_AMD : sighting->vendor_id;
+    return strcmp(probed->vendor, "AuthenticAMD") == 0 ? VENDOR_AMD : probed->vendor_id;
 }
 
 /* What the adapters of Level Zero, CUDA and HIP grant without asking. */
@@ -99,57 +98,57 @@ uint32_t sighting_vendor(const struct sighting *sighting)
     (ASPECT(USM_DEVICE_ALLOCATIONS) | ASPECT(USM_HOST_ALLOCATIONS) | ASPECT(USM_SHARED_ALLOCATIONS))
 
 /* OpenCL cannot tell whether CUDA or HIP may use pageable memory, so neither gets system USM. */
-static uint64_t cuda_aspects(const struct sighting *sighting)
+static uint64_t cuda_aspects(const struct probed_device *probed)
 {
     uint64_t aspects = ALWAYS_WITH_ADAPTER | PLAIN_USM | ASPECT(FP64) | ASPECT(EXT_ONEAPI_GRAPH) |
                        ASPECT(EXT_ONEAPI_VIRTUAL_MEM) | ASPECT(EXT_ONEAPI_BINDLESS_IMAGES);
 
-    if (sighting->capability >= 53)
+    if (probed->capability >= 53)
         aspects |= ASPECT(FP16);
-    if (sighting->capability >= 60)
+    if (probed->capability >= 60)
         aspects |= ASPECT(ATOMIC64);
     /* Tegra has neither concurrent managed access nor shared memory handles. */
-    if (!sighting->integrated)
+    if (!probed->integrated)
         aspects |= ASPECT(EXT_ONEAPI_IPC_MEMORY);
-    if (!sighting->integrated && sighting->capability >= 60)
+    if (!probed->integrated && probed->capability >= 60)
         aspects |= ASPECT(USM_ATOMIC_SHARED_ALLOCATIONS);
     return aspects;
 }
 
-static uint64_t hip_aspects(const struct sighting *sighting)
+static uint64_t hip_aspects(const struct probed_device *probed)
 {
-    const bool has_images = sighting->aspects & ASPECT(EXT_INTEL_LEGACY_IMAGE);
+    const bool has_images = probed->aspects & ASPECT(EXT_INTEL_LEGACY_IMAGE);
 
     return ALWAYS_WITH_ADAPTER | PLAIN_USM | ASPECT(FP16) | ASPECT(EXT_ONEAPI_GRAPH) |
            ASPECT(USM_ATOMIC_HOST_ALLOCATIONS) | ASPECT(USM_ATOMIC_SHARED_ALLOCATIONS) |
-           (sighting->aspects & (ASPECT(FP64) | ASPECT(ATOMIC64))) |
+           (probed->aspects & (ASPECT(FP64) | ASPECT(ATOMIC64))) |
            (has_images ? ASPECT(EXT_ONEAPI_BINDLESS_IMAGES) : 0);
 }
 
-static uint64_t level_zero_aspects(const struct sighting *sighting)
+static uint64_t level_zero_aspects(const struct probed_device *probed)
 {
     /* Drivers from before the bfloat16 extension are known by these device ids. */
     const bool converts_bfloat16 =
-        (sighting->device_id & 0xff0) == 0xbd0 || (sighting->device_id & 0xfff) == 0x201;
+        (probed->device_id & 0xff0) == 0xbd0 || (probed->device_id & 0xfff) == 0x201;
 
-    return sighting->aspects | ALWAYS_WITH_ADAPTER | ASPECT(EXT_ONEAPI_VIRTUAL_MEM) |
+    return probed->aspects | ALWAYS_WITH_ADAPTER | ASPECT(EXT_ONEAPI_VIRTUAL_MEM) |
            ASPECT(EXT_ONEAPI_IPC_MEMORY) | (converts_bfloat16 ? ASPECT(BFLOAT16) : 0);
 }
 
-uint64_t sighting_aspects(const struct sighting *sighting, sycldev_backend backend)
+uint64_t probed_device_aspects(const struct probed_device *probed, sycldev_backend backend)
 {
-    const struct architecture *known = find_architecture(sighting);
-    uint64_t aspects = backend == SYCLDEV_BACKEND_LEVEL_ZERO ? level_zero_aspects(sighting)
-                       : backend == SYCLDEV_BACKEND_CUDA     ? cuda_aspects(sighting)
-                       : backend == SYCLDEV_BACKEND_HIP      ? hip_aspects(sighting)
-                                                             : sighting->aspects;
+    const struct architecture *known = find_architecture(probed);
+    uint64_t aspects = backend == SYCLDEV_BACKEND_LEVEL_ZERO ? level_zero_aspects(probed)
+                       : backend == SYCLDEV_BACKEND_CUDA     ? cuda_aspects(probed)
+                       : backend == SYCLDEV_BACKEND_HIP      ? hip_aspects(probed)
+                                                             : probed->aspects;
 
-    aspects |= sighting->type == SYCLDEV_TYPE_GPU   ? ASPECT(GPU)
-               : sighting->type == SYCLDEV_TYPE_CPU ? ASPECT(CPU)
-                                                    : ASPECT(ACCELERATOR);
+    aspects |= probed->type == SYCLDEV_TYPE_GPU   ? ASPECT(GPU)
+               : probed->type == SYCLDEV_TYPE_CPU ? ASPECT(CPU)
+                                                  : ASPECT(ACCELERATOR);
     if (known && known->matrix)
         aspects |= ASPECT(EXT_INTEL_MATRIX);
-    if (sighting->type == SYCLDEV_TYPE_GPU && sighting->vendor_id == VENDOR_INTEL)
+    if (probed->type == SYCLDEV_TYPE_GPU && probed->vendor_id == VENDOR_INTEL)
         aspects |= ASPECT(EXT_INTEL_ESIMD);
     return aspects & ~(ASPECT(IS_COMPONENT) | ASPECT(IS_COMPOSITE));
 }

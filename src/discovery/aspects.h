@@ -6,11 +6,11 @@
 #include "discovery/probe_output.h"
 
 /* DPC++'s name for the architecture without its prefix: "pvc", "sm_90", "x86_64" or "unknown". */
-void sighting_architecture(const struct sighting *sighting, sycldev_backend backend,
-                           char name[WORD_MAX]);
+void probed_device_architecture(const struct probed_device *probed, sycldev_backend backend,
+                                char name[WORD_MAX]);
 /* The PCI id of the vendor that SYCL names. */
-uint32_t sighting_vendor(const struct sighting *sighting);
+uint32_t probed_device_vendor(const struct probed_device *probed);
 /* Every aspect but the two that the hierarchy decides. */
-uint64_t sighting_aspects(const struct sighting *sighting, sycldev_backend backend);
+uint64_t probed_device_aspects(const struct probed_device *probed, sycldev_backend backend);
 
 #endif

@@ -116,17 +116,17 @@ static int note_failures(struct sycldev_inventory *inventory, struct probe_run *
     return 0;
 }
 
-static int survey_node(struct sycldev_inventory *inventory, unsigned timeout, sycldev_error *error)
+static int results_node(struct sycldev_inventory *inventory, unsigned timeout, sycldev_error *error)
 {
     struct probe_run runs[PROBES_MAX] = {0};
-    const struct survey survey = {
-        .level_zero = &runs[PROBE_LEVEL_ZERO].answer,
-        .opencl = &runs[PROBE_OPENCL].answer,
-        .topology = &runs[PROBE_TOPOLOGY].answer,
+    const struct probe_results results = {
+        .level_zero = &runs[PROBE_LEVEL_ZERO].output,
+        .opencl = &runs[PROBE_OPENCL].output,
+        .topology = &runs[PROBE_TOPOLOGY].output,
         .selector = inventory->visible_only ? getenv("ONEAPI_DEVICE_SELECTOR") : NULL,
     };
 
-    if (selector_check(survey.selector, error) != 0)
+    if (selector_check(results.selector, error) != 0)
         return -1;
 
     char **cleaned = inventory->visible_only ? NULL : whole_node_environment();
@@ -137,10 +137,11 @@ static int survey_node(struct sycldev_inventory *inventory, unsigned timeout, sy
     probes_run(runs, PROBES_MAX, cleaned ? cleaned : environ, timeout);
     free(cleaned);
 
-    const int result =
-        note_failures(inventory, runs, error) == 0 ? survey_merge(inventory, &survey, error) : -1;
+    const int result = note_failures(inventory, runs, error) == 0
+                           ? probe_results_merge(inventory, &results, error)
+                           : -1;
     for (size_t i = 0; i < PROBES_MAX; i++)
-        answer_clear(&runs[i].answer);
+        probe_output_fini(&runs[i].output);
     return result;
 }
 
@@ -153,7 +154,7 @@ struct sycldev_inventory *discover(const struct discovery_options *options, sycl
     name_node(inventory, options->node);
     inventory->visible_only = options->visible_only;
     inventory->hierarchy = options->visible_only ? hierarchy_in_environment() : options->hierarchy;
-    if (survey_node(inventory, options->timeout, error) != 0) {
+    if (results_node(inventory, options->timeout, error) != 0) {
         sycldev_inventory_free(inventory);
         return NULL;
     }

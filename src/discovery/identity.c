@@ -15,52 +15,52 @@ enum evidence {
 };
 
 /* Intel's own driver, which alone gives an IP version, ends a tile's UUID with its number + 1. */
-static int tile_in_uuid(const struct sighting *sighting)
+static int tile_in_uuid(const struct probed_device *probed)
 {
-    if (sighting->type != SYCLDEV_TYPE_GPU || !sighting->ip_version ||
-        strlen(sighting->uuid) != UUID_TEXT_MAX - 1)
+    if (probed->type != SYCLDEV_TYPE_GPU || !probed->ip_version ||
+        strlen(probed->uuid) != UUID_TEXT_MAX - 1)
         return WHOLE_CARD;
 
-    const long last = strtol(sighting->uuid + UUID_LAST_BYTE, NULL, 16);
+    const long last = strtol(probed->uuid + UUID_LAST_BYTE, NULL, 16);
     return last >= 1 && last <= TILES_MAX ? (int)last - 1 : WHOLE_CARD;
 }
 
-static bool slot_fits(const struct card *slot, const struct sighting *sighting)
+static bool slot_fits(const struct card *slot, const struct probed_device *probed)
 {
     const char *after_domain = strchr(slot->pci, ':');
 
-    return slot->vendor_id == sighting->vendor_id && after_domain &&
-           strcmp(after_domain + 1, sighting->pci) == 0;
+    return slot->vendor_id == probed->vendor_id && after_domain &&
+           strcmp(after_domain + 1, probed->pci) == 0;
 }
 
 /*
  * AMD's driver gives no PCI domain, and a node of MI300A has one bus number in four domains. The
  * driver lists each card's partitions together, by address, which settles it if none is hidden.
  */
-static void complete_address(struct view *views, size_t count, size_t index,
-                             const struct answer *topology, bool visible_only)
+static void complete_address(struct located_device *views, size_t count, size_t index,
+                             const struct probe_output *topology, bool visible_only)
 {
-    struct view *view = &views[index];
+    struct located_device *view = &views[index];
     size_t slots = 0;
     size_t alike = 0;
     size_t place = 0;
 
     for (size_t i = 0; i < topology->slot_count; i++)
-        slots += slot_fits(&topology->slots[i], view->sighting);
+        slots += slot_fits(&topology->slots[i], view->probed);
     for (size_t i = 0; i < count; i++) {
         place = i == index ? alike : place;
         alike += views[i].platform == view->platform &&
-                 strcmp(views[i].sighting->pci, view->sighting->pci) == 0;
+                 strcmp(views[i].probed->pci, view->probed->pci) == 0;
     }
     view->pci[0] = '\0';
     if (slots == 0)
-        text_append(view->pci, sizeof(view->pci), "0000:%s", view->sighting->pci);
+        text_append(view->pci, sizeof(view->pci), "0000:%s", view->probed->pci);
     if (slots == 0 || alike == 0 || (slots > 1 && (visible_only || alike % slots != 0)))
         return;
 
     size_t skipped = place * slots / alike;
     for (size_t i = 0; i < topology->slot_count; i++)
-        if (slot_fits(&topology->slots[i], view->sighting) && skipped-- == 0)
+        if (slot_fits(&topology->slots[i], view->probed) && skipped-- == 0)
             TEXT_COPY(view->pci, topology->slots[i].pci);
 }
 
@@ -69,29 +69,31 @@ static bool both_known(const char *a, const char *b)
     return a[0] && b[0];
 }
 
-static bool shows(enum evidence evidence, const struct view *view, const struct view *first)
+static bool shows(enum evidence evidence, const struct located_device *view,
+                  const struct located_device *first)
 {
     const bool has_addresses = both_known(view->pci, first->pci);
     const bool has_uuids = both_known(view->card_uuid, first->card_uuid);
 
-    if (view->sighting->type != first->sighting->type ||
-        view->sighting->vendor_id != first->sighting->vendor_id ||
+    if (view->probed->type != first->probed->type ||
+        view->probed->vendor_id != first->probed->vendor_id ||
         (has_addresses && strcmp(view->pci, first->pci) != 0))
         return false;
     if (evidence == BY_UUID)
         return has_uuids && strcmp(view->card_uuid, first->card_uuid) == 0;
     if (evidence == BY_ADDRESS)
         return has_addresses;
-    return !has_uuids && view->sighting->device_id == first->sighting->device_id;
+    return !has_uuids && view->probed->device_id == first->probed->device_id;
 }
 
 /*
  * One driver never shows one thing twice, so what looks alike in it is two partitions. Order alone
  * pairs only across backends: two OpenCL drivers may well serve different cards.
  */
-static bool has_room(const struct view *views, size_t index, size_t card, enum evidence evidence)
+static bool has_room(const struct located_device *views, size_t index, size_t card,
+                     enum evidence evidence)
 {
-    const struct view *view = &views[index];
+    const struct located_device *view = &views[index];
 
     for (size_t i = card; i < index; i++) {
         if (views[i].card != card)
@@ -104,7 +106,7 @@ static bool has_room(const struct view *views, size_t index, size_t card, enum e
     return true;
 }
 
-static size_t find_card(const struct view *views, size_t index)
+static size_t find_card(const struct located_device *views, size_t index)
 {
     for (enum evidence evidence = BY_UUID; evidence <= BY_ORDER; evidence++)
         for (size_t card = 0; card < index; card++)
@@ -114,10 +116,11 @@ static size_t find_card(const struct view *views, size_t index)
     return index;
 }
 
-static int place_sub_device(struct view *views, size_t index, size_t root, sycldev_error *error)
+static int place_sub_device(struct located_device *views, size_t index, size_t root,
+                            sycldev_error *error)
 {
-    struct view *view = &views[index];
-    const int tile = tile_in_uuid(view->sighting);
+    struct located_device *view = &views[index];
+    const int tile = tile_in_uuid(view->probed);
 
     if (root >= index || views[root].platform != view->platform || index - root > TILES_MAX)
         return error_set(error, "a driver's sub-devices make no sense");
@@ -126,27 +129,27 @@ static int place_sub_device(struct view *views, size_t index, size_t root, sycld
     return 0;
 }
 
-int views_identify(struct view *views, size_t count, const struct answer *topology,
+int devices_locate(struct located_device *views, size_t count, const struct probe_output *topology,
                    bool visible_only, sycldev_error *error)
 {
     size_t root = count;
 
     for (size_t i = 0; i < count; i++) {
-        struct view *view = &views[i];
-        const struct sighting *sighting = view->sighting;
+        struct located_device *view = &views[i];
+        const struct probed_device *probed = view->probed;
 
         view->pci[0] = view->card_uuid[0] = '\0';
-        if (sighting->role == SIGHTING_SUB_DEVICE) {
+        if (probed->role == PROBED_SUB_DEVICE) {
             if (place_sub_device(views, i, root, error) != 0)
                 return -1;
             continue;
         }
-        root = sighting->role == SIGHTING_ROOT ? i : count;
-        view->tile = visible_only ? tile_in_uuid(sighting) : WHOLE_CARD;
-        TEXT_COPY(view->card_uuid, sighting->uuid);
+        root = probed->role == PROBED_ROOT ? i : count;
+        view->tile = visible_only ? tile_in_uuid(probed) : WHOLE_CARD;
+        TEXT_COPY(view->card_uuid, probed->uuid);
         if (view->tile != WHOLE_CARD)
             memset(view->card_uuid + UUID_LAST_BYTE, '0', 2);
-        TEXT_COPY(view->pci, sighting->pci);
+        TEXT_COPY(view->pci, probed->pci);
         if (view->pci[0] && strchr(view->pci, ':') == strrchr(view->pci, ':'))
             complete_address(views, count, i, topology, visible_only);
         view->card = find_card(views, i);

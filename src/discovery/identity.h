@@ -6,8 +6,8 @@
 #include "discovery/probe_output.h"
 
 /* A sighting, with its place on the node. */
-struct view {
-    const struct sighting *sighting;
+struct located_device {
+    const struct probed_device *probed;
     const struct sycldev_platform *platform;
     size_t card; /* the index of the card's first view */
     int tile;    /* or WHOLE_CARD */
@@ -19,7 +19,7 @@ struct view {
  * Fills in all that follows platform, for views in their drivers' order. A root device can be a
  * tile only in what an environment shows. Fails if a sub-device has no root device, or too many.
  */
-int views_identify(struct view *views, size_t count, const struct answer *topology,
+int devices_locate(struct located_device *views, size_t count, const struct probe_output *topology,
                    bool visible_only, sycldev_error *error);
 
 #endif

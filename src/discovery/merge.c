@@ -17,21 +17,21 @@ struct fate {
 
 struct merge {
     struct sycldev_inventory *inventory;
-    const struct answer *topology;
+    const struct probe_output *topology;
     size_t count;
-    struct view *views;
+    struct located_device *views;
     struct fate *fates;
     sycldev_error *error;
 };
 
-static void collect(struct merge *merge, const struct answer *answer)
+static void collect(struct merge *merge, const struct probe_output *output)
 {
-    for (size_t i = 0; i < answer->sighting_count; i++) {
-        const struct sighting *sighting = &answer->sightings[i];
+    for (size_t i = 0; i < output->device_count; i++) {
+        const struct probed_device *probed = &output->devices[i];
 
         merge->fates[merge->count] = (struct fate){.kept = true, .card = -1};
-        merge->views[merge->count++] =
-            (struct view){.sighting = sighting, .platform = &answer->platforms[sighting->platform]};
+        merge->views[merge->count++] = (struct located_device){
+            .probed = probed, .platform = &output->platforms[probed->platform]};
     }
 }
 
@@ -41,16 +41,16 @@ static void apply_selector(struct merge *merge, const char *selector)
     struct selector_target target = {0};
 
     for (size_t i = 0; i < merge->count; i++) {
-        const struct sighting *sighting = merge->views[i].sighting;
+        const struct probed_device *probed = merge->views[i].probed;
         const sycldev_backend backend = merge->views[i].platform->backend;
 
-        if (sighting->role == SIGHTING_PARENT) {
+        if (probed->role == PROBED_PARENT) {
             merge->inventory->hierarchy = HIERARCHY_COMBINED;
             continue;
         }
-        if (sighting->role == SIGHTING_ROOT) {
+        if (probed->role == PROBED_ROOT) {
             target =
-                (struct selector_target){backend, sighting->type, roots[backend]++, SELECTOR_ROOT};
+                (struct selector_target){backend, probed->type, roots[backend]++, SELECTOR_ROOT};
         } else {
             merge->inventory->hierarchy = HIERARCHY_COMPOSITE;
             target.sub_device++;
@@ -62,12 +62,12 @@ static void apply_selector(struct merge *merge, const char *selector)
 /* Beside what is listed, a program reaches a listed card's tiles and a listed tile's card. */
 static bool is_reachable(const struct merge *merge, size_t index)
 {
-    const struct view *view = &merge->views[index];
+    const struct located_device *view = &merge->views[index];
 
-    if (view->sighting->role == SIGHTING_ROOT && view->tile != WHOLE_CARD)
+    if (view->probed->role == PROBED_ROOT && view->tile != WHOLE_CARD)
         return merge->fates[index].listed;
     for (size_t i = 0; i < merge->count; i++) {
-        const struct view *other = &merge->views[i];
+        const struct located_device *other = &merge->views[i];
 
         if (merge->fates[i].listed && other->card == view->card &&
             other->platform == view->platform &&
@@ -80,12 +80,12 @@ static bool is_reachable(const struct merge *merge, size_t index)
 /* A card has one driver for each backend: Intel's own before Mesa's, else the loader's first. */
 static bool is_superseded(const struct merge *merge, size_t index)
 {
-    const struct view *view = &merge->views[index];
-    const bool is_intels = view->sighting->ip_version != 0;
+    const struct located_device *view = &merge->views[index];
+    const bool is_intels = view->probed->ip_version != 0;
 
     for (size_t i = 0; i < merge->count; i++) {
-        const struct view *other = &merge->views[i];
-        const bool other_is_intels = other->sighting->ip_version != 0;
+        const struct located_device *other = &merge->views[i];
+        const bool other_is_intels = other->probed->ip_version != 0;
 
         if (merge->fates[i].kept && other->card == view->card &&
             (other->platform != view->platform || other->tile == view->tile) &&
@@ -107,16 +107,16 @@ static bool is_claimed(const struct merge *merge, const struct card *slot)
 /* Mesa's Clover gives no address. If its vendor has no other GPU on the bus, it shows one again. */
 static bool is_repeat(const struct merge *merge, size_t index)
 {
-    const struct view *view = &merge->views[index];
+    const struct located_device *view = &merge->views[index];
     bool any = false;
 
-    if (view->sighting->type != SYCLDEV_TYPE_GPU || view->sighting->ip_version != 0 ||
+    if (view->probed->type != SYCLDEV_TYPE_GPU || view->probed->ip_version != 0 ||
         view->platform->backend != SYCLDEV_BACKEND_OPENCL || view->pci[0] || view->card != index)
         return false;
     for (size_t i = 0; i < merge->topology->slot_count; i++) {
         const struct card *slot = &merge->topology->slots[i];
 
-        if (slot->vendor_id != view->sighting->vendor_id)
+        if (slot->vendor_id != view->probed->vendor_id)
             continue;
         if (!is_claimed(merge, slot))
             return false;
@@ -153,10 +153,10 @@ static void locate_card(const struct merge *merge, struct card *card)
 /* Each fact comes from the first view that knows it. */
 static int add_card(const struct merge *merge, size_t first)
 {
-    const struct sighting *lead = merge->views[first].sighting;
+    const struct probed_device *lead = merge->views[first].probed;
     struct card card = {
         .type = lead->type,
-        .vendor_id = sighting_vendor(lead),
+        .vendor_id = probed_device_vendor(lead),
         .tiles = 1,
         .numa_node = -1,
         .integrated = lead->integrated,
@@ -164,20 +164,20 @@ static int add_card(const struct merge *merge, size_t first)
     };
 
     for (size_t i = first; i < merge->count; i++) {
-        const struct view *view = &merge->views[i];
+        const struct located_device *view = &merge->views[i];
         /* An environment may show only the first tile of two. */
         const unsigned tiles = view->tile == 0 ? 2 : (unsigned)(view->tile + 1);
 
         if (view->card != first)
             continue;
         card.tiles = tiles > card.tiles ? tiles : card.tiles;
-        card.device_id = card.device_id ? card.device_id : view->sighting->device_id;
+        card.device_id = card.device_id ? card.device_id : view->probed->device_id;
         if (!card.pci[0])
             TEXT_COPY(card.pci, view->pci);
         if (!card.uuid[0])
             TEXT_COPY(card.uuid, view->card_uuid);
         if (!card.arch[0] || strcmp(card.arch, "unknown") == 0)
-            sighting_architecture(view->sighting, view->platform->backend, card.arch);
+            probed_device_architecture(view->probed, view->platform->backend, card.arch);
     }
     locate_card(merge, &card);
     return inventory_add_card(merge->inventory, &card, merge->error);
@@ -185,30 +185,30 @@ static int add_card(const struct merge *merge, size_t first)
 
 static int add_device(const struct merge *merge, size_t index, size_t card, size_t platform)
 {
-    const struct view *view = &merge->views[index];
-    const struct sighting *sighting = view->sighting;
+    const struct located_device *view = &merge->views[index];
+    const struct probed_device *probed = view->probed;
     struct sycldev_device device = {
         .card = card,
         .platform = platform,
         .tile = view->tile,
         .listed = merge->fates[index].listed,
         .position = merge->inventory->visible_only ? (uint32_t)index : 0,
-        .compute_units = sighting->compute_units,
-        .memory = sighting->memory,
-        .aspects = sighting_aspects(sighting, view->platform->backend),
-        .subgroups = sighting->subgroups,
+        .compute_units = probed->compute_units,
+        .memory = probed->memory,
+        .aspects = probed_device_aspects(probed, view->platform->backend),
+        .subgroups = probed->subgroups,
     };
 
-    TEXT_COPY(device.uuid, sighting->uuid);
-    TEXT_COPY(device.name, sighting->name);
-    TEXT_COPY(device.vendor, sighting->vendor);
-    TEXT_COPY(device.driver_version, sighting->driver_version);
+    TEXT_COPY(device.uuid, probed->uuid);
+    TEXT_COPY(device.name, probed->name);
+    TEXT_COPY(device.vendor, probed->vendor);
+    TEXT_COPY(device.driver_version, probed->driver_version);
     /* The cuda backend's device version is the compute capability. */
-    if (sighting->capability)
-        text_append(device.version, sizeof(device.version), "%u.%u", sighting->capability / 10,
-                    sighting->capability % 10);
+    if (probed->capability)
+        text_append(device.version, sizeof(device.version), "%u.%u", probed->capability / 10,
+                    probed->capability % 10);
     else
-        TEXT_COPY(device.version, sighting->version);
+        TEXT_COPY(device.version, probed->version);
     return inventory_add_device(merge->inventory, &device, merge->error);
 }
 
@@ -219,7 +219,7 @@ static int add_views(const struct merge *merge)
     int platform = 0;
 
     for (size_t i = 0; i < merge->count; i++) {
-        const struct view *view = &merge->views[i];
+        const struct located_device *view = &merge->views[i];
         int *card = &merge->fates[view->card].card;
 
         if (!merge->fates[i].kept)
@@ -253,16 +253,16 @@ static int add_unclaimed(const struct merge *merge)
     return 0;
 }
 
-static int merge_views(struct merge *merge, const struct survey *survey)
+static int merge_views(struct merge *merge, const struct probe_results *results)
 {
     const bool visible_only = merge->inventory->visible_only;
 
-    collect(merge, survey->level_zero);
-    collect(merge, survey->opencl);
-    if (views_identify(merge->views, merge->count, merge->topology, visible_only, merge->error))
+    collect(merge, results->level_zero);
+    collect(merge, results->opencl);
+    if (devices_locate(merge->views, merge->count, merge->topology, visible_only, merge->error))
         return -1;
     if (visible_only) {
-        apply_selector(merge, survey->selector);
+        apply_selector(merge, results->selector);
         for (size_t i = 0; i < merge->count; i++)
             merge->fates[i].kept = is_reachable(merge, i);
     }
@@ -277,14 +277,14 @@ static int merge_views(struct merge *merge, const struct survey *survey)
     return 0;
 }
 
-int survey_merge(struct sycldev_inventory *inventory, const struct survey *survey,
-                 sycldev_error *error)
+int probe_results_merge(struct sycldev_inventory *inventory, const struct probe_results *results,
+                        sycldev_error *error)
 {
-    const size_t room = survey->level_zero->sighting_count + survey->opencl->sighting_count + 1;
-    struct view *views = calloc(room, sizeof(*views));
+    const size_t room = results->level_zero->device_count + results->opencl->device_count + 1;
+    struct located_device *views = calloc(room, sizeof(*views));
     struct fate *fates = calloc(room, sizeof(*fates));
-    struct merge merge = {inventory, survey->topology, 0, views, fates, error};
-    const int result = views && fates ? merge_views(&merge, survey) : error_no_memory(error);
+    struct merge merge = {inventory, results->topology, 0, views, fates, error};
+    const int result = views && fates ? merge_views(&merge, results) : error_no_memory(error);
 
     free(views);
     free(fates);

@@ -6,8 +6,8 @@
 #include "discovery/probe_output.h"
 
 /* A failed probe's answer is empty. */
-struct survey {
-    const struct answer *level_zero, *opencl, *topology;
+struct probe_results {
+    const struct probe_output *level_zero, *opencl, *topology;
     const char *selector; /* ONEAPI_DEVICE_SELECTOR or NULL; only a visible inventory heeds it */
 };
 
@@ -15,7 +15,7 @@ struct survey {
  * Fills and finishes a new inventory whose visible_only and hierarchy are set. A visible inventory
  * takes the hierarchy that its devices show, where they show one.
  */
-int survey_merge(struct sycldev_inventory *inventory, const struct survey *survey,
-                 sycldev_error *error);
+int probe_results_merge(struct sycldev_inventory *inventory, const struct probe_results *results,
+                        sycldev_error *error);
 
 #endif

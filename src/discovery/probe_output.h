@@ -8,19 +8,19 @@
 struct json_object;
 
 enum {
-    ANSWER_FD = 3,
-    ANSWER_MAX = 2 << 20, /* bytes */
+    PROBE_OUTPUT_FD = 3,
+    PROBE_OUTPUT_MAX = 2 << 20, /* bytes */
 };
 
-enum sighting_role {
-    SIGHTING_ROOT,       /* the driver lists it: a card, or under a flat hierarchy a tile */
-    SIGHTING_SUB_DEVICE, /* a part of the root device before it */
-    SIGHTING_PARENT,     /* the card behind listed tiles, under the combined hierarchy */
+enum probed_device_role {
+    PROBED_ROOT,       /* the driver lists it: a card, or under a flat hierarchy a tile */
+    PROBED_SUB_DEVICE, /* a part of the root device before it */
+    PROBED_PARENT,     /* the card behind listed tiles, under the combined hierarchy */
 };
 
 /* One device as one driver describes it. Unknown numbers are 0 and unknown text is empty. */
-struct sighting {
-    enum sighting_role role;
+struct probed_device {
+    enum probed_device_role role;
     size_t platform; /* an index into the same answer */
     sycldev_type type;
     bool integrated;
@@ -41,32 +41,34 @@ struct sighting {
 };
 
 /* Platforms and sightings are in the loader's order. */
-struct answer {
-    size_t platform_count, sighting_count, slot_count;
+struct probe_output {
+    size_t platform_count, device_count, slot_count;
     struct sycldev_platform *platforms;
-    struct sighting *sightings;
+    struct probed_device *devices;
     struct card *slots; /* GPUs on the PCI bus, by address: ids, address, file and locality only */
 };
 
 /* A pure function. The error is the probe's own complaint, or what is wrong with the text. */
-int answer_parse(struct answer *answer, const char *text, sycldev_error *error);
-void answer_clear(struct answer *answer);
+int probe_output_parse(struct probe_output *output, const char *text, sycldev_error *error);
+void probe_output_fini(struct probe_output *output);
 
 /* The probe's end. A lack of memory shows once, in answer_close. */
-struct answer_writer {
-    struct json_object *document, *platforms, *sightings, *slots;
+struct probe_writer {
+    struct json_object *document, *platforms, *devices, *slots;
     size_t platform_count;
     bool failed;
 };
 
-void answer_open(struct answer_writer *writer);
+void probe_writer_init(struct probe_writer *writer);
 /* Returns the platform's index. */
-size_t answer_put_platform(struct answer_writer *writer, const struct sycldev_platform *platform);
-void answer_put_sighting(struct answer_writer *writer, const struct sighting *sighting);
-void answer_put_slot(struct answer_writer *writer, const struct card *slot);
+size_t probe_writer_add_platform(struct probe_writer *writer,
+                                 const struct sycldev_platform *platform);
+void probe_writer_add_probed_device(struct probe_writer *writer,
+                                    const struct probed_device *probed);
+void probe_writer_add_slot(struct probe_writer *writer, const struct card *slot);
 /* Turns the whole answer into a complaint. */
-void answer_put_failure(struct answer_writer *writer, const char *reason);
+void probe_writer_add_failure(struct probe_writer *writer, const char *reason);
 /* Releases the writer and returns its text for the caller to free; NULL without memory. */
-char *answer_close(struct answer_writer *writer);
+char *probe_writer_to_text(struct probe_writer *writer);
 
 #endif

@@ -25,7 +25,7 @@ static int parse_backend(struct span name)
     static const char *const foreign[] = {"native_cpu", "offload"};
     const int backend = span_find(name, backend_names, BACKEND_COUNT);
 
-    if (span_is(name, "*"))
+    if (span_equals_nocase(name, "*"))
         return SYCLDEV_BACKEND_ALL;
     if (span_find(name, foreign, COUNT_OF(foreign)) >= 0)
         return FOREIGN_BACKEND;
@@ -40,7 +40,7 @@ static bool parse_number(struct span text, int *number)
     uint64_t value = 0;
 
     *number = ANY_NUMBER;
-    if (span_is(text, "*"))
+    if (span_equals_nocase(text, "*"))
         return true;
     while (negative + digits.length < text.length && ascii_is_digit(digits.start[digits.length]))
         digits.length++;

@@ -16,18 +16,18 @@
 
 enum {
     CHUNK = 16384,
-    CHATTER_KEPT = 160,
+    STDERR_KEPT = 160,
 };
 
 struct child {
     struct probe_run *run;
-    pid_t pid;      /* 0 if it never started */
-    int answer_fd;  /* -1 once it has finished */
-    int chatter_fd; /* its standard error; -1 once that is closed */
+    pid_t pid;     /* 0 if it never started */
+    int output_fd; /* -1 once it has finished */
+    int stderr_fd; /* its standard error; -1 once that is closed */
     char *text;
     size_t length;
     bool line_ended;
-    char last_line[CHATTER_KEPT];
+    char last_line[STDERR_KEPT];
 };
 
 static int64_t now_in_milliseconds(void)
@@ -53,7 +53,7 @@ static int open_pipe(int *read_end, int *write_end)
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
     *read_end = ends[0];
-    *write_end = fcntl(ends[1], F_DUPFD_CLOEXEC, ANSWER_FD + 1);
+    *write_end = fcntl(ends[1], F_DUPFD_CLOEXEC, PROBE_OUTPUT_FD + 1);
 
     const int failure = *write_end < 0 ? errno : 0;
     close(ends[1]);
@@ -61,7 +61,7 @@ static int open_pipe(int *read_end, int *write_end)
 }
 
 /* Returns an errno value, as the posix_spawn functions do. */
-static int spawn(struct child *child, int answer_end, int chatter_end, char *const *environment)
+static int spawn(struct child *child, int output_end, int stderr_end, char *const *environment)
 {
     char *const argv[] = {(char *)child->run->path, NULL};
     posix_spawn_file_actions_t files;
@@ -80,8 +80,8 @@ static int spawn(struct child *child, int answer_end, int chatter_end, char *con
     posix_spawn_file_actions_init(&files);
     if (posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0) == 0 &&
         posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO) == 0 &&
-        posix_spawn_file_actions_adddup2(&files, chatter_end, STDERR_FILENO) == 0 &&
-        posix_spawn_file_actions_adddup2(&files, answer_end, ANSWER_FD) == 0)
+        posix_spawn_file_actions_adddup2(&files, stderr_end, STDERR_FILENO) == 0 &&
+        posix_spawn_file_actions_adddup2(&files, output_end, PROBE_OUTPUT_FD) == 0)
         failure = posix_spawn(&child->pid, argv[0], &files, &attributes, argv, environment);
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
@@ -91,21 +91,21 @@ static int spawn(struct child *child, int answer_end, int chatter_end, char *con
 static void give_up(struct child *child)
 {
     child->run->failed = true;
-    close_once(&child->answer_fd);
+    close_once(&child->output_fd);
 }
 
 static void start(struct child *child, char *const *environment)
 {
-    int answer_end = -1;
-    int chatter_end = -1;
-    int failure = open_pipe(&child->answer_fd, &answer_end);
+    int output_end = -1;
+    int stderr_end = -1;
+    int failure = open_pipe(&child->output_fd, &output_end);
 
     if (!failure)
-        failure = open_pipe(&child->chatter_fd, &chatter_end);
+        failure = open_pipe(&child->stderr_fd, &stderr_end);
     if (!failure)
-        failure = spawn(child, answer_end, chatter_end, environment);
-    close_once(&answer_end);
-    close_once(&chatter_end);
+        failure = spawn(child, output_end, stderr_end, environment);
+    close_once(&output_end);
+    close_once(&stderr_end);
     if (failure) {
         errno = failure;
         error_write(&child->run->error, "cannot run %s: %m", child->run->path);
@@ -114,7 +114,7 @@ static void start(struct child *child, char *const *environment)
     }
 }
 
-static void read_answer(struct child *child)
+static void read_output(struct child *child)
 {
     char *text = realloc(child->text, child->length + CHUNK + 1);
 
@@ -124,28 +124,28 @@ static void read_answer(struct child *child)
         return;
     }
 
-    const ssize_t got = read(child->answer_fd, text + child->length, CHUNK);
+    const ssize_t got = read(child->output_fd, text + child->length, CHUNK);
     child->text = text;
     child->length += got > 0 ? (size_t)got : 0;
     text[child->length] = '\0';
-    if (child->length > ANSWER_MAX) {
-        error_write(&child->run->error, "the answer is longer than %d bytes", ANSWER_MAX);
+    if (child->length > PROBE_OUTPUT_MAX) {
+        error_write(&child->run->error, "the answer is longer than %d bytes", PROBE_OUTPUT_MAX);
         give_up(child);
     } else if (got > 0 ? text[child->length - 1] == '\n' : got == 0 || errno != EINTR) {
         /* The line's end suffices: a fork in another thread may be holding the pipe open. */
-        close_once(&child->answer_fd);
+        close_once(&child->output_fd);
     }
 }
 
 /* Keeps the start of the last line that is not empty: a dying driver's reason is usually there. */
-static void read_chatter(struct child *child)
+static void read_stderr(struct child *child)
 {
     char chunk[CHUNK];
-    const ssize_t got = read(child->chatter_fd, chunk, sizeof(chunk));
+    const ssize_t got = read(child->stderr_fd, chunk, sizeof(chunk));
     size_t length = strlen(child->last_line);
 
     if (got == 0 || (got < 0 && errno != EINTR))
-        close_once(&child->chatter_fd);
+        close_once(&child->stderr_fd);
     for (ssize_t i = 0; i < got; i++) {
         if (chunk[i] == '\n') {
             child->line_ended = true;
@@ -167,9 +167,9 @@ static bool listen_once(struct child *children, size_t count, int64_t deadline)
     bool waiting = false;
 
     for (size_t i = 0; i < count; i++) {
-        fds[2 * i] = (struct pollfd){.fd = children[i].answer_fd, .events = POLLIN};
-        fds[2 * i + 1] = (struct pollfd){.fd = children[i].chatter_fd, .events = POLLIN};
-        waiting |= children[i].answer_fd >= 0;
+        fds[2 * i] = (struct pollfd){.fd = children[i].output_fd, .events = POLLIN};
+        fds[2 * i + 1] = (struct pollfd){.fd = children[i].stderr_fd, .events = POLLIN};
+        waiting |= children[i].output_fd >= 0;
     }
     if (!waiting || left <= 0)
         return false;
@@ -177,9 +177,9 @@ static bool listen_once(struct child *children, size_t count, int64_t deadline)
         return errno == EINTR;
     for (size_t i = 0; i < count; i++) {
         if (fds[2 * i].revents)
-            read_answer(&children[i]);
+            read_output(&children[i]);
         if (fds[2 * i + 1].revents)
-            read_chatter(&children[i]);
+            read_stderr(&children[i]);
     }
     return true;
 }
@@ -203,20 +203,20 @@ static void finish(struct child *child, unsigned timeout_seconds)
 {
     struct probe_run *run = child->run;
 
-    if (child->answer_fd >= 0) {
+    if (child->output_fd >= 0) {
         error_write(&run->error, "no answer within %u s", timeout_seconds);
         give_up(child);
     } else if (!run->failed && child->length == 0) {
         error_write(&run->error, "ended without an answer");
         run->failed = true;
     } else if (!run->failed) {
-        run->failed = answer_parse(&run->answer, child->text, &run->error) != 0;
+        run->failed = probe_output_parse(&run->output, child->text, &run->error) != 0;
     }
     if (run->failed && child->last_line[0])
         text_append(run->error.text, sizeof(run->error.text), ", after printing \"%s\"",
                     child->last_line);
     reap(child->pid);
-    close_once(&child->chatter_fd);
+    close_once(&child->stderr_fd);
     free(child->text);
 }
 
@@ -229,7 +229,7 @@ void probes_run(struct probe_run *runs, size_t count, char *const *environment,
     assert(count <= PROBES_MAX);
     for (size_t i = 0; i < count; i++) {
         runs[i] = (struct probe_run){.path = runs[i].path};
-        children[i] = (struct child){.run = &runs[i], .answer_fd = -1, .chatter_fd = -1};
+        children[i] = (struct child){.run = &runs[i], .output_fd = -1, .stderr_fd = -1};
         start(&children[i], environment);
     }
     while (listen_once(children, count, deadline))

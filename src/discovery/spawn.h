@@ -10,8 +10,8 @@ enum {
 };
 
 struct probe_run {
-    const char *path;     /* in */
-    struct answer answer; /* for the caller to clear; empty after a failure */
+    const char *path;           /* in */
+    struct probe_output output; /* for the caller to clear; empty after a failure */
     bool failed;
     sycldev_error error; /* why, with the last line that the probe wrote to standard error */
 };

@@ -57,8 +57,8 @@ int backend_find(struct span name)
 
 int type_find(struct span name)
 {
-    return span_is(name, "fpga") ? SYCLDEV_TYPE_ACCELERATOR
-                                 : span_find(name, type_names, TYPE_COUNT);
+    return span_equals_nocase(name, "fpga") ? SYCLDEV_TYPE_ACCELERATOR
+                                            : span_find(name, type_names, TYPE_COUNT);
 }
 
 size_t vendor_index(uint32_t vendor_id)

@@ -16,7 +16,7 @@ bool gres_parts_read(struct gres_parts *gres, const char *list, const char *name
 
     gres->count = 0;
     for (struct span rest = span_of(list); gres_list_next(&rest, &item);) {
-        if (!span_is(item.name, name))
+        if (!span_equals_nocase(item.name, name))
             continue;
         if (gres->count == GRES_TYPES_MAX ||
             !span_copy(gres->part[gres->count].type, WORD_MAX, item.type))

@@ -21,8 +21,8 @@ static struct span piece_at(const char *text)
 {
     struct span piece = span_trim((struct span){text, strcspn(text, ",")});
 
-    while (span_is(span_cut(piece, PREFIX_LENGTH), "gres:") ||
-           span_is(span_cut(piece, PREFIX_LENGTH), "gres/"))
+    while (span_equals_nocase(span_cut(piece, PREFIX_LENGTH), "gres:") ||
+           span_equals_nocase(span_cut(piece, PREFIX_LENGTH), "gres/"))
         piece = skip(piece, PREFIX_LENGTH);
     return piece;
 }
@@ -36,7 +36,7 @@ static char *after_piece(char *text)
 
 static bool starts_entry(struct span piece)
 {
-    if (!span_is(span_cut(piece, NAME_LENGTH), gres_name))
+    if (!span_equals_nocase(span_cut(piece, NAME_LENGTH), gres_name))
         return false;
     const struct span rest = skip(piece, NAME_LENGTH);
     return rest.length == 0 || rest.start[0] == ':' || rest.start[0] == '=';
@@ -86,9 +86,10 @@ static bool is_other_gres(struct span piece, const char *body, const char *gres_
     const struct span term = span_trim(span_of((semicolon != NULL ? semicolon : body) + 1));
 
     /* gpu is a device type too. */
-    if (span_is(name, "gpu") && span_is(span_cut(term, strlen("type")), "type"))
+    if (span_equals_nocase(name, "gpu") &&
+        span_equals_nocase(span_cut(term, strlen("type")), "type"))
         return false;
-    return list_has(gres_types, name);
+    return list_has_nocase(gres_types, name);
 }
 
 /* Reads the entry at start, and returns what follows it, or NULL. */

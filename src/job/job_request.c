@@ -69,27 +69,27 @@ static int read_terms(struct job_request *request, struct span text, sycldev_err
 /* Version 1.0 stored view= and grain= in AdminComment. */
 static bool read_field(struct job_request *request, struct span key, struct span value)
 {
-    if (span_is(key, "count")) {
+    if (span_equals_nocase(key, "count")) {
         uint64_t count = 0;
         const bool valid = span_number(value, GRES_COUNT_MAX, &count);
 
         request->count = (unsigned)count;
         return valid;
     }
-    if (span_is(key, "per")) {
+    if (span_equals_nocase(key, "per")) {
         const int scope = span_find(value, scope_names, COUNT_OF(scope_names));
 
         request->per = scope < 0 ? COUNT_PER_NODE : (enum count_scope)scope;
         return scope >= 0;
     }
-    if (span_is(key, "bind") || span_is(key, "grain")) {
+    if (span_equals_nocase(key, "bind") || span_equals_nocase(key, "grain")) {
         char text[WORD_MAX];
 
         request->has_bind = true;
         return span_copy(text, sizeof(text), value) &&
                bind_option_parse(text, &request->bind, NULL) == 0;
     }
-    if (span_is(key, "hierarchy") || span_is(key, "view")) {
+    if (span_equals_nocase(key, "hierarchy") || span_equals_nocase(key, "view")) {
         request->has_hierarchy = true;
         return hierarchy_parse(value, &request->hierarchy, NULL) == 0;
     }
@@ -106,7 +106,7 @@ int job_request_parse(struct job_request *request, struct span text, sycldev_err
         const char *equals = memchr(word.start, '=', word.length);
         const size_t key_length = equals != NULL ? (size_t)(equals - word.start) : 0;
 
-        if (span_is(span_cut(word, key_length + 1), request_key)) {
+        if (span_equals_nocase(span_cut(word, key_length + 1), request_key)) {
             /* Version 1.0 put the request first in AdminComment, with its spaces escaped. */
             const bool is_first = word.start == text.start;
             const struct span all = {word.start, (size_t)(end - word.start)};
@@ -217,13 +217,13 @@ int job_request_apply_options(struct job_request *request, const char *terms, co
     return bind_option_parse(bind, &request->bind, error);
 }
 
-struct outlook job_request_outlook(const struct job_request *request,
-                                   const struct sycldev_request *terms,
-                                   const struct settings *settings)
+struct device_granularity job_request_granularity(const struct job_request *request,
+                                                  const struct sycldev_request *terms,
+                                                  const struct settings *settings)
 {
     const struct bind_option *bind = request->has_bind ? &request->bind : &settings->bind;
 
-    return (struct outlook){
+    return (struct device_granularity){
         .hierarchy = request_hierarchy(terms, request->has_hierarchy ? request->hierarchy
                                                                      : settings->hierarchy),
         .by_tile = settings->unit_is_tile || bind->grain == BIND_TILE,
@@ -237,6 +237,6 @@ unsigned job_request_least_units(const struct job_request *request, unsigned loc
     if (request->per == COUNT_PER_JOB)
         return 1;
     if (request->per == COUNT_PER_TASK)
-        return (unsigned)lesser((uint64_t)request->count * local_tasks, GRES_COUNT_MAX);
+        return (unsigned)minimum((uint64_t)request->count * local_tasks, GRES_COUNT_MAX);
     return request->count;
 }

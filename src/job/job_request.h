@@ -10,8 +10,8 @@
 #ifndef JOB_JOB_REQUEST_H
 #define JOB_JOB_REQUEST_H
 
-#include "job/gres_counts.h"
 #include "config/settings.h"
+#include "job/gres_counts.h"
 #include "request/request.h"
 
 enum {
@@ -60,9 +60,9 @@ int job_request_apply_options(struct job_request *request, const char *terms, co
                               sycldev_error *error);
 
 /* How the tasks will see a card. terms is request->terms, parsed. */
-struct outlook job_request_outlook(const struct job_request *request,
-                                   const struct sycldev_request *terms,
-                                   const struct settings *settings);
+struct device_granularity job_request_granularity(const struct job_request *request,
+                                                  const struct sycldev_request *terms,
+                                                  const struct settings *settings);
 /*
  * How many of a step's units on a node that runs local_tasks of its tasks must meet the request.
  * It is 0 if nothing was asked for. A step that holds no unit at all is also served by a CPU device

@@ -21,8 +21,9 @@ static struct class_total *find_total(struct class_totals *list, const struct no
     };
     list->count++;
     if (class->card != NO_CARD && !device_class_meets(class, need, table->settings))
-        miss_consider_card(&total->miss, need->request, class->node_class->shape.inventory,
-                           class->card, need->outlook);
+        mismatch_consider_card(&total->mismatch, need->request,
+                               class->node_class->configured.inventory, class->card,
+                               need->granularity);
     return total;
 }
 
@@ -49,8 +50,8 @@ static void add_node(struct class_total *total, const struct device_class *class
         usable = node_class_units(class->node_class, class->types);
         idle = node_free_units(class->node_class, status, class->types, settings);
     }
-    usable = status->drained ? 0 : lesser(usable - lesser(usable, earlier), class->units);
-    idle = lesser(idle - lesser(idle, earlier), usable);
+    usable = status->drained ? 0 : minimum(usable - minimum(usable, earlier), class->units);
+    idle = minimum(idle - minimum(idle, earlier), usable);
     total->units += class->units;
     total->units_in[status->reserved ? UNIT_RESERVED : UNIT_FREE] += idle;
     total->units_in[UNIT_BUSY] += usable - idle;
@@ -109,18 +110,18 @@ int class_totals_sum(struct class_totals *list, const struct node_table *table,
     return 0;
 }
 
-void class_totals_clear(struct class_totals *list)
+void class_totals_fini(struct class_totals *list)
 {
     free(list->node_sets);
     free(list->totals);
     *list = (struct class_totals){0};
 }
 
-static bool is_closer(const struct miss *miss, struct miss other,
+static bool is_closer(const struct mismatch *mismatch, struct mismatch other,
                       const struct sycldev_request *request)
 {
-    miss_consider(&other, request, miss->closest, miss->hierarchy);
-    return other.closest == miss->closest;
+    mismatch_consider(&other, request, mismatch->closest, mismatch->hierarchy);
+    return other.closest == mismatch->closest;
 }
 
 size_t class_totals_closest(const struct class_totals *list, const struct sycldev_request *request,
@@ -132,13 +133,13 @@ size_t class_totals_closest(const struct class_totals *list, const struct syclde
         const struct class_total *total = &list->totals[i];
         size_t place = 0;
 
-        if (total->miss.closest == NULL)
+        if (total->mismatch.closest == NULL)
             continue;
-        while (place < count && !is_closer(&total->miss, closest[place]->miss, request))
+        while (place < count && !is_closer(&total->mismatch, closest[place]->mismatch, request))
             place++;
         if (place == MISSES_MAX)
             continue;
-        count = lesser(count + 1, MISSES_MAX);
+        count = minimum(count + 1, MISSES_MAX);
         for (size_t later = count - 1; later > place; later--)
             closest[later] = closest[later - 1];
         closest[place] = total;

@@ -22,7 +22,7 @@ enum {
 struct class_total {
     struct device_class class; /* as the first class of node has it */
     bool serves;               /* as device_class_serves says */
-    struct miss miss;          /* without a closest device, unless it fails a term */
+    struct mismatch mismatch;  /* without a closest device, unless it fails a term */
     size_t units;
     size_t units_in[UNIT_STATES];
     bool *nodes; /* by node: whether it has such devices */
@@ -41,7 +41,7 @@ struct class_totals {
 int class_totals_sum(struct class_totals *list, const struct node_table *table,
                      const struct node_status *statuses, const struct device_need *need,
                      sycldev_error *error);
-void class_totals_clear(struct class_totals *list);
+void class_totals_fini(struct class_totals *list);
 
 /* Finds the classes that fail the request most narrowly, the closest first. Returns how many. */
 size_t class_totals_closest(const struct class_totals *list, const struct sycldev_request *request,

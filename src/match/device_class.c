@@ -10,7 +10,7 @@ static unsigned undescribed_units(const struct node_class *node, size_t type,
 
     for (size_t card = 0; card < node_class_card_count(node); card++)
         if (node->types_of_card[card] >> type & 1)
-            units -= lesser(units, node_class_card_units(node, card, settings));
+            units -= minimum(units, node_class_card_units(node, card, settings));
     return units;
 }
 
@@ -21,10 +21,10 @@ bool device_class_next(struct device_class *class, size_t *cursor, const struct 
 
     if (*cursor < cards) {
         const size_t card = (*cursor)++;
-        const char *type = node->shape.classes[card].gres_type;
+        const char *type = node->configured.classes[card].gres_type;
 
         class->card = card;
-        class->type = type[0] != '\0' ? type : node->shape.inventory->cards[card].model;
+        class->type = type[0] != '\0' ? type : node->configured.inventory->cards[card].model;
         class->types = node->types_of_card[card];
         class->units =
             device_class_is_host(class) ? 1 : node_class_card_units(node, card, settings);
@@ -45,7 +45,7 @@ bool device_class_next(struct device_class *class, size_t *cursor, const struct 
 
 static const struct sycldev_inventory *inventory_of(const struct device_class *class)
 {
-    return class->node_class->shape.inventory;
+    return class->node_class->configured.inventory;
 }
 
 bool device_class_is_host(const struct device_class *class)
@@ -58,8 +58,8 @@ bool device_class_meets(const struct device_class *class, const struct device_ne
 {
     if (class->card != NO_CARD)
         return request_card_backends(need->request, inventory_of(class), class->card,
-                                     need->outlook) != 0;
-    return (node_class_match(class->node_class, need->request, need->outlook, settings).types &
+                                     need->granularity) != 0;
+    return (node_class_match(class->node_class, need->request, need->granularity, settings).types &
             class->types) != 0;
 }
 
@@ -74,7 +74,7 @@ bool device_class_serves(const struct device_class *class, const struct device_n
 }
 
 const struct sycldev_device *device_class_view(const struct device_class *class,
-                                               struct outlook outlook)
+                                               struct device_granularity granularity)
 {
     size_t count = 0;
     unsigned backends = 0;
@@ -85,10 +85,10 @@ const struct sycldev_device *device_class_view(const struct device_class *class,
         inventory_card_devices(inventory_of(class), class->card, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (outlook_shows(outlook, &views[i]))
+        if (granularity_shows(granularity, &views[i]))
             backends |= 1U << views[i].backend;
     for (size_t i = 0; i < count; i++)
-        if (outlook_shows(outlook, &views[i]) && views[i].backend == best_backend(backends))
+        if (granularity_shows(granularity, &views[i]) && views[i].backend == best_backend(backends))
             return &views[i];
     return views;
 }

@@ -28,7 +28,7 @@ bool device_class_serves(const struct device_class *class, const struct device_n
                          const struct settings *settings);
 /* What a task would see of it on its best backend, or NULL for NO_CARD. */
 const struct sycldev_device *device_class_view(const struct device_class *class,
-                                               struct outlook outlook);
+                                               struct device_granularity granularity);
 /* Whether two show the same values, and each term of the request holds for both or neither. */
 bool device_classes_are_alike(const struct device_class *a, const struct device_class *b,
                               const struct sycldev_request *request);

@@ -12,7 +12,7 @@ static bool find_index(const char *list, const char *name, unsigned index, char 
     struct gres_item entry;
 
     for (struct span rest = span_of(list); gres_list_next(&rest, &entry);) {
-        if (span_is(entry.name, name) && gres_item_has_index(&entry, index)) {
+        if (span_equals_nocase(entry.name, name) && gres_item_has_index(&entry, index)) {
             span_copy(type, WORD_MAX, entry.type);
             return true;
         }

@@ -33,11 +33,11 @@ unsigned node_class_units(const struct node_class *class, unsigned types)
 unsigned node_class_card_units(const struct node_class *class, size_t card,
                                const struct settings *settings)
 {
-    const struct card *model = &class->shape.inventory->cards[card];
+    const struct card *model = &class->configured.inventory->cards[card];
 
     if (!card_is_schedulable(model))
         return 0;
-    return class->shape.classes[card].cards * (settings->unit_is_tile ? model->tiles : 1);
+    return class->configured.classes[card].cards * (settings->unit_is_tile ? model->tiles : 1);
 }
 
 static bool add_units(struct node_class *class, const char *name, uint32_t id, unsigned units)
@@ -67,7 +67,7 @@ static bool add_types(struct node_class *class, const struct gres_parts *gres,
 
     if (settings->gres == GRES_NONE) {
         for (size_t card = 0; fits && card < node_class_card_count(class); card++)
-            fits = add_units(class, class->shape.inventory->cards[card].model, (uint32_t)card,
+            fits = add_units(class, class->configured.inventory->cards[card].model, (uint32_t)card,
                              node_class_card_units(class, card, settings));
         return fits;
     }
@@ -83,7 +83,7 @@ static unsigned named_type(const struct node_class *class, size_t card,
     if (settings->gres == GRES_NONE)
         return node_class_find_type(class, (uint32_t)card);
     const unsigned type =
-        node_class_find_type(class, gres_type_hash(class->shape.classes[card].gres_type));
+        node_class_find_type(class, gres_type_hash(class->configured.classes[card].gres_type));
 
     return type != 0 ? type : node_class_find_type(class, gres_type_hash(""));
 }
@@ -103,7 +103,7 @@ static void assign_cards(struct node_class *class, const struct settings *settin
         if (units > 0 && type != 0) {
             class->types_of_card[card] = type;
             named[__builtin_ctz(type)] += units;
-        } else if (class->shape.classes[card].gres_type[0] == '\0') {
+        } else if (class->configured.classes[card].gres_type[0] == '\0') {
             unnamed += units;
         }
     }
@@ -117,7 +117,7 @@ static void assign_cards(struct node_class *class, const struct settings *settin
         class->types[type].described = !(unfilled_types >> type & 1) || unnamed >= unfilled;
     for (size_t card = 0; card < node_class_card_count(class); card++)
         if (node_class_card_units(class, card, settings) > 0 && class->types_of_card[card] == 0 &&
-            class->shape.classes[card].gres_type[0] == '\0')
+            class->configured.classes[card].gres_type[0] == '\0')
             class->types_of_card[card] = unfilled_types;
 }
 
@@ -128,7 +128,8 @@ int node_class_init(struct node_class *class, const char *features, const struct
 
     *class = (struct node_class){0};
     /* A lack of memory is no fault of the node's, and must not keep jobs off it for good. */
-    if (shape_decode(&class->shape, features, &fault) < 0 && error_is_no_memory(&fault))
+    if (configured_devices_decode(&class->configured, features, &fault) < 0 &&
+        error_is_no_memory(&fault))
         return error_no_memory(error);
     if (!add_types(class, gres, settings)) {
         error_write(&fault, "it has more than %d GRES types, or one longer than %d characters",
@@ -138,16 +139,16 @@ int node_class_init(struct node_class *class, const char *features, const struct
     class->types_of_card = calloc(node_class_card_count(class) + 1, sizeof(*class->types_of_card));
     class->fault = fault.text[0] != '\0' ? strdup(fault.text) : NULL;
     if (class->types_of_card == NULL || (fault.text[0] != '\0' && class->fault == NULL)) {
-        node_class_clear(class);
+        node_class_fini(class);
         return error_no_memory(error);
     }
     assign_cards(class, settings);
     return 0;
 }
 
-void node_class_clear(struct node_class *class)
+void node_class_fini(struct node_class *class)
 {
-    shape_clear(&class->shape);
+    configured_devices_fini(&class->configured);
     free(class->types_of_card);
     free(class->fault);
     *class = (struct node_class){0};
@@ -166,19 +167,20 @@ static bool meets_by_name(const struct gres_type *type, const struct sycldev_req
     const char *name = request_gres_type(request);
 
     return request_is_plain_gres(request, settings) &&
-           (name == NULL || (!type->merged && span_is(span_of(name), type->name)));
+           (name == NULL || (!type->merged && span_equals_nocase(span_of(name), type->name)));
 }
 
 struct class_match node_class_match(const struct node_class *class,
-                                    const struct sycldev_request *request, struct outlook outlook,
+                                    const struct sycldev_request *request,
+                                    struct device_granularity granularity,
                                     const struct settings *settings)
 {
-    const struct sycldev_inventory *inventory = class->shape.inventory;
+    const struct sycldev_inventory *inventory = class->configured.inventory;
     struct class_match match = {0};
     unsigned failing = 0, integrated = 0;
 
     for (size_t card = 0; card < node_class_card_count(class); card++) {
-        if (request_card_backends(request, inventory, card, outlook) == 0) {
+        if (request_card_backends(request, inventory, card, granularity) == 0) {
             failing |= class->types_of_card[card];
             continue;
         }

@@ -18,7 +18,7 @@ struct gres_type {
 
 /* A set of a class's types has a bit for each index. Under gres=none each model stands as one. */
 struct node_class {
-    struct shape shape;
+    struct configured_devices configured;
     char *fault; /* why the tokens or the GRES cannot be read, or NULL */
     size_t type_count;
     struct gres_type types[GRES_TYPES_MAX];
@@ -28,11 +28,11 @@ struct node_class {
 /* gres is NULL if the node has more types than can be read. Fails only without memory. */
 int node_class_init(struct node_class *class, const char *features, const struct gres_parts *gres,
                     const struct settings *settings, sycldev_error *error);
-void node_class_clear(struct node_class *class);
+void node_class_fini(struct node_class *class);
 
 static inline size_t node_class_card_count(const struct node_class *class)
 {
-    return class->shape.inventory != NULL ? class->shape.inventory->card_count : 0;
+    return class->configured.inventory != NULL ? class->configured.inventory->card_count : 0;
 }
 
 static inline unsigned node_class_all_types(const struct node_class *class)
@@ -58,7 +58,8 @@ struct class_match {
 };
 
 struct class_match node_class_match(const struct node_class *class,
-                                    const struct sycldev_request *request, struct outlook outlook,
+                                    const struct sycldev_request *request,
+                                    struct device_granularity granularity,
                                     const struct settings *settings);
 /* Whether the request says no more than a GRES does, so that Slurm's own word on a unit will do. */
 bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings);

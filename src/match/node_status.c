@@ -19,8 +19,9 @@ unsigned node_free_units(const struct node_class *class, const struct node_statu
         const unsigned type = node_class_find_type(class, gres_type_hash(name));
 
         /* Use under a type that the node's Gres lacks may be of any type. */
-        if (span_is(used.name, gres_mode_name(settings->gres)) && (type == 0 || (type & types)))
-            units -= lesser(units, used.count);
+        if (span_equals_nocase(used.name, gres_mode_name(settings->gres)) &&
+            (type == 0 || (type & types)))
+            units -= minimum(units, used.count);
     }
     return units;
 }

@@ -26,16 +26,16 @@ static bool entry_is(const struct table_entry *entry, struct span tokens,
 {
     bool same = entry->tokens != NULL && entry->gres.count == gres->count;
 
-    for (size_t part = 0; same && part < lesser(gres->count, GRES_TYPES_MAX); part++)
+    for (size_t part = 0; same && part < minimum(gres->count, GRES_TYPES_MAX); part++)
         same = entry->gres.part[part].count == gres->part[part].count &&
                strcmp(entry->gres.part[part].type, gres->part[part].type) == 0;
     return same && strncmp(entry->tokens, tokens.start, tokens.length) == 0 &&
            entry->tokens[tokens.length] == '\0';
 }
 
-static void entry_clear(struct table_entry *entry)
+static void entry_fini(struct table_entry *entry)
 {
-    node_class_clear(&entry->class);
+    node_class_fini(&entry->class);
     free(entry->tokens);
     *entry = (struct table_entry){0};
 }
@@ -44,7 +44,7 @@ static struct table_entry *take_free_entry(struct node_table *table)
 {
     for (size_t index = 0; index < table->class_count; index++) {
         if (table->entries[index].nodes == 0) {
-            entry_clear(&table->entries[index]);
+            entry_fini(&table->entries[index]);
             return &table->entries[index];
         }
     }
@@ -70,7 +70,7 @@ static int entry_init(struct table_entry *entry, struct span tokens, const struc
     if (node_class_init(&entry->class, entry->tokens, gres->count <= GRES_TYPES_MAX ? gres : NULL,
                         settings, error) == 0)
         return 0;
-    entry_clear(entry);
+    entry_fini(entry);
     return -1;
 }
 
@@ -93,7 +93,7 @@ int node_table_reset(struct node_table *table, size_t node_count, sycldev_error 
 {
     static const struct gres_parts none;
 
-    node_table_clear(table);
+    node_table_fini(table);
     table->class_of = calloc(node_count + 1, sizeof(*table->class_of));
     if (table->class_of == NULL || find_entry(table, span_of(""), &none, error) == NULL)
         return error_no_memory(error);
@@ -122,23 +122,24 @@ int node_table_set(struct node_table *table, size_t node, const char *features, 
     return 1;
 }
 
-void node_table_clear(struct node_table *table)
+void node_table_fini(struct node_table *table)
 {
     for (size_t index = 0; index < table->class_count; index++)
-        entry_clear(&table->entries[index]);
+        entry_fini(&table->entries[index]);
     free(table->entries);
     free(table->class_of);
     *table = (struct node_table){.settings = table->settings};
 }
 
 struct class_match *node_table_match(const struct node_table *table,
-                                     const struct sycldev_request *request, struct outlook outlook)
+                                     const struct sycldev_request *request,
+                                     struct device_granularity granularity)
 {
     struct class_match *matches = calloc(table->class_count + 1, sizeof(*matches));
 
     for (size_t index = 0; matches != NULL && index < table->class_count; index++)
         if (table->entries[index].nodes > 0)
-            matches[index] =
-                node_class_match(&table->entries[index].class, request, outlook, table->settings);
+            matches[index] = node_class_match(&table->entries[index].class, request, granularity,
+                                              table->settings);
     return matches;
 }

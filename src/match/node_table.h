@@ -25,7 +25,7 @@ int node_table_reset(struct node_table *table, size_t node_count, sycldev_error 
  */
 int node_table_set(struct node_table *table, size_t node, const char *features, const char *gres,
                    sycldev_error *error);
-void node_table_clear(struct node_table *table);
+void node_table_fini(struct node_table *table);
 
 static inline const struct node_class *node_table_class(const struct node_table *table, size_t node)
 {
@@ -34,6 +34,7 @@ static inline const struct node_class *node_table_class(const struct node_table 
 
 /* What the request matches in each entry, for the caller to free. NULL without memory. */
 struct class_match *node_table_match(const struct node_table *table,
-                                     const struct sycldev_request *request, struct outlook outlook);
+                                     const struct sycldev_request *request,
+                                     struct device_granularity granularity);
 
 #endif

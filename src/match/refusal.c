@@ -65,22 +65,24 @@ static bool has_enough(struct search *search, struct node_filter filter)
 }
 
 /* type narrows the choice of cards, unless it is NULL. */
-static void consider_class(struct miss *miss, const struct search *search, size_t index,
+static void consider_class(struct mismatch *mismatch, const struct search *search, size_t index,
                            const char *type)
 {
     const struct node_class *class = &search->table->entries[index].class;
     const struct device_need *need = search->need;
 
     for (size_t card = 0; card < node_class_card_count(class); card++)
-        if ((type == NULL || strcmp(class->shape.classes[card].gres_type, type) == 0) &&
-            request_card_backends(need->request, class->shape.inventory, card, need->outlook) == 0)
-            miss_consider_card(miss, need->request, class->shape.inventory, card, need->outlook);
+        if ((type == NULL || strcmp(class->configured.classes[card].gres_type, type) == 0) &&
+            request_card_backends(need->request, class->configured.inventory, card,
+                                  need->granularity) == 0)
+            mismatch_consider_card(mismatch, need->request, class->configured.inventory, card,
+                                   need->granularity);
 }
 
 static int refuse_terms(const struct search *search, sycldev_error *error)
 {
     const struct node_table *table = search->table;
-    struct miss miss = {0};
+    struct mismatch mismatch = {0};
     size_t unknown = table->class_count;
     bool elsewhere = false;
 
@@ -88,11 +90,11 @@ static int refuse_terms(const struct search *search, sycldev_error *error)
         elsewhere = elsewhere || has_match(search, index);
         if (search->first_node[index] == NULL)
             continue;
-        consider_class(&miss, search, index, NULL);
+        consider_class(&mismatch, search, index, NULL);
         if (node_class_unknown_reason(&table->entries[index].class) != NULL)
             unknown = index;
     }
-    miss_report(&miss, search->need->request, error);
+    mismatch_report(&mismatch, search->need->request, error);
     if (elsewhere)
         text_append(error->text, sizeof(error->text),
                     " (one that does is outside the job's partition or nodes)");
@@ -107,15 +109,15 @@ static int refuse_terms(const struct search *search, sycldev_error *error)
 /* Adds why another card of that class of node does not count. */
 static int mention_miss(const struct search *search, size_t index, sycldev_error *error)
 {
-    struct miss miss = {0};
+    struct mismatch mismatch = {0};
     char actual[TEXT_MAX];
 
-    consider_class(&miss, search, index, search->need->type);
-    if (miss.closest != NULL) {
-        term_describe(search->need->request, miss.first_failed_term, miss.closest, miss.hierarchy,
-                      actual, sizeof(actual));
+    consider_class(&mismatch, search, index, search->need->type);
+    if (mismatch.closest != NULL) {
+        term_describe(search->need->request, mismatch.first_failed_term, mismatch.closest,
+                      mismatch.hierarchy, actual, sizeof(actual));
         text_append(error->text, sizeof(error->text), " (the %s %s)",
-                    device_card(miss.closest)->model, actual);
+                    device_card(mismatch.closest)->model, actual);
     }
     return -1;
 }
@@ -188,10 +190,10 @@ int refusal_find(const struct node_table *table, const struct device_need *need,
 }
 
 bool refusal_leaves_host_devices(const struct node_table *table,
-                                 const struct sycldev_request *request, struct outlook outlook,
-                                 struct node_filter filter)
+                                 const struct sycldev_request *request,
+                                 struct device_granularity granularity, struct node_filter filter)
 {
-    struct class_match *matches = node_table_match(table, request, outlook);
+    struct class_match *matches = node_table_match(table, request, granularity);
     const struct device_need unit = {.matches = matches};
     const struct device_need any = {.matches = matches, .host_device = true};
     const bool only = matches != NULL && refusal_find(table, &unit, filter, NULL) < 0 &&

@@ -11,7 +11,7 @@
 /* The least that a job needs. A 0 asks for no more than one matching unit on one node. */
 struct device_need {
     const struct sycldev_request *request;
-    struct outlook outlook;
+    struct device_granularity granularity;
     const struct class_match *matches; /* of node_table_match */
     const char *type;                  /* a GRES type that the job names, or NULL */
     bool host_device;      /* the job has no GRES, so a CPU device or an emulator will do */
@@ -35,8 +35,8 @@ int refusal_find(const struct node_table *table, const struct device_need *need,
 
 /* Whether no unit of those nodes meets the request, but a CPU device or an emulator does. */
 bool refusal_leaves_host_devices(const struct node_table *table,
-                                 const struct sycldev_request *request, struct outlook outlook,
-                                 struct node_filter filter);
+                                 const struct sycldev_request *request,
+                                 struct device_granularity granularity, struct node_filter filter);
 /* Whether Slurm could give the job something that fails its need, if it were left to choose. */
 bool refusal_needs_wrapper(const struct node_table *table, const struct device_need *need,
                            struct node_filter filter);

@@ -14,22 +14,22 @@ static bool view_passes(const struct sycldev_device *view, const struct device_n
                         size_t terms)
 {
     for (size_t term = 0; term < terms; term++)
-        if (!request_term_holds(need->request, term, view, need->outlook.hierarchy))
+        if (!request_term_holds(need->request, term, view, need->granularity.hierarchy))
             return false;
-    return outlook_shows(need->outlook, view);
+    return granularity_shows(need->granularity, view);
 }
 
 static bool passes(const struct device_class *class, const struct stages *stages,
                    struct tests tests)
 {
-    const struct sycldev_inventory *inventory = class->node_class->shape.inventory;
+    const struct sycldev_inventory *inventory = class->node_class->configured.inventory;
     size_t count = 0;
 
     if (tests.gres)
         return device_class_serves(class, stages->need, stages->table->settings);
     if (class->card == NO_CARD)
         return tests.terms == 0 || device_class_meets(class, stages->need, stages->table->settings);
-    if (!request_offers(stages->need->request, inventory, class->card))
+    if (!request_may_use_card(stages->need->request, inventory, class->card))
         return false;
     const struct sycldev_device *views = inventory_card_devices(inventory, class->card, &count);
 

@@ -16,18 +16,18 @@ static unsigned held_units(const struct gres_parts *held, const char *type)
     return units;
 }
 
-static void count_type(struct steering *steering, const char *name, unsigned units, bool meets)
+static void count_type(struct step_gres *step_gres, const char *name, unsigned units, bool meets)
 {
     size_t index = 0;
 
-    while (index < steering->type_count && strcmp(steering->types[index].name, name) != 0)
+    while (index < step_gres->type_count && strcmp(step_gres->types[index].name, name) != 0)
         index++;
-    if (name[0] == '\0' || index == STEER_TYPES_MAX)
+    if (name[0] == '\0' || index == STEP_GRES_TYPES_MAX)
         return;
 
-    struct steer_type *type = &steering->types[index];
-    if (index == steering->type_count) {
-        steering->type_count++;
+    struct step_gres_type *type = &step_gres->types[index];
+    if (index == step_gres->type_count) {
+        step_gres->type_count++;
         TEXT_COPY(type->name, name);
     }
     if (type->nodes++ == 0 || units < type->least_units)
@@ -35,68 +35,69 @@ static void count_type(struct steering *steering, const char *name, unsigned uni
     type->misses = type->misses || !meets;
 }
 
-void steer_add_node(struct steering *steering, const struct shape *shape)
+void step_gres_add_node(struct step_gres *step_gres, const struct configured_devices *configured)
 {
-    const struct sycldev_inventory *inventory = shape->inventory;
-    struct miss miss = {0};
+    const struct sycldev_inventory *inventory = configured->inventory;
+    struct mismatch mismatch = {0};
     bool has_cpu = false;
 
-    steering->nodes++;
+    step_gres->nodes++;
     for (size_t card = 0; inventory != NULL && card < inventory->card_count; card++) {
-        const struct card_class *class = &shape->classes[card];
+        const struct card_class *class = &configured->classes[card];
         const bool meets =
-            request_card_backends(steering->request, inventory, card, steering->outlook) != 0;
-        const unsigned held = held_units(&steering->held, class->gres_type);
+            request_card_backends(step_gres->request, inventory, card, step_gres->granularity) != 0;
+        const unsigned held = held_units(&step_gres->held, class->gres_type);
         const unsigned units =
-            class->cards * (steering->unit_is_tile ? inventory->cards[card].tiles : 1);
+            class->cards * (step_gres->unit_is_tile ? inventory->cards[card].tiles : 1);
 
         if (!card_is_schedulable(&inventory->cards[card])) {
             has_cpu = has_cpu || meets;
         } else if (held > 0) {
-            count_type(steering, class->gres_type, units < held ? units : held, meets);
-            steering->any_meets = steering->any_meets || meets;
-            steering->any_misses = steering->any_misses || !meets;
+            count_type(step_gres, class->gres_type, units < held ? units : held, meets);
+            step_gres->any_meets = step_gres->any_meets || meets;
+            step_gres->any_misses = step_gres->any_misses || !meets;
             if (!meets)
-                miss_consider_card(&miss, steering->request, inventory, card, steering->outlook);
+                mismatch_consider_card(&mismatch, step_gres->request, inventory, card,
+                                       step_gres->granularity);
         }
     }
-    steering->nodes_with_cpu += has_cpu;
-    if (miss.closest != NULL)
-        miss_report(&miss, steering->request, &steering->miss);
+    step_gres->nodes_with_cpu += has_cpu;
+    if (mismatch.closest != NULL)
+        mismatch_report(&mismatch, step_gres->request, &step_gres->mismatch);
 }
 
 /* Of the types that serve on every node and that gres lacks, the one with most units. */
-static const struct steer_type *next_type(const struct steering *steering,
-                                          const struct gres_parts *gres)
+static const struct step_gres_type *next_type(const struct step_gres *step_gres,
+                                              const struct gres_parts *gres)
 {
-    const struct steer_type *best = NULL;
+    const struct step_gres_type *best = NULL;
 
-    for (size_t index = 0; index < steering->type_count; index++) {
-        const struct steer_type *type = &steering->types[index];
+    for (size_t index = 0; index < step_gres->type_count; index++) {
+        const struct step_gres_type *type = &step_gres->types[index];
 
-        if (!type->misses && type->nodes >= steering->nodes && held_units(gres, type->name) == 0 &&
+        if (!type->misses && type->nodes >= step_gres->nodes && held_units(gres, type->name) == 0 &&
             (best == NULL || type->least_units > best->least_units))
             best = type;
     }
     return best;
 }
 
-int steer_choose(const struct steering *steering, unsigned count, bool splittable,
-                 struct gres_parts *gres, sycldev_error *error)
+int step_gres_choose(const struct step_gres *step_gres, unsigned count, bool splittable,
+                     struct gres_parts *gres, sycldev_error *error)
 {
     unsigned left = count;
 
     gres->count = 0;
-    if (!steering->any_meets) {
-        if (steering->nodes > 0 && steering->nodes_with_cpu == steering->nodes)
+    if (!step_gres->any_meets) {
+        if (step_gres->nodes > 0 && step_gres->nodes_with_cpu == step_gres->nodes)
             return 0;
-        if (steering->miss.text[0] != '\0')
-            return error_set(error, "in this job, %s", steering->miss.text);
+        if (step_gres->mismatch.text[0] != '\0')
+            return error_set(error, "in this job, %s", step_gres->mismatch.text);
         return error_set(error, "this job holds no device that meets \"%s\"",
-                         request_text(steering->request));
+                         request_text(step_gres->request));
     }
-    while (steering->any_misses && left > 0 && gres->count < GRES_TYPES_MAX) {
-        const struct steer_type *type = next_type(steering, gres);
+    while (step_gres->any_misses && left > 0 && gres->count < GRES_TYPES_MAX) {
+        const struct step_gres_type *type = next_type(step_gres, gres);
         if (type == NULL)
             break;
 
@@ -109,6 +110,6 @@ int steer_choose(const struct steering *steering, unsigned count, bool splittabl
         *gres = (struct gres_parts){.count = 1, .part = {{.count = count}}};
     else if (left > 0)
         return error_set(error, "the step asks for %u, but this job holds only %u that meet \"%s\"",
-                         count, count - left, request_text(steering->request));
+                         count, count - left, request_text(step_gres->request));
     return 0;
 }

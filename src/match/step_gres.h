@@ -11,35 +11,35 @@
 #include "request/request.h"
 
 enum {
-    STEER_TYPES_MAX = 32
+    STEP_GRES_TYPES_MAX = 32
 };
 
 /* Set the first four fields and zero the rest, add each node of the step, then choose. */
-struct steering {
+struct step_gres {
     const struct sycldev_request *request;
-    struct outlook outlook;
+    struct device_granularity granularity;
     bool unit_is_tile;
     struct gres_parts held; /* the job's units on all its nodes; an untyped part may be any type */
 
     size_t nodes;
     size_t nodes_with_cpu; /* where something that is no unit meets the request */
     bool any_meets, any_misses;
-    sycldev_error miss;
+    sycldev_error mismatch;
     size_t type_count;
-    struct steer_type {
+    struct step_gres_type {
         char name[WORD_MAX];
         size_t nodes;
         unsigned least_units; /* on each of those */
         bool misses;          /* some unit of this type does not meet the request */
-    } types[STEER_TYPES_MAX];
+    } types[STEP_GRES_TYPES_MAX];
 };
 
-void steer_add_node(struct steering *steering, const struct shape *shape);
+void step_gres_add_node(struct step_gres *step_gres, const struct configured_devices *configured);
 /*
  * The step's GRES: no parts for a CPU device, and untyped where any unit will do or no type can
  * help. Fails if the job holds nothing that meets the request. Only splittable counts are cut.
  */
-int steer_choose(const struct steering *steering, unsigned count, bool splittable,
-                 struct gres_parts *gres, sycldev_error *error);
+int step_gres_choose(const struct step_gres *step_gres, unsigned count, bool splittable,
+                     struct gres_parts *gres, sycldev_error *error);
 
 #endif

@@ -39,59 +39,61 @@ static int add_view(struct sycldev_inventory *inventory, const struct class_view
     return 0;
 }
 
-static int add_class(struct shape *shape, struct span text, sycldev_error *error)
+static int add_class(struct configured_devices *configured, struct span text, sycldev_error *error)
 {
     struct token token;
     if (token_read(&token, text, error) < 0)
         return -1;
 
     /* Cards without an address keep their order, so this index outlasts inventory_finish. */
-    const int index = inventory_add_card(shape->inventory, &token.card, error);
+    const int index = inventory_add_card(configured->inventory, &token.card, error);
     if (index < 0)
         return -1;
 
-    struct card_class *classes = reallocarray(shape->classes, (size_t)index + 1, sizeof(*classes));
+    struct card_class *classes =
+        reallocarray(configured->classes, (size_t)index + 1, sizeof(*classes));
     if (!classes)
         return error_no_memory(error);
-    shape->classes = classes;
+    configured->classes = classes;
     classes[index].cards = token.cards;
     TEXT_COPY(classes[index].gres_type, token.gres_type);
     for (size_t i = 0; i < token.view_count; i++)
-        if (add_view(shape->inventory, &token.views[i], token.card.tiles, error) < 0)
+        if (add_view(configured->inventory, &token.views[i], token.card.tiles, error) < 0)
             return -1;
     return 0;
 }
 
-int shape_decode(struct shape *shape, const char *features, sycldev_error *error)
+int configured_devices_decode(struct configured_devices *configured, const char *features,
+                              sycldev_error *error)
 {
     struct span rest = span_of(features);
 
-    *shape = (struct shape){.inventory = inventory_new(error)};
-    if (!shape->inventory)
+    *configured = (struct configured_devices){.inventory = inventory_new(error)};
+    if (!configured->inventory)
         return -1;
     for (struct span feature; span_next(&rest, ',', &feature);) {
-        if (feature_is_token(feature) && add_class(shape, feature, error) < 0) {
+        if (feature_is_token(feature) && add_class(configured, feature, error) < 0) {
             error_prefix(error, "token \"%.*s...\"", SPAN_ARG(span_cut(feature, QUOTE_MAX / 2)));
             goto fail;
         }
     }
-    if (inventory_finish(shape->inventory, error) < 0) {
+    if (inventory_finish(configured->inventory, error) < 0) {
         error_prefix(error, "damaged tokens");
         goto fail;
     }
-    inventory_set_hierarchy(shape->inventory, HIERARCHY_FLAT);
+    inventory_set_hierarchy(configured->inventory, HIERARCHY_FLAT);
     return 0;
 
 fail:
-    shape_clear(shape);
+    configured_devices_fini(configured);
     return -1;
 }
 
-void shape_clear(struct shape *shape)
+void configured_devices_fini(struct configured_devices *configured)
 {
-    sycldev_inventory_free(shape->inventory);
-    free(shape->classes);
-    *shape = (struct shape){0};
+    sycldev_inventory_free(configured->inventory);
+    free(configured->classes);
+    *configured = (struct configured_devices){0};
 }
 
 /* Names are left out: drivers change them, and an upgrade must not count as a fault. */
@@ -121,7 +123,7 @@ static int verify_view(const struct sycldev_device *promised, const struct sycld
     return 0;
 }
 
-static int verify_card(const struct shape *record, size_t class_index,
+static int verify_card(const struct configured_devices *record, size_t class_index,
                        const struct sycldev_inventory *inventory, size_t card, sycldev_error *error)
 {
     size_t count = 0;
@@ -136,7 +138,7 @@ static int verify_card(const struct shape *record, size_t class_index,
 }
 
 /* Marks as taken the real cards that make up one class. */
-static int verify_class(const struct shape *record, size_t class_index,
+static int verify_class(const struct configured_devices *record, size_t class_index,
                         const struct sycldev_inventory *inventory, bool taken[CARDS_MAX],
                         sycldev_error *error)
 {
@@ -167,12 +169,13 @@ static int verify_class(const struct shape *record, size_t class_index,
     return error_set(error, "found %u of the recorded %u %s", found, wanted, label);
 }
 
-int shape_verify(const struct shape *record, const struct sycldev_inventory *inventory,
-                 const struct offer *offer, sycldev_error *error)
+int configured_devices_verify(const struct configured_devices *record,
+                              const struct sycldev_inventory *inventory,
+                              const struct gres_devices *gres_devices, sycldev_error *error)
 {
     bool taken[CARDS_MAX];
 
-    memcpy(taken, offer->excluded, sizeof(taken));
+    memcpy(taken, gres_devices->excluded, sizeof(taken));
     for (size_t i = 0; i < record->inventory->card_count; i++)
         if (verify_class(record, i, inventory, taken, error) < 0)
             return -1;

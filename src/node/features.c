@@ -22,19 +22,19 @@ static const sycldev_aspect main_aspects[] = {
 
 struct node {
     const struct sycldev_inventory *inventory;
-    const struct offer *offer;
+    const struct gres_devices *gres_devices;
     const struct site_types *site_types;
 };
 
 bool feature_is_ours(struct span feature)
 {
-    return span_is(span_cut(feature, strlen("sycl_")), "sycl_");
+    return span_equals_nocase(span_cut(feature, strlen("sycl_")), "sycl_");
 }
 
 bool feature_is_token(struct span feature)
 {
     const size_t length = strlen(TOKEN_PREFIX);
-    return feature.length > length && span_is(span_cut(feature, length), TOKEN_PREFIX) &&
+    return feature.length > length && span_equals_nocase(span_cut(feature, length), TOKEN_PREFIX) &&
            ascii_is_digit(feature.start[length]);
 }
 
@@ -44,7 +44,7 @@ struct span features_addresses(const char *features)
     struct span rest = span_of(features);
 
     for (struct span feature; span_next(&rest, ',', &feature);)
-        if (span_is(span_cut(feature, length), addresses_prefix))
+        if (span_equals_nocase(span_cut(feature, length), addresses_prefix))
             return feature;
     return span_of("");
 }
@@ -54,7 +54,7 @@ bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX])
     const size_t length = strlen(addresses_prefix);
     struct span piece;
 
-    if (span_is(span_cut(*rest, length), addresses_prefix))
+    if (span_equals_nocase(span_cut(*rest, length), addresses_prefix))
         *rest = span_skip(*rest, length);
     while (span_next(rest, '+', &piece)) {
         char whole[PCI_TEXT_MAX] = "";
@@ -85,11 +85,11 @@ static void put_common_words(FILE *out, const struct node *node)
     unsigned backends = EVERY_BACKEND;
     uint64_t aspects = UINT64_MAX;
 
-    for (size_t u = 0; u < node->offer->unit_count; u++) {
-        const struct card *card = &node->inventory->cards[node->offer->units[u].card];
+    for (size_t u = 0; u < node->gres_devices->unit_count; u++) {
+        const struct card *card = &node->inventory->cards[node->gres_devices->units[u].card];
         size_t count = 0;
         const struct sycldev_device *views =
-            inventory_card_devices(node->inventory, node->offer->units[u].card, &count);
+            inventory_card_devices(node->inventory, node->gres_devices->units[u].card, &count);
         unsigned present = 0;
         for (size_t i = 0; i < count; i++)
             present |= 1U << views[i].backend;
@@ -120,7 +120,7 @@ static void put_common_words(FILE *out, const struct node *node)
 static bool offers_cpu(const struct node *node)
 {
     for (size_t i = 0; i < node->inventory->card_count; i++)
-        if (node->inventory->cards[i].type == SYCLDEV_TYPE_CPU && !node->offer->excluded[i])
+        if (node->inventory->cards[i].type == SYCLDEV_TYPE_CPU && !node->gres_devices->excluded[i])
             return true;
     return false;
 }
@@ -211,12 +211,12 @@ static void put_addresses(FILE *out, const struct node *node)
 {
     const char *previous = "";
 
-    for (size_t i = 0; i < node->offer->unit_count; i++) {
-        const char *address = node->inventory->cards[node->offer->units[i].card].pci;
+    for (size_t i = 0; i < node->gres_devices->unit_count; i++) {
+        const char *address = node->inventory->cards[node->gres_devices->units[i].card].pci;
         struct span brief = span_of(address);
         if (!address[0] || strcmp(address, previous) == 0)
             continue;
-        if (span_is(span_cut(brief, strlen("0000:")), "0000:"))
+        if (span_equals_nocase(span_cut(brief, strlen("0000:")), "0000:"))
             brief = span_skip(brief, strlen("0000:"));
         if (strstr(brief.start, ":00.0"))
             brief.length -= strlen(":00.0");
@@ -226,10 +226,11 @@ static void put_addresses(FILE *out, const struct node *node)
     }
 }
 
-char *features_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
-                      const struct site_types *site_types, sycldev_error *error)
+char *features_encode(const struct sycldev_inventory *inventory,
+                      const struct gres_devices *gres_devices, const struct site_types *site_types,
+                      sycldev_error *error)
 {
-    const struct node node = {inventory, offer, site_types};
+    const struct node node = {inventory, gres_devices, site_types};
     bool done[CARDS_MAX];
     char *text = NULL;
     size_t size = 0;
@@ -243,7 +244,7 @@ char *features_encode(const struct sycldev_inventory *inventory, const struct of
     put_common_words(out, &node);
     if (offers_cpu(&node))
         put_word(out, type_names[SYCLDEV_TYPE_CPU]);
-    memcpy(done, offer->excluded, sizeof(done));
+    memcpy(done, gres_devices->excluded, sizeof(done));
     for (size_t card = 0; card < inventory->card_count && result == 0; card++)
         if (!done[card])
             result = put_class(out, &node, card, done, error);
@@ -257,18 +258,19 @@ char *features_encode(const struct sycldev_inventory *inventory, const struct of
     return NULL;
 }
 
-char *gres_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
-                  sycldev_error *error)
+char *gres_encode(const struct sycldev_inventory *inventory,
+                  const struct gres_devices *gres_devices, sycldev_error *error)
 {
     char text[UNITS_MAX * (WORD_MAX + sizeof("sycl::256,"))];
     bool counted[UNITS_MAX] = {false};
 
     text[0] = '\0';
-    for (size_t first = 0; first < offer->unit_count; first++) {
-        const char *model = inventory->cards[offer->units[first].card].model;
+    for (size_t first = 0; first < gres_devices->unit_count; first++) {
+        const char *model = inventory->cards[gres_devices->units[first].card].model;
         size_t count = 0;
-        for (size_t i = first; i < offer->unit_count; i++) {
-            if (!counted[i] && strcmp(inventory->cards[offer->units[i].card].model, model) == 0) {
+        for (size_t i = first; i < gres_devices->unit_count; i++) {
+            if (!counted[i] &&
+                strcmp(inventory->cards[gres_devices->units[i].card].model, model) == 0) {
                 counted[i] = true;
                 count++;
             }

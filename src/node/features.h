@@ -9,7 +9,7 @@
  * A node's devices, decoded from its tokens. Each class of like cards is one ordinary card in the
  * inventory, with its model, its tiles and a device for each view. Excluded cards are absent.
  */
-struct shape {
+struct configured_devices {
     struct sycldev_inventory *inventory;
     struct card_class {
         unsigned cards;           /* how many the node has */
@@ -24,11 +24,12 @@ struct site_types {
 };
 
 /* "sycl_gpu,sycl_fp64,...,TOKEN,...", for the caller to free. site_types may be NULL. */
-char *features_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
-                      const struct site_types *site_types, sycldev_error *error);
+char *features_encode(const struct sycldev_inventory *inventory,
+                      const struct gres_devices *gres_devices, const struct site_types *site_types,
+                      sycldev_error *error);
 /* "sycl:max1550:2,sycl:a770:1", or "" without units, for the caller to free. */
-char *gres_encode(const struct sycldev_inventory *inventory, const struct offer *offer,
-                  sycldev_error *error);
+char *gres_encode(const struct sycldev_inventory *inventory,
+                  const struct gres_devices *gres_devices, sycldev_error *error);
 
 /* Whether one feature is ours, and whether it is a token, of any version. */
 bool feature_is_ours(struct span feature);
@@ -42,15 +43,17 @@ struct span features_addresses(const char *features);
 bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX]);
 
 /* Reads the tokens among a node's comma-separated features. NULL or no token gives no cards. */
-int shape_decode(struct shape *shape, const char *features, sycldev_error *error);
-void shape_clear(struct shape *shape);
+int configured_devices_decode(struct configured_devices *configured, const char *features,
+                              sycldev_error *error);
+void configured_devices_fini(struct configured_devices *configured);
 
 /*
  * Whether a node's real devices are at least what its record promises: as many of each class,
  * with no less memory, no fewer aspects and no older driver. If not, returns -1 and says what falls
  * short.
  */
-int shape_verify(const struct shape *record, const struct sycldev_inventory *inventory,
-                 const struct offer *offer, sycldev_error *error);
+int configured_devices_verify(const struct configured_devices *record,
+                              const struct sycldev_inventory *inventory,
+                              const struct gres_devices *gres_devices, sycldev_error *error);
 
 #endif

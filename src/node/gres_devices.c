@@ -26,8 +26,9 @@ int excludes_check(const struct settings *settings, sycldev_error *error)
 }
 
 /* A card goes as a whole, on every backend, if any device that it lists matches. */
-static int apply_exclude(struct offer *offer, const struct sycldev_inventory *inventory,
-                         const struct exclude *exclude, enum hierarchy site, sycldev_error *error)
+static int apply_exclude(struct gres_devices *gres_devices,
+                         const struct sycldev_inventory *inventory, const struct exclude *exclude,
+                         enum hierarchy site, sycldev_error *error)
 {
     struct sycldev_request *request = parse_exclude(exclude, error);
     if (!request)
@@ -38,30 +39,31 @@ static int apply_exclude(struct offer *offer, const struct sycldev_inventory *in
     for (size_t i = 0; here && i < inventory->device_count; i++) {
         const struct sycldev_device *device = &inventory->devices[i];
         if (device_is_root(device, hierarchy) && request_holds(request, device, hierarchy))
-            offer->excluded[device->card] = true;
+            gres_devices->excluded[device->card] = true;
     }
     sycldev_request_free(request);
     return 0;
 }
 
-int offer_build(struct offer *offer, const struct sycldev_inventory *inventory,
-                const struct settings *settings, sycldev_error *error)
+int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
+                       const struct settings *settings, sycldev_error *error)
 {
-    memset(offer->excluded, 0, sizeof(offer->excluded));
-    offer->unit_count = 0;
+    memset(gres_devices->excluded, 0, sizeof(gres_devices->excluded));
+    gres_devices->unit_count = 0;
     for (size_t i = 0; i < settings->exclude_count; i++)
-        if (apply_exclude(offer, inventory, &settings->excludes[i], settings->hierarchy, error) < 0)
+        if (apply_exclude(gres_devices, inventory, &settings->excludes[i], settings->hierarchy,
+                          error) < 0)
             return -1;
 
     for (size_t i = 0; i < inventory->card_count; i++) {
         const struct card *card = &inventory->cards[i];
         const unsigned units = settings->unit_is_tile ? card->tiles : 1;
-        if (offer->excluded[i] || !card_is_schedulable(card))
+        if (gres_devices->excluded[i] || !card_is_schedulable(card))
             continue;
-        if (offer->unit_count + units > UNITS_MAX)
+        if (gres_devices->unit_count + units > UNITS_MAX)
             return error_set(error, "a node can have at most %d units", UNITS_MAX);
         for (unsigned tile = 0; tile < units; tile++)
-            offer->units[offer->unit_count++] =
+            gres_devices->units[gres_devices->unit_count++] =
                 (struct unit){i, units > 1 ? (int)tile : WHOLE_CARD};
     }
     return 0;

@@ -16,15 +16,15 @@ struct unit {
 };
 
 /* Plain data. A unit's number is its index: units are in the order of cards, then tiles. */
-struct offer {
+struct gres_devices {
     bool excluded[CARDS_MAX]; /* by card; CPUs and emulators can be excluded too */
     size_t unit_count;
     struct unit units[UNITS_MAX];
 };
 
 /* inventory->node decides which exclusions apply. */
-int offer_build(struct offer *offer, const struct sycldev_inventory *inventory,
-                const struct settings *settings, sycldev_error *error);
+int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
+                       const struct settings *settings, sycldev_error *error);
 /* Checks the requests in the exclude= settings, which settings_apply cannot parse. */
 int excludes_check(const struct settings *settings, sycldev_error *error);
 

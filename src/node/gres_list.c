@@ -72,7 +72,7 @@ bool gres_list_next(struct span *rest, struct gres_item *entry)
 
         if (is_last && !equals && read_count(field, &entry->count))
             break;
-        if (!span_is(field, "no_consume") && !span_is(field, "(null)"))
+        if (!span_equals_nocase(field, "no_consume") && !span_equals_nocase(field, "(null)"))
             entry->type = field;
     }
     return true;

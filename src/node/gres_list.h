@@ -24,7 +24,7 @@ bool gres_item_has_index(const struct gres_item *item, unsigned index);
 /* Whether a GRES stands for parts of the units of GRES gpu. */
 static inline bool gres_name_is_shared(struct span name)
 {
-    return span_is(name, "shard") || span_is(name, "mps");
+    return span_equals_nocase(name, "shard") || span_equals_nocase(name, "mps");
 }
 
 #endif

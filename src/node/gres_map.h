@@ -12,20 +12,20 @@ enum {
 };
 
 /* Plain data. */
-struct allotment {
+struct gres_map {
     size_t count;
     struct unit units[UNITS_MAX];
     bool unmanaged[CARDS_MAX]; /* as in struct step */
 };
 
 /* A line of the node's record: "max1550:2". An empty type takes any unit. */
-struct quota {
+struct gres_count {
     char type[WORD_MAX];
     size_t count;
 };
 
 /* Some of an allotment's bits. */
-struct bits {
+struct gres_bitmap {
     bool set[UNITS_MAX];
 };
 
@@ -34,22 +34,23 @@ struct bits {
  * another GRES. If a quota stays unfilled, returns -1 and says so; the rest is still taken.
  * Bits follow the quotas' order, which the controller knows before the node has registered.
  */
-int allotment_fill(struct allotment *allotment, const struct sycldev_inventory *inventory,
-                   const struct offer *offer, const struct quota *quotas, size_t quota_count,
-                   const bool foreign[CARDS_MAX], sycldev_error *error);
+int gres_map_fill(struct gres_map *gres_map, const struct sycldev_inventory *inventory,
+                  const struct gres_devices *gres_devices, const struct gres_count *gres_counts,
+                  size_t type_count, const bool foreign[CARDS_MAX], sycldev_error *error);
 
 /* Marks as unmanaged each card that no bit stands for and that the site does not exclude. */
-void allotment_leave_rest(struct allotment *allotment, const struct sycldev_inventory *inventory,
-                          const struct offer *offer);
+void gres_map_leave_rest(struct gres_map *gres_map, const struct sycldev_inventory *inventory,
+                         const struct gres_devices *gres_devices);
 
-size_t bits_count(const struct bits *bits);
+size_t gres_bitmap_count(const struct gres_bitmap *bits);
 /* Reads "0,2,3"; NULL gives none. False if it is no such list. */
-bool bits_parse(struct bits *bits, const char *list);
+bool gres_bitmap_parse(struct gres_bitmap *bits, const char *list);
 /* Takes each set bit k of *bits as the k-th set bit of among, counting from zero. */
-void bits_spread(struct bits *bits, const struct bits *among);
+void gres_bitmap_spread(struct gres_bitmap *bits, const struct gres_bitmap *among);
 
 /* The hardware of those bits. Fails if one is beyond the allotment. */
-int allotment_resolve(const struct allotment *allotment, const struct sycldev_inventory *inventory,
-                      const struct bits *bits, struct silicon *silicon, sycldev_error *error);
+int gres_map_get_tiles(const struct gres_map *gres_map, const struct sycldev_inventory *inventory,
+                       const struct gres_bitmap *bits, struct tile_set *tile_set,
+                       sycldev_error *error);
 
 #endif

@@ -6,7 +6,7 @@
 #include "node/gres_devices.h"
 
 /* Bit t of tiles[c] stands for tile t of card c. A card of one tile has bit 0 alone. */
-struct silicon {
+struct tile_set {
     uint16_t tiles[CARDS_MAX];
 };
 
@@ -26,16 +26,16 @@ static inline uint16_t unit_tiles(const struct sycldev_inventory *inventory, str
                                    : (uint16_t)BIT(unit.tile);
 }
 
-static inline void silicon_add(struct silicon *silicon, const struct sycldev_inventory *inventory,
-                               struct unit unit)
+static inline void tile_set_add(struct tile_set *tile_set,
+                                const struct sycldev_inventory *inventory, struct unit unit)
 {
-    silicon->tiles[unit.card] |= unit_tiles(inventory, unit);
+    tile_set->tiles[unit.card] |= unit_tiles(inventory, unit);
 }
 
-static inline bool silicon_touches(const struct silicon *silicon,
-                                   const struct sycldev_inventory *inventory, struct unit unit)
+static inline bool tile_set_touches(const struct tile_set *tile_set,
+                                    const struct sycldev_inventory *inventory, struct unit unit)
 {
-    return (silicon->tiles[unit.card] & unit_tiles(inventory, unit)) != 0;
+    return (tile_set->tiles[unit.card] & unit_tiles(inventory, unit)) != 0;
 }
 
 #endif

@@ -146,8 +146,8 @@ static bool take_field(struct span *rest, const char *prefix, const char *suffix
     struct span field;
 
     if (!span_next(rest, ':', &field) || field.length < before + after ||
-        !span_is(span_cut(field, before), prefix) ||
-        !span_is(span_skip(field, field.length - after), suffix))
+        !span_equals_nocase(span_cut(field, before), prefix) ||
+        !span_equals_nocase(span_skip(field, field.length - after), suffix))
         return false;
     *value = (struct span){field.start + before, field.length - before - after};
     return true;
@@ -259,11 +259,11 @@ static const char *read_head(struct token *token, struct span rest)
 
     TEXT_COPY(token->gres_type, card->model);
     while (span_next(&rest, ':', &value)) {
-        if (span_is(value, "integrated"))
+        if (span_equals_nocase(value, "integrated"))
             card->integrated = true;
-        else if (span_is(value, "emulator"))
+        else if (span_equals_nocase(value, "emulator"))
             card->emulator = true;
-        else if (!span_is(span_cut(value, 3), "as-") ||
+        else if (!span_equals_nocase(span_cut(value, 3), "as-") ||
                  !read_text(span_skip(value, 3), token->gres_type, WORD_MAX) ||
                  (token->gres_type[0] && !span_is_word(span_of(token->gres_type), "._+-")))
             return "flags";

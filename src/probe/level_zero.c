@@ -109,7 +109,8 @@ static int read_version(struct driver *driver, sycldev_error *error)
     return 0;
 }
 
-static int read_identity(ze_device_handle_t device, struct sighting *sighting, sycldev_error *error)
+static int read_identity(ze_device_handle_t device, struct probed_device *probed,
+                         sycldev_error *error)
 {
     struct mutable_command_properties mutable = {.stype = STRUCTURE_MUTABLE_COMMANDS};
     struct ip_version_properties ip = {.stype = STRUCTURE_IP_VERSION, .next = &mutable};
@@ -117,21 +118,21 @@ static int read_identity(ze_device_handle_t device, struct sighting *sighting, s
 
     if (check(zeDeviceGetProperties(device, &core), "zeDeviceGetProperties", error))
         return -1;
-    sighting->type = core.type == ZE_DEVICE_TYPE_GPU   ? SYCLDEV_TYPE_GPU
-                     : core.type == ZE_DEVICE_TYPE_CPU ? SYCLDEV_TYPE_CPU
-                                                       : SYCLDEV_TYPE_ACCELERATOR;
-    sighting->integrated = core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
-    sighting->vendor_id = core.vendorId;
-    sighting->device_id = core.deviceId;
-    sighting->ip_version = ip.ip_version;
-    sighting->compute_units = core.numSlices * core.numSubslicesPerSlice * core.numEUsPerSubslice;
-    sighting->aspects |= aspects_if((mutable.command_flags & MUTABLE_COMMANDS_FOR_GRAPHS) ==
-                                        MUTABLE_COMMANDS_FOR_GRAPHS,
-                                    ASPECT(EXT_ONEAPI_GRAPH));
-    probe_format_uuid(sighting->uuid, core.uuid.id);
-    span_copy(sighting->name, sizeof(sighting->name),
+    probed->type = core.type == ZE_DEVICE_TYPE_GPU   ? SYCLDEV_TYPE_GPU
+                   : core.type == ZE_DEVICE_TYPE_CPU ? SYCLDEV_TYPE_CPU
+                                                     : SYCLDEV_TYPE_ACCELERATOR;
+    probed->integrated = core.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
+    probed->vendor_id = core.vendorId;
+    probed->device_id = core.deviceId;
+    probed->ip_version = ip.ip_version;
+    probed->compute_units = core.numSlices * core.numSubslicesPerSlice * core.numEUsPerSubslice;
+    probed->aspects |= aspects_if((mutable.command_flags & MUTABLE_COMMANDS_FOR_GRAPHS) ==
+                                      MUTABLE_COMMANDS_FOR_GRAPHS,
+                                  ASPECT(EXT_ONEAPI_GRAPH));
+    probe_format_uuid(probed->uuid, core.uuid.id);
+    span_copy(probed->name, sizeof(probed->name),
               (struct span){core.name, strnlen(core.name, sizeof(core.name))});
-    text_append(sighting->version, sizeof(sighting->version), "%u.%u.%u", ip.ip_version >> 22,
+    text_append(probed->version, sizeof(probed->version), "%u.%u.%u", ip.ip_version >> 22,
                 (ip.ip_version >> 14) & 0xff, ip.ip_version & 0x3f);
     return 0;
 }
@@ -186,26 +187,26 @@ static uint64_t read_aspects(ze_device_handle_t device)
            aspects_if(access.sharedSystemAllocCapabilities & plain, ASPECT(USM_SYSTEM_ALLOCATIONS));
 }
 
-static int put_device(struct answer_writer *writer, const struct driver *driver,
-                      ze_device_handle_t device, enum sighting_role role, sycldev_error *error)
+static int put_device(struct probe_writer *writer, const struct driver *driver,
+                      ze_device_handle_t device, enum probed_device_role role, sycldev_error *error)
 {
-    struct sighting sighting = {.role = role, .platform = driver->platform};
+    struct probed_device probed = {.role = role, .platform = driver->platform};
     ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
     ze_pci_ext_properties_t pci = {.stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
 
-    if (read_identity(device, &sighting, error) != 0)
+    if (read_identity(device, &probed, error) != 0)
         return -1;
-    sighting.aspects |= driver->aspects | read_aspects(device);
-    sighting.memory = read_memory(device);
+    probed.aspects |= driver->aspects | read_aspects(device);
+    probed.memory = read_memory(device);
     if (zeDeviceGetComputeProperties(device, &compute) == ZE_RESULT_SUCCESS)
         for (uint32_t i = 0; i < compute.numSubGroupSizes && i < ZE_SUBGROUPSIZE_COUNT; i++)
-            sighting.subgroups |= probe_subgroup(compute.subGroupSizes[i]);
+            probed.subgroups |= probe_subgroup(compute.subGroupSizes[i]);
     if (zeDevicePciGetPropertiesExt(device, &pci) == ZE_RESULT_SUCCESS)
-        probe_format_pci(sighting.pci, pci.address.domain, pci.address.bus, pci.address.device,
+        probe_format_pci(probed.pci, pci.address.domain, pci.address.bus, pci.address.device,
                          pci.address.function);
-    TEXT_COPY(sighting.vendor, "Intel(R) Corporation");
-    TEXT_COPY(sighting.driver_version, driver->version);
-    answer_put_sighting(writer, &sighting);
+    TEXT_COPY(probed.vendor, "Intel(R) Corporation");
+    TEXT_COPY(probed.driver_version, driver->version);
+    probe_writer_add_probed_device(writer, &probed);
     return 0;
 }
 
@@ -219,7 +220,7 @@ static ze_device_handle_t parent_of(ze_device_handle_t device)
     return get_root && get_root(device, &parent) == ZE_RESULT_SUCCESS ? parent : NULL;
 }
 
-static int put_sub_devices(struct answer_writer *writer, const struct driver *driver,
+static int put_sub_devices(struct probe_writer *writer, const struct driver *driver,
                            ze_device_handle_t device, sycldev_error *error)
 {
     ze_device_handle_t tiles[TILES_MAX];
@@ -234,12 +235,12 @@ static int put_sub_devices(struct answer_writer *writer, const struct driver *dr
     if (check(zeDeviceGetSubDevices(device, &count, tiles), "zeDeviceGetSubDevices", error))
         return -1;
     for (uint32_t i = 0; i < count; i++)
-        if (put_device(writer, driver, tiles[i], SIGHTING_SUB_DEVICE, error) != 0)
+        if (put_device(writer, driver, tiles[i], PROBED_SUB_DEVICE, error) != 0)
             return -1;
     return 0;
 }
 
-static int put_driver(struct answer_writer *writer, struct driver *driver, bool second_adapter,
+static int put_driver(struct probe_writer *writer, struct driver *driver, bool second_adapter,
                       sycldev_error *error)
 {
     struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_LEVEL_ZERO};
@@ -255,7 +256,7 @@ static int put_driver(struct answer_writer *writer, struct driver *driver, bool 
     TEXT_COPY(platform.vendor, "Intel(R) Corporation");
     text_append(platform.version, sizeof(platform.version), "%u.%u",
                 (unsigned)ZE_MAJOR_VERSION(api), (unsigned)ZE_MINOR_VERSION(api));
-    driver->platform = answer_put_platform(writer, &platform);
+    driver->platform = probe_writer_add_platform(writer, &platform);
     driver->aspects = extension_aspects(driver->handle);
 
     for (uint32_t i = 0; i < driver->device_count; i++)
@@ -269,10 +270,10 @@ static int put_driver(struct answer_writer *writer, struct driver *driver, bool 
         if (has_components && !parent)
             continue;
         if (parent && parent != last_parent &&
-            put_device(writer, driver, parent, SIGHTING_PARENT, error) != 0)
+            put_device(writer, driver, parent, PROBED_PARENT, error) != 0)
             return -1;
         last_parent = parent;
-        if (put_device(writer, driver, device, SIGHTING_ROOT, error) != 0 ||
+        if (put_device(writer, driver, device, PROBED_ROOT, error) != 0 ||
             put_sub_devices(writer, driver, device, error) != 0)
             return -1;
     }
@@ -291,20 +292,20 @@ static int list_devices(struct driver *driver, bool *has_battlemage, sycldev_err
         check(zeDeviceGet(driver->handle, count, driver->devices), "zeDeviceGet", error))
         return -1;
     for (uint32_t i = 0; i < *count; i++) {
-        struct sighting sighting = {0};
+        struct probed_device probed = {0};
 
-        if (read_identity(driver->devices[i], &sighting, error) != 0)
+        if (read_identity(driver->devices[i], &probed, error) != 0)
             return -1;
-        if (sighting.type != SYCLDEV_TYPE_GPU)
+        if (probed.type != SYCLDEV_TYPE_GPU)
             continue;
         driver->has_gpu = true;
-        if (sighting.vendor_id == VENDOR_INTEL && sighting.ip_version >= IP_VERSION_BATTLEMAGE)
+        if (probed.vendor_id == VENDOR_INTEL && probed.ip_version >= IP_VERSION_BATTLEMAGE)
             *has_battlemage = true;
     }
     return 0;
 }
 
-int probe_survey(struct answer_writer *writer, sycldev_error *error)
+int probe_results(struct probe_writer *writer, sycldev_error *error)
 {
     static struct driver drivers[PLATFORMS_MAX];
     ze_driver_handle_t handles[PLATFORMS_MAX];

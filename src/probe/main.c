@@ -21,29 +21,30 @@
 
 struct mailbox {
     bool filled;
-    char text[ANSWER_MAX];
+    char text[PROBE_OUTPUT_MAX];
 };
 
 static char *complaint(const char *reason)
 {
-    struct answer_writer writer;
+    struct probe_writer writer;
 
-    answer_open(&writer);
-    answer_put_failure(&writer, reason);
-    return answer_close(&writer);
+    probe_writer_init(&writer);
+    probe_writer_add_failure(&writer, reason);
+    return probe_writer_to_text(&writer);
 }
 
 static _Noreturn void work(struct mailbox *mailbox)
 {
-    struct answer_writer writer;
+    struct probe_writer writer;
     sycldev_error error;
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close(ANSWER_FD);
-    answer_open(&writer);
-    char *text = probe_survey(&writer, &error) == 0 ? answer_close(&writer) : complaint(error.text);
+    close(PROBE_OUTPUT_FD);
+    probe_writer_init(&writer);
+    char *text =
+        probe_results(&writer, &error) == 0 ? probe_writer_to_text(&writer) : complaint(error.text);
     if (text && strlen(text) >= sizeof(mailbox->text)) {
-        error_write(&error, "the answer is longer than %d bytes", ANSWER_MAX);
+        error_write(&error, "the answer is longer than %d bytes", PROBE_OUTPUT_MAX);
         free(text);
         text = complaint(error.text);
     }
@@ -82,7 +83,7 @@ static void close_inherited(void)
     if (!descriptors)
         return;
     for (const struct dirent *entry = readdir(descriptors); entry; entry = readdir(descriptors))
-        if (span_number(span_of(entry->d_name), INT_MAX, &fd) && fd > ANSWER_FD &&
+        if (span_number(span_of(entry->d_name), INT_MAX, &fd) && fd > PROBE_OUTPUT_FD &&
             (int)fd != dirfd(descriptors))
             close((int)fd);
     closedir(descriptors);
@@ -92,19 +93,19 @@ int main(void)
 {
     sycldev_error error;
 
-    if (fcntl(ANSWER_FD, F_GETFD) < 0) {
+    if (fcntl(PROBE_OUTPUT_FD, F_GETFD) < 0) {
         fprintf(stderr, "%s: this is a helper of sycl-gres; to run it alone, add %d>&1\n",
-                program_invocation_short_name, ANSWER_FD);
+                program_invocation_short_name, PROBE_OUTPUT_FD);
         return EXIT_FAILURE;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close_inherited();
 
-    const char *answer = supervise(&error);
-    char *failure = answer ? NULL : complaint(error.text);
-    const char *text = answer ? answer : failure;
-    const bool sent = text && dprintf(ANSWER_FD, "%.*s\n", ANSWER_MAX - 1, text) > 0;
+    const char *output = supervise(&error);
+    char *failure = output ? NULL : complaint(error.text);
+    const char *text = output ? output : failure;
+    const bool sent = text && dprintf(PROBE_OUTPUT_FD, "%.*s\n", PROBE_OUTPUT_MAX - 1, text) > 0;
 
     free(failure);
-    return sent && answer ? EXIT_SUCCESS : EXIT_FAILURE;
+    return sent && output ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -142,19 +142,19 @@ static uint64_t read_subgroups(struct device device)
     return subgroups;
 }
 
-static void read_nvidia(struct device device, struct sighting *sighting)
+static void read_nvidia(struct device device, struct probed_device *probed)
 {
     cl_uint bus = 0;
 
-    sighting->capability = 10 * query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-                           query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
-    sighting->subgroups = probe_subgroup(query_uint(device, CL_DEVICE_WARP_SIZE_NV));
-    if (!sighting->pci[0] && query(device, QUERY_NVIDIA_BUS, &bus, sizeof(bus)))
-        probe_format_pci(sighting->pci, query_uint(device, QUERY_NVIDIA_DOMAIN), bus,
+    probed->capability = 10 * query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                         query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+    probed->subgroups = probe_subgroup(query_uint(device, CL_DEVICE_WARP_SIZE_NV));
+    if (!probed->pci[0] && query(device, QUERY_NVIDIA_BUS, &bus, sizeof(bus)))
+        probe_format_pci(probed->pci, query_uint(device, QUERY_NVIDIA_DOMAIN), bus,
                          query_uint(device, QUERY_NVIDIA_SLOT), 0);
 }
 
-static void read_amd(struct device device, struct sighting *sighting)
+static void read_amd(struct device device, struct probed_device *probed)
 {
     struct {
         cl_uint type;
@@ -162,56 +162,56 @@ static void read_amd(struct device device, struct sighting *sighting)
     } topology = {0};
 
     /* AMD's device name is the architecture, which the hip backend gives as the version. */
-    TEXT_COPY(sighting->version, sighting->name);
-    copy_text(device, QUERY_AMD_BOARD_NAME, sighting->name);
-    sighting->subgroups = probe_subgroup(query_uint(device, QUERY_AMD_WAVEFRONT_WIDTH));
-    if (!sighting->pci[0] && query(device, QUERY_AMD_TOPOLOGY, &topology, sizeof(topology)) &&
+    TEXT_COPY(probed->version, probed->name);
+    copy_text(device, QUERY_AMD_BOARD_NAME, probed->name);
+    probed->subgroups = probe_subgroup(query_uint(device, QUERY_AMD_WAVEFRONT_WIDTH));
+    if (!probed->pci[0] && query(device, QUERY_AMD_TOPOLOGY, &topology, sizeof(topology)) &&
         topology.type == AMD_TOPOLOGY_IS_PCI)
-        text_append(sighting->pci, sizeof(sighting->pci), "%02x:%02x.%x", topology.bus,
-                    topology.device, topology.function);
+        text_append(probed->pci, sizeof(probed->pci), "%02x:%02x.%x", topology.bus, topology.device,
+                    topology.function);
 }
 
-static void read_device(struct device device, sycldev_backend backend, struct sighting *sighting)
+static void read_device(struct device device, sycldev_backend backend, struct probed_device *probed)
 {
     cl_uint address[4];
     uint8_t uuid[UUID_BYTES];
 
-    sighting->integrated =
-        sighting->type == SYCLDEV_TYPE_GPU && query_uint(device, QUERY_HOST_UNIFIED_MEMORY);
-    sighting->vendor_id = query_uint(device, CL_DEVICE_VENDOR_ID);
-    sighting->compute_units = query_uint(device, CL_DEVICE_MAX_COMPUTE_UNITS);
-    sighting->memory = query_ulong(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-    sighting->aspects = read_aspects(device);
-    sighting->subgroups = read_subgroups(device);
-    copy_text(device, CL_DEVICE_NAME, sighting->name);
-    copy_text(device, CL_DEVICE_VENDOR, sighting->vendor);
-    copy_text(device, CL_DEVICE_VERSION, sighting->version);
-    copy_text(device, CL_DRIVER_VERSION, sighting->driver_version);
+    probed->integrated =
+        probed->type == SYCLDEV_TYPE_GPU && query_uint(device, QUERY_HOST_UNIFIED_MEMORY);
+    probed->vendor_id = query_uint(device, CL_DEVICE_VENDOR_ID);
+    probed->compute_units = query_uint(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+    probed->memory = query_ulong(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+    probed->aspects = read_aspects(device);
+    probed->subgroups = read_subgroups(device);
+    copy_text(device, CL_DEVICE_NAME, probed->name);
+    copy_text(device, CL_DEVICE_VENDOR, probed->vendor);
+    copy_text(device, CL_DEVICE_VERSION, probed->version);
+    copy_text(device, CL_DRIVER_VERSION, probed->driver_version);
     if (has(device, "cl_intel_device_attribute_query")) {
-        sighting->ip_version = query_uint(device, QUERY_INTEL_IP_VERSION);
-        sighting->device_id = query_uint(device, QUERY_INTEL_DEVICE_ID);
+        probed->ip_version = query_uint(device, QUERY_INTEL_IP_VERSION);
+        probed->device_id = query_uint(device, QUERY_INTEL_DEVICE_ID);
     }
     if (has(device, "cl_khr_device_uuid") && query(device, QUERY_UUID, uuid, sizeof(uuid)))
-        probe_format_uuid(sighting->uuid, uuid);
+        probe_format_uuid(probed->uuid, uuid);
     if (has(device, "cl_khr_pci_bus_info") &&
         query(device, QUERY_PCI_BUS_INFO, address, sizeof(address)))
-        probe_format_pci(sighting->pci, address[0], address[1], address[2], address[3]);
+        probe_format_pci(probed->pci, address[0], address[1], address[2], address[3]);
     if (backend == SYCLDEV_BACKEND_CUDA)
-        read_nvidia(device, sighting);
+        read_nvidia(device, probed);
     if (backend == SYCLDEV_BACKEND_HIP)
-        read_amd(device, sighting);
+        read_amd(device, probed);
 }
 
 /* Completes the sighting, which comes with its role, platform and type, and writes it down. */
-static int put_device(struct answer_writer *writer, cl_device_id id, sycldev_backend backend,
-                      struct sighting sighting, sycldev_error *error)
+static int put_device(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
+                      struct probed_device probed, sycldev_error *error)
 {
     char *extensions = query_text(id, CL_DEVICE_EXTENSIONS);
 
     if (!extensions)
         return error_set(error, "clGetDeviceInfo failed");
-    read_device((struct device){id, extensions}, backend, &sighting);
-    answer_put_sighting(writer, &sighting);
+    read_device((struct device){id, extensions}, backend, &probed);
+    probe_writer_add_probed_device(writer, &probed);
     free(extensions);
     return 0;
 }
@@ -230,26 +230,26 @@ static cl_uint list_tiles(struct device device, cl_device_id tiles[TILES_MAX])
     return count >= 2 && count <= TILES_MAX ? count : 0;
 }
 
-static int put_root(struct answer_writer *writer, cl_device_id id, sycldev_backend backend,
+static int put_root(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
                     size_t platform, sycldev_error *error)
 {
     const struct device device = {id, ""};
     const cl_device_type type = query_ulong(device, CL_DEVICE_TYPE);
-    struct sighting sighting = {.role = SIGHTING_ROOT, .platform = platform};
+    struct probed_device probed = {.role = PROBED_ROOT, .platform = platform};
     cl_device_id tiles[TILES_MAX];
 
-    sighting.type = type & CL_DEVICE_TYPE_CPU   ? SYCLDEV_TYPE_CPU
-                    : type & CL_DEVICE_TYPE_GPU ? SYCLDEV_TYPE_GPU
-                                                : SYCLDEV_TYPE_ACCELERATOR;
-    if (backend != SYCLDEV_BACKEND_OPENCL && sighting.type != SYCLDEV_TYPE_GPU)
+    probed.type = type & CL_DEVICE_TYPE_CPU   ? SYCLDEV_TYPE_CPU
+                  : type & CL_DEVICE_TYPE_GPU ? SYCLDEV_TYPE_GPU
+                                              : SYCLDEV_TYPE_ACCELERATOR;
+    if (backend != SYCLDEV_BACKEND_OPENCL && probed.type != SYCLDEV_TYPE_GPU)
         return 0;
-    if (put_device(writer, id, backend, sighting, error) != 0)
+    if (put_device(writer, id, backend, probed, error) != 0)
         return -1;
 
-    const cl_uint tile_count = sighting.type == SYCLDEV_TYPE_GPU ? list_tiles(device, tiles) : 0;
-    sighting.role = SIGHTING_SUB_DEVICE;
+    const cl_uint tile_count = probed.type == SYCLDEV_TYPE_GPU ? list_tiles(device, tiles) : 0;
+    probed.role = PROBED_SUB_DEVICE;
     for (cl_uint i = 0; i < tile_count; i++)
-        if (put_device(writer, tiles[i], backend, sighting, error) != 0)
+        if (put_device(writer, tiles[i], backend, probed, error) != 0)
             return -1;
     return 0;
 }
@@ -278,7 +278,7 @@ static void read_platform(cl_platform_id id, struct sycldev_platform *platform)
     }
 }
 
-static int put_platform(struct answer_writer *writer, cl_platform_id id, sycldev_error *error)
+static int put_platform(struct probe_writer *writer, cl_platform_id id, sycldev_error *error)
 {
     struct sycldev_platform platform = {0};
     cl_device_id devices[CARDS_MAX];
@@ -293,7 +293,7 @@ static int put_platform(struct answer_writer *writer, cl_platform_id id, sycldev
     if (count > CARDS_MAX)
         return error_set(error, "%s has more than %d devices", platform.name, CARDS_MAX);
 
-    const size_t index = answer_put_platform(writer, &platform);
+    const size_t index = probe_writer_add_platform(writer, &platform);
     for (cl_uint i = 0; i < count; i++) {
         if (put_root(writer, devices[i], platform.backend, index, error) != 0) {
             error_prefix(error, "%s", platform.name);
@@ -303,7 +303,7 @@ static int put_platform(struct answer_writer *writer, cl_platform_id id, sycldev
     return 0;
 }
 
-int probe_survey(struct answer_writer *writer, sycldev_error *error)
+int probe_results(struct probe_writer *writer, sycldev_error *error)
 {
     cl_platform_id platforms[PLATFORMS_MAX];
     cl_uint count = 0;

@@ -73,7 +73,7 @@ static void find_locality(hwloc_topology_t topology, hwloc_obj_t device, struct 
                           : hwloc_bitmap_first(near->nodeset);
 }
 
-static void put_slot(struct answer_writer *writer, hwloc_topology_t topology, hwloc_obj_t device)
+static void put_slot(struct probe_writer *writer, hwloc_topology_t topology, hwloc_obj_t device)
 {
     const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
     struct card slot = {.vendor_id = pci->vendor_id, .device_id = pci->device_id};
@@ -84,7 +84,7 @@ static void put_slot(struct answer_writer *writer, hwloc_topology_t topology, hw
     else
         find_render_node(device, &slot);
     find_locality(topology, device, &slot);
-    answer_put_slot(writer, &slot);
+    probe_writer_add_slot(writer, &slot);
 }
 
 static int load(hwloc_topology_t *topology)
@@ -106,7 +106,7 @@ static int load(hwloc_topology_t *topology)
     return hwloc_topology_load(*topology);
 }
 
-int probe_survey(struct answer_writer *writer, sycldev_error *error)
+int probe_results(struct probe_writer *writer, sycldev_error *error)
 {
     hwloc_topology_t topology;
 

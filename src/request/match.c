@@ -33,8 +33,8 @@ static bool arch_is(struct span value, const char *arch)
 
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
         const size_t length = strlen(prefixes[i]);
-        if (span_is(span_cut(value, length), prefixes[i]) &&
-            span_is(span_skip(value, length), arch))
+        if (span_equals_nocase(span_cut(value, length), prefixes[i]) &&
+            span_equals_nocase(span_skip(value, length), arch))
             return true;
     }
     return false;
@@ -47,11 +47,11 @@ static bool value_matches(enum key key, struct span value, const struct sycldev_
 
     switch (key) {
     case KEY_PLATFORM:
-        return span_within(value, device_platform(device)->name);
+        return span_within_nocase(value, device_platform(device)->name);
     case KEY_NAME:
-        return span_within(value, device->name);
+        return span_within_nocase(value, device->name);
     case KEY_ARCH:
-        return arch_is(value, card->arch) || span_is(value, "all");
+        return arch_is(value, card->arch) || span_equals_nocase(value, "all");
     case KEY_DRIVER:
         return natural_compare(span_trim(span_of(device->driver_version)), value) == 0;
     case KEY_PCI:
@@ -94,7 +94,7 @@ static bool words_hold(const struct term *term, const struct sycldev_device *dev
     return (!term->types || term->types & BIT(card->type)) &&
            (!term->backends || term->backends & BIT(device->backend)) &&
            set_holds(term, device_aspects(device, hierarchy)) &&
-           (!term->values.length || span_is(term->values, card->model));
+           (!term->values.length || span_equals_nocase(term->values, card->model));
 }
 
 bool request_term_holds(const struct sycldev_request *request, size_t index,
@@ -150,7 +150,7 @@ static bool mentions(struct span value, const char *word)
     char text[REQUEST_LENGTH_MAX + 1];
 
     (void)span_copy(text, sizeof(text), value);
-    return span_within(span_of(word), text);
+    return span_within_nocase(span_of(word), text);
 }
 
 /* "Intel" and "OpenCL" are in the emulator's platform name too, but do not ask for an emulator. */
@@ -162,7 +162,7 @@ static bool names_emulator(const struct sycldev_request *request, const char *pl
         if (term->key != KEY_PLATFORM || term->relation != EQUAL)
             continue;
         for (struct span value; span_next(&rest, ',', &value);) {
-            if (span_within(value, platform) &&
+            if (span_within_nocase(value, platform) &&
                 (mentions(value, "emul") || mentions(value, "fpga")))
                 return true;
         }
@@ -178,8 +178,8 @@ bool request_names_platform(const struct sycldev_request *request)
     return false;
 }
 
-bool request_offers(const struct sycldev_request *request,
-                    const struct sycldev_inventory *inventory, size_t card)
+bool request_may_use_card(const struct sycldev_request *request,
+                          const struct sycldev_inventory *inventory, size_t card)
 {
     if (!inventory->cards[card].emulator)
         return inventory->cards[card].type != SYCLDEV_TYPE_CPU || request->names_cpu;
@@ -215,29 +215,29 @@ enum host_device_use request_host_device_use(const struct sycldev_request *reque
     return possible ? HOST_DEVICE_POSSIBLE : HOST_DEVICE_NEVER;
 }
 
-bool outlook_shows(struct outlook outlook, const struct sycldev_device *device)
+bool granularity_shows(struct device_granularity granularity, const struct sycldev_device *device)
 {
-    if (outlook.by_tile)
+    if (granularity.by_tile)
         return device->tile != WHOLE_CARD || device_card(device)->tiles == 1;
-    return device_is_root(device, outlook.hierarchy);
+    return device_is_root(device, granularity.hierarchy);
 }
 
 unsigned request_card_backends(const struct sycldev_request *request,
                                const struct sycldev_inventory *inventory, size_t card,
-                               struct outlook outlook)
+                               struct device_granularity granularity)
 {
     unsigned shown = 0;
     unsigned failed = 0;
     size_t count = 0;
     const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
 
-    if (!request_offers(request, inventory, card))
+    if (!request_may_use_card(request, inventory, card))
         return 0;
     for (size_t i = 0; i < count; i++) {
-        if (!outlook_shows(outlook, &views[i]))
+        if (!granularity_shows(granularity, &views[i]))
             continue;
         shown |= 1U << views[i].backend;
-        if (!request_holds(request, &views[i], outlook.hierarchy))
+        if (!request_holds(request, &views[i], granularity.hierarchy))
             failed |= 1U << views[i].backend;
     }
     return shown & ~failed;

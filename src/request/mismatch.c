@@ -48,7 +48,7 @@ static void describe_words(const struct term *term, const struct sycldev_device 
         text_append(buffer, size, "has type=%s", type_names[card->type]);
     else if (term->backends && !(term->backends & BIT(device->backend)))
         text_append(buffer, size, "has backend=%s", backend_names[device->backend]);
-    else if (term->values.length && !span_is(term->values, card->model))
+    else if (term->values.length && !span_equals_nocase(term->values, card->model))
         text_append(buffer, size, "is not of GRES type \"%.*s\"", SPAN_ARG(term->values));
     else if (term->number)
         describe_aspects(term, aspects, buffer, size);
@@ -125,10 +125,10 @@ static bool is_nearer(const struct sycldev_request *request, const struct term *
     return term->relation & LESS ? order < 0 : order > 0;
 }
 
-void miss_consider(struct miss *miss, const struct sycldev_request *request,
-                   const struct sycldev_device *device, enum hierarchy hierarchy)
+void mismatch_consider(struct mismatch *mismatch, const struct sycldev_request *request,
+                       const struct sycldev_device *device, enum hierarchy hierarchy)
 {
-    struct miss next = {.closest = device, .hierarchy = hierarchy};
+    struct mismatch next = {.closest = device, .hierarchy = hierarchy};
 
     for (size_t i = request->term_count; i-- > 0;) {
         if (!request_term_holds(request, i, device, hierarchy)) {
@@ -140,32 +140,33 @@ void miss_consider(struct miss *miss, const struct sycldev_request *request,
         return;
 
     /* People write the kind of device first, so one that fails a later term is the closer. */
-    int order = miss->closest ? COMPARE(next.failed_terms, miss->failed_terms) : -1;
+    int order = mismatch->closest ? COMPARE(next.failed_terms, mismatch->failed_terms) : -1;
     if (!order)
-        order = COMPARE(miss->first_failed_term, next.first_failed_term);
+        order = COMPARE(mismatch->first_failed_term, next.first_failed_term);
     if (order < 0 || (!order && is_nearer(request, &request->terms[next.first_failed_term], device,
-                                          miss->closest)))
-        *miss = next;
+                                          mismatch->closest)))
+        *mismatch = next;
 }
 
-void miss_consider_card(struct miss *miss, const struct sycldev_request *request,
-                        const struct sycldev_inventory *inventory, size_t card,
-                        struct outlook outlook)
+void mismatch_consider_card(struct mismatch *mismatch, const struct sycldev_request *request,
+                            const struct sycldev_inventory *inventory, size_t card,
+                            struct device_granularity granularity)
 {
     size_t count = 0;
     const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
 
-    if (!request_offers(request, inventory, card))
+    if (!request_may_use_card(request, inventory, card))
         return;
     for (size_t i = 0; i < count; i++)
-        if (outlook_shows(outlook, &views[i]))
-            miss_consider(miss, request, &views[i], outlook.hierarchy);
+        if (granularity_shows(granularity, &views[i]))
+            mismatch_consider(mismatch, request, &views[i], granularity.hierarchy);
 }
 
 /* Any unknown bare word parses as a GRES type, so this is the first chance to spot a typo. */
 static const char *intended_word(const struct term *term, const struct card *card)
 {
-    if (term->key != KEY_WORDS || !term->values.length || span_is(term->values, card->model))
+    if (term->key != KEY_WORDS || !term->values.length ||
+        span_equals_nocase(term->values, card->model))
         return NULL;
 
     const char *word = span_nearest(term->values, aspect_names, ASPECT_COUNT);
@@ -176,27 +177,27 @@ static const char *intended_word(const struct term *term, const struct card *car
     return word;
 }
 
-int miss_report(const struct miss *miss, const struct sycldev_request *request,
-                sycldev_error *error)
+int mismatch_report(const struct mismatch *mismatch, const struct sycldev_request *request,
+                    sycldev_error *error)
 {
     const struct span whole = span_cut(span_of(request->text), QUOTE_MAX);
 
-    if (!miss->closest && !whole.length)
+    if (!mismatch->closest && !whole.length)
         return error_set(error, "there is no SYCL device to choose from");
-    if (!miss->closest)
+    if (!mismatch->closest)
         return error_set(error, "no device meets \"%.*s\": there is none to choose from",
                          SPAN_ARG(whole));
 
-    const struct term *term = &request->terms[miss->first_failed_term];
-    const struct card *card = device_card(miss->closest);
+    const struct term *term = &request->terms[mismatch->first_failed_term];
+    const struct card *card = device_card(mismatch->closest);
     const char *word = intended_word(term, card);
     char actual[TEXT_MAX];
 
-    term_describe(request, miss->first_failed_term, miss->closest, miss->hierarchy, actual,
-                  sizeof(actual));
+    term_describe(request, mismatch->first_failed_term, mismatch->closest, mismatch->hierarchy,
+                  actual, sizeof(actual));
     if (word)
         text_append(actual, sizeof(actual), "; did you mean \"%s\"?", word);
     return error_set(error, "no device meets \"%.*s\": the closest, %.*s, %s",
                      SPAN_ARG(span_cut(term->text, QUOTE_MAX)), QUOTE_MAX,
-                     card->model[0] ? card->model : miss->closest->name, actual);
+                     card->model[0] ? card->model : mismatch->closest->name, actual);
 }

@@ -6,22 +6,22 @@
 #include "request/request.h"
 
 /* Start from {0}, show it every candidate, then report. It points into their inventories. */
-struct miss {
+struct mismatch {
     const struct sycldev_device *closest;
     enum hierarchy hierarchy;
     size_t failed_terms;
     size_t first_failed_term;
 };
 
-void miss_consider(struct miss *miss, const struct sycldev_request *request,
-                   const struct sycldev_device *device, enum hierarchy hierarchy);
+void mismatch_consider(struct mismatch *mismatch, const struct sycldev_request *request,
+                       const struct sycldev_device *device, enum hierarchy hierarchy);
 /* Considers what a task would see of the card, if the request is offered it. */
-void miss_consider_card(struct miss *miss, const struct sycldev_request *request,
-                        const struct sycldev_inventory *inventory, size_t card,
-                        struct outlook outlook);
+void mismatch_consider_card(struct mismatch *mismatch, const struct sycldev_request *request,
+                            const struct sycldev_inventory *inventory, size_t card,
+                            struct device_granularity granularity);
 /* Always returns -1: 'no device meets "aspect=fp64": the closest, a770, lacks fp64'. */
-int miss_report(const struct miss *miss, const struct sycldev_request *request,
-                sycldev_error *error);
+int mismatch_report(const struct mismatch *mismatch, const struct sycldev_request *request,
+                    sycldev_error *error);
 
 /* What the device has where a term looks, as a predicate: "lacks fp64", "has cu=448". */
 void term_describe(const struct sycldev_request *request, size_t index,

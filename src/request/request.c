@@ -104,7 +104,8 @@ const char *request_gres_type(const struct sycldev_request *request)
 
 bool request_is_gres_type(const struct sycldev_request *request)
 {
-    return request->term_count == 1 && span_is(request->terms[0].text, request->gres_type);
+    return request->term_count == 1 &&
+           span_equals_nocase(request->terms[0].text, request->gres_type);
 }
 
 bool request_index(const struct sycldev_request *request, size_t *index)

@@ -42,8 +42,8 @@ bool request_holds(const struct sycldev_request *request, const struct sycldev_d
 bool request_names_platform(const struct sycldev_request *request);
 
 /* Whether a job or exec may be given the card: a CPU or an emulator only if it is asked for. */
-bool request_offers(const struct sycldev_request *request,
-                    const struct sycldev_inventory *inventory, size_t card);
+bool request_may_use_card(const struct sycldev_request *request,
+                          const struct sycldev_inventory *inventory, size_t card);
 
 /* Whether a CPU device or an emulator, which is no GRES unit, could meet it on some node. */
 enum host_device_use {
@@ -55,13 +55,13 @@ enum host_device_use {
 enum host_device_use request_host_device_use(const struct sycldev_request *request);
 
 /* How a task will see a card. */
-struct outlook {
+struct device_granularity {
     enum hierarchy hierarchy;
     bool by_tile; /* tiles even under the composite hierarchy: unit=tile or --sycl-bind=tile */
 };
 
 /* Whether a task with that outlook sees the device, given its card and its backend. */
-bool outlook_shows(struct outlook outlook, const struct sycldev_device *device);
+bool granularity_shows(struct device_granularity granularity, const struct sycldev_device *device);
 
 /*
  * The set of backends on which each device that the task would see of a card meets the request;
@@ -69,7 +69,7 @@ bool outlook_shows(struct outlook outlook, const struct sycldev_device *device);
  */
 unsigned request_card_backends(const struct sycldev_request *request,
                                const struct sycldev_inventory *inventory, size_t card,
-                               struct outlook outlook);
+                               struct device_granularity granularity);
 
 /* Single terms, for explanations. */
 size_t request_term_count(const struct sycldev_request *request);

@@ -37,7 +37,7 @@ static uint64_t unit_bytes(struct span unit)
 {
     static const char prefixes[] = "kmgt";
 
-    if (span_is(unit, "b"))
+    if (span_equals_nocase(unit, "b"))
         return 1;
 
     const char *prefix = unit.length ? strchr(prefixes, ascii_lower(unit.start[0])) : NULL;
@@ -45,8 +45,8 @@ static uint64_t unit_bytes(struct span unit)
         return 0;
 
     const struct span rest = span_skip(unit, 1);
-    const bool decimal = span_is(rest, "b");
-    uint64_t bytes = decimal || !rest.length || span_is(rest, "ib");
+    const bool decimal = span_equals_nocase(rest, "b");
+    uint64_t bytes = decimal || !rest.length || span_equals_nocase(rest, "ib");
     for (const char *step = prefixes; step <= prefix; step++)
         bytes *= decimal ? 1000 : 1024;
     return bytes;
@@ -65,7 +65,7 @@ static int parse_size(struct span text, uint64_t *bytes, sycldev_error *error)
     }
 
     /* A bare number would be bytes to SYCL and megabytes to Slurm, so it is neither. */
-    const uint64_t unit = span_is(text, "0") ? 1 : unit_bytes(span_trim(rest));
+    const uint64_t unit = span_equals_nocase(text, "0") ? 1 : unit_bytes(span_trim(rest));
     uint64_t part = 0;
     if (!whole.length || !unit || fraction.length > FRACTION_DIGITS_MAX ||
         !span_number(fraction, UINT64_MAX, &part))
@@ -129,7 +129,7 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
         request->names_cpu |= index == SYCLDEV_ASPECT_CPU && term->relation == EQUAL;
         return index;
     case KEY_VENDOR:
-        if (span_is(value, "all")) {
+        if (span_equals_nocase(value, "all")) {
             term->number = UINT64_MAX;
             return 0;
         }
@@ -198,7 +198,7 @@ static unsigned take_operator(struct span *text)
 
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
         const size_t length = operators[i].text[1] ? 2 : 1;
-        if (span_is(span_cut(*text, length), operators[i].text)) {
+        if (span_equals_nocase(span_cut(*text, length), operators[i].text)) {
             *text = span_trim(span_skip(*text, length));
             return operators[i].relation;
         }
@@ -210,8 +210,9 @@ static int parse_keyed(struct sycldev_request *request, struct term *term, size_
                        enum request_use use, sycldev_error *error)
 {
     const struct span name = span_trim(span_cut(term->text, key_length));
-    const int key =
-        span_is(name, "plat") ? KEY_PLATFORM : word_parse(name, "key", key_names, KEY_WORDS, error);
+    const int key = span_equals_nocase(name, "plat")
+                        ? KEY_PLATFORM
+                        : word_parse(name, "key", key_names, KEY_WORDS, error);
     if (key < 0)
         return -1;
 
@@ -305,7 +306,7 @@ static int parse_gres_type(struct sycldev_request *request, struct term *term, s
                          "\"%.*s\" is no type, backend, aspect or GRES type; join words with '+' "
                          "and terms with ';'",
                          QUOTED(word));
-    if (request->gres_type[0] && !span_is(word, request->gres_type))
+    if (request->gres_type[0] && !span_equals_nocase(word, request->gres_type))
         return error_set(error, "a device cannot be of both GRES types \"%s\" and \"%.*s\"",
                          request->gres_type, QUOTED(word));
     for (size_t i = 0; i < word.length; i++)

@@ -34,9 +34,9 @@ int cluster_state_load(struct cluster_state *cluster, const struct settings *set
     return 0;
 }
 
-void cluster_state_clear(struct cluster_state *cluster)
+void cluster_state_fini(struct cluster_state *cluster)
 {
-    node_table_clear(&cluster->table);
+    node_table_fini(&cluster->table);
     slurm_free_node_info_msg(cluster->nodes);
     slurm_free_partition_info_msg(cluster->partitions);
     *cluster = (struct cluster_state){0};
@@ -64,8 +64,9 @@ bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t nod
 {
     for (size_t index = 0; index < cluster->partitions->record_count; index++) {
         const partition_info_t *partition = &cluster->partitions->partition_array[index];
-        const bool named = partitions != NULL ? list_has(partitions, span_of(partition->name))
-                                              : (partition->flags & PART_FLAG_DEFAULT) != 0;
+        const bool named = partitions != NULL
+                               ? list_has_nocase(partitions, span_of(partition->name))
+                               : (partition->flags & PART_FLAG_DEFAULT) != 0;
 
         if (named && node_ranges_have(partition->node_inx, node))
             return true;
@@ -76,7 +77,7 @@ bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t nod
 static bool has_partition(const struct cluster_state *cluster, struct span name)
 {
     for (size_t index = 0; index < cluster->partitions->record_count; index++)
-        if (span_is(name, cluster->partitions->partition_array[index].name))
+        if (span_equals_nocase(name, cluster->partitions->partition_array[index].name))
             return true;
     return false;
 }
@@ -156,7 +157,7 @@ static void enter_reservations(const reserve_info_msg_t *reservations, const cha
     for (size_t index = 0; index < reservations->record_count; index++) {
         const reserve_info_t *reservation = &reservations->reservation_array[index];
 
-        if (!list_has(names, span_of(reservation->name)))
+        if (!list_has_nocase(names, span_of(reservation->name)))
             continue;
         if (node_ranges_have(reservation->node_inx, node)) {
             status->reserved = false;

@@ -15,7 +15,7 @@ struct cluster_state {
 /* *cluster is always left fit for cluster_state_clear. The settings must outlive it. */
 int cluster_state_load(struct cluster_state *cluster, const struct settings *settings,
                        sycldev_error *error);
-void cluster_state_clear(struct cluster_state *cluster);
+void cluster_state_fini(struct cluster_state *cluster);
 
 /* Whether a node is in one of the partitions "a,b", or in the default one if that is NULL. */
 bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t node,

@@ -61,7 +61,7 @@ static int fill_record(struct node_record *record, const node_info_t *node, sycl
     };
     slurm_xfree((void **)&state);
     if (!record->name || !record->features || !record->gres || !record->state || !record->reason) {
-        node_record_clear(record);
+        node_record_fini(record);
         return error_no_memory(error);
     }
     for (char *at = record->state; *at; at++)
@@ -88,7 +88,7 @@ int controller_read_node(struct node_record *record, const char *name, sycldev_e
     return result;
 }
 
-void node_record_clear(struct node_record *record)
+void node_record_fini(struct node_record *record)
 {
     free(record->name);
     free(record->features);
@@ -153,7 +153,8 @@ const char *controller_config_value(const struct controller_config *config, cons
          line += strlen(line) + 1) {
         const char *equals = strstr(line, " = ");
 
-        if (equals && span_is(span_trim((struct span){line, (size_t)(equals - line)}), key)) {
+        if (equals &&
+            span_equals_nocase(span_trim((struct span){line, (size_t)(equals - line)}), key)) {
             const char *value = equals + strlen(" = ");
 
             return value[0] && strcmp(value, "(null)") != 0 ? value : NULL;

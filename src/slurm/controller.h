@@ -29,7 +29,7 @@ struct node_record {
 
 /* Returns 1, or 0 if the controller shows no such node, or -1. Clear the record after a 1. */
 int controller_read_node(struct node_record *record, const char *name, sycldev_error *error);
-void node_record_clear(struct node_record *record);
+void node_record_fini(struct node_record *record);
 
 /* Starts the reason of a drain that is ours to undo. */
 #define DRAIN_MARK "sycl-gres: "

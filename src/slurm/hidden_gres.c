@@ -99,7 +99,7 @@ void hidden_gres_restore(struct hidden_gres *hidden)
     }
 }
 
-void hidden_gres_clear(struct hidden_gres *hidden)
+void hidden_gres_fini(struct hidden_gres *hidden)
 {
     free(hidden->edits);
     *hidden = (struct hidden_gres){0};

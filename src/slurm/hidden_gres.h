@@ -28,6 +28,6 @@ bool hidden_gres_add(struct hidden_gres *hidden, struct gres_node_state_head *gr
                      const struct node_class *class, unsigned shown_types, enum hiding hiding);
 /* Undoes every edit. Call it also after a failure. */
 void hidden_gres_restore(struct hidden_gres *hidden);
-void hidden_gres_clear(struct hidden_gres *hidden);
+void hidden_gres_fini(struct hidden_gres *hidden);
 
 #endif

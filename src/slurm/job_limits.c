@@ -150,12 +150,12 @@ static int is_use_of_account(void *use, void *job)
 {
     const char *account = ((slurmdb_used_limits_t *)use)->acct;
 
-    return account != NULL && span_is(span_of(((job_info_t *)job)->account), account);
+    return account != NULL && span_equals_nocase(span_of(((job_info_t *)job)->account), account);
 }
 
 static int is_qos_named(void *qos, void *name)
 {
-    return span_is(*(struct span *)name, ((slurmdb_qos_rec_t *)qos)->name);
+    return span_equals_nocase(*(struct span *)name, ((slurmdb_qos_rec_t *)qos)->name);
 }
 
 static int is_assoc_with_id(void *assoc, void *id)
@@ -187,7 +187,7 @@ static void add_qos_limits(const struct search *search, const char *partition_qo
         const slurmdb_qos_rec_t *qos = find_in_list(search->answer->qos_list, is_qos_named, &name);
         char owner[TEXT_MAX] = "";
 
-        if (qos == NULL || list_has(seen, name))
+        if (qos == NULL || list_has_nocase(seen, name))
             continue;
         text_append(seen, sizeof(seen), "%s,", qos->name);
         text_append(owner, sizeof(owner), "QOS %s", qos->name);

@@ -46,7 +46,7 @@ static int is_site_gres(void *item, void *context)
     const struct span name = span_of(((const struct gres_state_head *)item)->gres_name);
     const struct settings *settings = context;
 
-    return span_is(name, settings_gres_name(settings)) ||
+    return span_equals_nocase(name, settings_gres_name(settings)) ||
            (settings->gres == GRES_GPU && gres_name_is_shared(name));
 }
 

@@ -108,13 +108,13 @@ int job_read(struct job *job, const char *name, const char *gres_name, sycldev_e
     return best > 0 ? 0 : error_set(error, "there is no job %s", name);
 }
 
-void job_clear(struct job *job)
+void job_fini(struct job *job)
 {
     slurm_free_job_info_msg(job->answer);
     *job = (struct job){0};
 }
 
-int job_put_back(uint32_t id, sycldev_error *error)
+int job_requeue(uint32_t id, sycldev_error *error)
 {
     return slurm_requeue(job_key(id), 0) == SLURM_SUCCESS ? 0
                                                           : rpc_failed("requeue the job", error);

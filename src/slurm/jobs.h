@@ -22,11 +22,11 @@ struct job {
  * takes one that asks for devices, and a pending one first. *job is always left fit for job_clear.
  */
 int job_read(struct job *job, const char *name, const char *gres_name, sycldev_error *error);
-void job_clear(struct job *job);
+void job_fini(struct job *job);
 /* The number at the start of such a name, or 0 if it is no job's name. */
 uint32_t job_number(const char *name);
 
 /* Requeues a running batch job, unless its user or the site has forbidden that. */
-int job_put_back(uint32_t id, sycldev_error *error);
+int job_requeue(uint32_t id, sycldev_error *error);
 
 #endif

@@ -134,11 +134,11 @@ static int read_nodes(struct node_records *records, size_t most, sycldev_error *
         records->started = time(NULL);
         records->last_update = last_node_update;
     }
-    for (const size_t end = lesser(records->next + most, count); records->next < end;) {
+    for (const size_t end = minimum(records->next + most, count); records->next < end;) {
         const int result = node_records_read(records, records->next++, error);
 
         if (result < 0) {
-            node_table_clear(&records->table);
+            node_table_fini(&records->table);
             return -1;
         }
         changed |= result;

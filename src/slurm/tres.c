@@ -22,7 +22,7 @@ char *tres_replace(const char *list, const char *name, const struct gres_parts *
     if (!stream)
         return NULL;
     for (struct span rest = span_of(list); gres_list_next(&rest, &item);) {
-        if (!span_is(item.name, name)) {
+        if (!span_equals_nocase(item.name, name)) {
             fprintf(stream, "%s%.*s", separator, SPAN_ARG(item.text));
             separator = ",";
         }

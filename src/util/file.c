@@ -59,10 +59,10 @@ char *file_read(const char *path, size_t limit, sycldev_error *error)
 
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error)
 {
-    const int folder = name.length && name.start[0] == '/' ? 0 : (int)(basename(file) - file);
+    const int directory = name.length && name.start[0] == '/' ? 0 : (int)(basename(file) - file);
 
     path[0] = '\0';
-    if (!text_append(path, PATH_MAX, "%.*s%.*s", folder, file, SPAN_ARG(name)))
+    if (!text_append(path, PATH_MAX, "%.*s%.*s", directory, file, SPAN_ARG(name)))
         return error_set(error, "the path of %.*s is too long",
                          SPAN_ARG(span_cut(name, QUOTE_MAX)));
     return 0;

@@ -70,12 +70,12 @@ static inline bool starts_text(struct span span, const char *text)
     return true;
 }
 
-bool span_is(struct span span, const char *word)
+bool span_equals_nocase(struct span span, const char *word)
 {
     return starts_text(span, word) && word[span.length] == '\0';
 }
 
-bool span_within(struct span span, const char *text)
+bool span_within_nocase(struct span span, const char *text)
 {
     if (!span.length)
         return true;
@@ -85,7 +85,7 @@ bool span_within(struct span span, const char *text)
     return false;
 }
 
-bool list_has(const char *list, struct span item)
+bool list_has_nocase(const char *list, struct span item)
 {
     struct span rest = span_of(list);
 
@@ -111,7 +111,7 @@ bool span_number(struct span span, uint64_t limit, uint64_t *number)
 int span_find(struct span span, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (span_is(span, words[i]))
+        if (span_equals_nocase(span, words[i]))
             return (int)i;
     return -1;
 }
@@ -127,11 +127,11 @@ static size_t edit_distance(struct span a, struct span b)
             if (i && j) {
                 const char x = ascii_lower(a.start[i - 1]);
                 const char y = ascii_lower(b.start[j - 1]);
-                best = lesser(lesser(cost[i - 1][j], cost[i][j - 1]) + 2,
-                              cost[i - 1][j - 1] + (x == y ? 0U : 2U));
+                best = minimum(minimum(cost[i - 1][j], cost[i][j - 1]) + 2,
+                               cost[i - 1][j - 1] + (x == y ? 0U : 2U));
                 if (i > 1 && j > 1 && x == ascii_lower(b.start[j - 2]) &&
                     y == ascii_lower(a.start[i - 2]))
-                    best = lesser(best, cost[i - 2][j - 2] + 1U);
+                    best = minimum(best, cost[i - 2][j - 2] + 1U);
             }
             cost[i][j] = (unsigned char)best;
         }
@@ -155,14 +155,15 @@ const char *span_nearest(struct span span, const char *const *words, size_t coun
     }
     /* People also shorten and lengthen words: "matrix" for ext_intel_matrix, "memory" for mem. */
     for (size_t i = 0; i < count && !nearest && span.length >= 3; i++)
-        if (span_within(span, words[i]) || span_is(span_cut(span, strlen(words[i])), words[i]))
+        if (span_within_nocase(span, words[i]) ||
+            span_equals_nocase(span_cut(span, strlen(words[i])), words[i]))
             nearest = words[i];
     return nearest;
 }
 
 bool span_copy(char *buffer, size_t size, struct span span)
 {
-    const size_t length = lesser(span.length, size - 1);
+    const size_t length = minimum(span.length, size - 1);
     memmove(buffer, span.start, length);
     buffer[length] = '\0';
     return length == span.length;

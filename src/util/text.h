@@ -20,7 +20,7 @@ struct span {
 
 #define SPAN_ARG(span) (int)(span).length, (span).start
 
-static inline uint64_t lesser(uint64_t a, uint64_t b)
+static inline uint64_t minimum(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
@@ -56,11 +56,11 @@ struct span span_skip(struct span span, size_t length);
 bool span_is_word(struct span span, const char *extra);
 /* Moves the next trimmed piece of *rest to *piece. n separators give n + 1 pieces. */
 bool span_next(struct span *rest, char separator, struct span *piece);
-bool span_is(struct span span, const char *word);
+bool span_equals_nocase(struct span span, const char *word);
 /* Whether text contains the span. */
-bool span_within(struct span span, const char *text);
+bool span_within_nocase(struct span span, const char *text);
 /* Whether a comma-separated list has the item. */
-bool list_has(const char *list, struct span item);
+bool list_has_nocase(const char *list, struct span item);
 /* Decimal digits and nothing else, at most limit. */
 bool span_number(struct span span, uint64_t limit, uint64_t *number);
 /* The index of the word that span is, or -1. */

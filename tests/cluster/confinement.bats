@@ -74,8 +74,8 @@ setup_file() {
 }
 
 teardown_file() {
-    for folder in "${GPU_SITE:-}" "${SYCL_SITE:-}"; do
-        cluster_use "$folder"
+    for directory in "${GPU_SITE:-}" "${SYCL_SITE:-}"; do
+        cluster_use "$directory"
         cluster_stop
     done
 }
@@ -190,7 +190,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     assert_lacks "$output" started
 }
 
-@test "unprivileged containers inherit the folder" {
+@test "unprivileged containers inherit the directory" {
     require_command bwrap
     spoiled='env -u ONEAPI_DEVICE_SELECTOR -u ZE_AFFINITY_MASK ze-witness'
     for container in 'unshare -Urm' 'bwrap --bind / / --dev-bind /dev /dev' \
@@ -200,7 +200,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     done
 }
 
-@test "a failure to make the folder ends the task with one line, and drains nothing" {
+@test "a failure to make the directory ends the task with one line, and drains nothing" {
     links=$(dev_of three)/by-path
     mv "$links" "$links.kept" && touch "$links"
     run srun --quiet -w three --gres=sycl:1 echo started

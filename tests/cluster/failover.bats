@@ -19,7 +19,7 @@ has_logged() {
     (($(daemon_log "$1" | grep -ac "$2") >= $3))
 }
 
-# A controller kills the one in its pid file, so the backup gets a folder of its own for that.
+# A controller kills the one in its pid file, so the backup gets a directory of its own for that.
 start_backup() {
     # shellcheck disable=SC2016
     daemon_spawn backup unshare --uts --mount sh -c \

@@ -37,15 +37,15 @@ setup_file() {
 }
 
 teardown_file() {
-    for folder in "${CONFINED:-}" "${UNCONFINED:-}"; do
-        cluster_use "$folder"
+    for directory in "${CONFINED:-}" "${UNCONFINED:-}"; do
+        cluster_use "$directory"
         cluster_stop
     done
 }
 
 @test "existing jobs get both tiles of each granted card, and no other" {
-    for folder in "$CONFINED" "$UNCONFINED"; do
-        cluster_use "$folder"
+    for directory in "$CONFINED" "$UNCONFINED"; do
+        cluster_use "$directory"
         assert_equal "$(sycl_sees -w gapped --gpus=2)" 6c.0+6c.1+9a.0+9a.1
         assert_equal "$(SLURM_STEP_GPUS=0 SLURM_JOB_GPUS=0 sycl_sees -w gapped)" ''
         run -0 batch -w gapped --gres=gpu:pvc:1 'echo "$SLURM_JOB_GPUS"; sycl-witness'
@@ -54,8 +54,8 @@ teardown_file() {
 }
 
 @test "--gpus-per-task and --gpu-bind choose each task's cards, and --sycl-bind divides those" {
-    for folder in "$CONFINED" "$UNCONFINED"; do
-        cluster_use "$folder"
+    for directory in "$CONFINED" "$UNCONFINED"; do
+        cluster_use "$directory"
         assert_equal "$(sycl_sees -w gapped -n2 --gpus-per-task=1)" '9a.0+9a.1 6c.0+6c.1'
         assert_equal "$(sycl_sees -w gapped -n4 --gpus=2 --gpu-bind=map_gpu:1,0,0,1 --sycl-bind=tile)" \
             '6c.0 9a.0 9a.1 6c.1'
@@ -63,8 +63,8 @@ teardown_file() {
 }
 
 @test "--gpu-bind takes a mask and none, and --ntasks-per-gpu leaves a tile to each task" {
-    for folder in "$CONFINED" "$UNCONFINED"; do
-        cluster_use "$folder"
+    for directory in "$CONFINED" "$UNCONFINED"; do
+        cluster_use "$directory"
         all=6c.0+6c.1+9a.0+9a.1
         assert_equal "$(sycl_sees -w gapped -n2 --gpus=2 --gpu-bind=mask_gpu:0x2,0x3)" "6c.0+6c.1 $all"
         assert_equal "$(sycl_sees -w gapped -n2 --gpus-per-task=1 --gpu-bind=none)" "$all $all"

@@ -49,9 +49,9 @@ post() {
               map(capture("(?<key>[^=]*)=(?<value>.*)")) | from_entries)} +
              if $gres == "" then {} else {gres: $gres} end'
     fi
-    jq -n --arg gres "$1" --arg path "PATH=$PATH" --arg variable "${2:-A=b}" --arg folder "$PWD" \
+    jq -n --arg gres "$1" --arg path "PATH=$PATH" --arg variable "${2:-A=b}" --arg directory "$PWD" \
         --arg script "#!/bin/sh"$'\n'"cards; srun cards; env | grep ^SLURM_SYCL_ORDER" \
-        "{script: \$script, job: ({name: \"rest\", current_working_directory: \$folder} + $job)}" |
+        "{script: \$script, job: ({name: \"rest\", current_working_directory: \$directory} + $job)}" |
         curl --silent --show-error --noproxy '*' --data-binary @- -H 'Content-Type: application/json' \
             -H "X-SLURM-USER-NAME: $(id -un)" -H "X-SLURM-USER-TOKEN: ${token#*=}" "$SUBMIT_URL"
 }

@@ -19,16 +19,17 @@ void fuzz_require_message(const sycldev_error *error)
 
 void fuzz_match(const struct sycldev_request *request, const struct sycldev_inventory *inventory)
 {
-    const struct outlook outlook = {request_hierarchy(request, HIERARCHY_FLAT), false};
-    struct miss miss = {0};
+    const struct device_granularity granularity = {request_hierarchy(request, HIERARCHY_FLAT),
+                                                   false};
+    struct mismatch mismatch = {0};
     sycldev_error error = {""};
 
     for (size_t card = 0; card < inventory->card_count; card++) {
-        const unsigned backends = request_card_backends(request, inventory, card, outlook);
+        const unsigned backends = request_card_backends(request, inventory, card, granularity);
         fuzz_require((backends & ~request_backends(request)) == 0);
-        miss_consider_card(&miss, request, inventory, card, outlook);
+        mismatch_consider_card(&mismatch, request, inventory, card, granularity);
     }
-    (void)miss_report(&miss, request, &error);
+    (void)mismatch_report(&mismatch, request, &error);
     fuzz_require_message(&error);
     sycldev_selection_free(sycldev_inventory_select(inventory, request, NULL));
 }
@@ -37,8 +38,8 @@ void fuzz_use_inventory(const struct sycldev_inventory *inventory)
 {
     static struct settings settings;
     struct sycldev_request *request = sycldev_request_parse("gpu;driver>=2;mem>1G;name=x", NULL);
-    struct offer offer;
-    struct shape shape;
+    struct gres_devices gres_devices;
+    struct configured_devices configured;
 
     fuzz_match(request, inventory);
     sycldev_request_free(request);
@@ -51,14 +52,14 @@ void fuzz_use_inventory(const struct sycldev_inventory *inventory)
     free(again);
     free(json);
 
-    char *features = offer_build(&offer, inventory, &settings, NULL) == 0
-                         ? features_encode(inventory, &offer, NULL, NULL)
+    char *features = gres_devices_build(&gres_devices, inventory, &settings, NULL) == 0
+                         ? features_encode(inventory, &gres_devices, NULL, NULL)
                          : NULL;
     if (!features)
         return;
     fuzz_require(!features[0] || span_is_word(span_of(features), ".-_:+/@,"));
-    fuzz_require(shape_decode(&shape, features, NULL) == 0);
-    shape_clear(&shape);
+    fuzz_require(configured_devices_decode(&configured, features, NULL) == 0);
+    configured_devices_fini(&configured);
     free(features);
 }
 

@@ -8,14 +8,14 @@ void fuzz_text(char *text)
     struct span addresses = features_addresses(text);
     char address[PCI_TEXT_MAX];
     sycldev_error error = {""};
-    struct shape shape;
+    struct configured_devices configured;
 
     while (addresses_next(&addresses, address))
         fuzz_require(span_is_word(span_of(address), ":."));
-    if (shape_decode(&shape, text, &error) < 0) {
+    if (configured_devices_decode(&configured, text, &error) < 0) {
         fuzz_require_message(&error);
         return;
     }
-    fuzz_use_inventory(shape.inventory);
-    shape_clear(&shape);
+    fuzz_use_inventory(configured.inventory);
+    configured_devices_fini(&configured);
 }

@@ -6,7 +6,7 @@ start_mariadb() {
         "--tmpdir=$CLUSTER" --innodb-log-file-size=8M --innodb-flush-log-at-trx-commit=0 --debug-no-sync)
     mariadb-install-db "${options[@]}" --skip-test-db &>"$CLUSTER/log/mariadb-install-db.out" || return
     # slurmdbd would create its database and connect again with the same handle, on which the
-    # libmariadb of Debian 13 then refuses every result. A folder is an empty database.
+    # libmariadb of Debian 13 then refuses every result. A directory is an empty database.
     mkdir "$CLUSTER/mariadb/slurm_acct_db"
     daemon_spawn mariadbd mariadbd "${options[@]}" --skip-grant-tables --bind-address=127.0.0.1 \
         "--port=$port" "--socket=$CLUSTER/mariadb/socket" "--pid-file=$CLUSTER/mariadb/pid"

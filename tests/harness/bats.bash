@@ -34,24 +34,24 @@ require_isolation() {
     [[ -n ${ISOLATED:-} ]] || lacking 'root or user namespaces'
 }
 
-# open_build_to_all_users [FOLDER]: the build may lie below a folder that only root may enter, such
-# as its home. In this file's own mount namespace, an open stand-in with the same subfolders covers
-# each such folder.
+# open_build_to_all_users [DIRECTORY]: the build may lie below a directory that only root may enter, such
+# as its home. In this file's own mount namespace, an open stand-in with the same subdirectories covers
+# each such directory.
 # shellcheck disable=SC2120
 open_build_to_all_users() {
-    local folder=${1:-$PREFIX} stand_in child
+    local directory=${1:-$PREFIX} stand_in child
     [[ -n ${ISOLATED:-} ]] && ((EUID == 0)) || return 0
-    while [[ -n $folder ]]; do
-        if [[ $(stat -c %A "$folder") != *[xt] ]]; then
+    while [[ -n $directory ]]; do
+        if [[ $(stat -c %A "$directory") != *[xt] ]]; then
             stand_in=$(mktemp -d)
             mount -n -t tmpfs -o mode=755 open "$stand_in"
             while IFS= read -r -d '' child; do
                 mkdir "$stand_in/$child"
-                mount -n --rbind "$folder/$child" "$stand_in/$child"
-            done < <(find "$folder" -mindepth 1 -maxdepth 1 -type d -printf '%f\0')
-            mount -n --move "$stand_in" "$folder"
+                mount -n --rbind "$directory/$child" "$stand_in/$child"
+            done < <(find "$directory" -mindepth 1 -maxdepth 1 -type d -printf '%f\0')
+            mount -n --move "$stand_in" "$directory"
         fi
-        folder=${folder%/*}
+        directory=${directory%/*}
     done
 }
 

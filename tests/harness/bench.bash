@@ -14,9 +14,9 @@ chmod 755 "$TMPDIR"
 export TMPDIR
 
 stop_all_clusters() {
-    local folder
-    for folder in "$TMPDIR"/cluster.*; do
-        cluster_use "$folder"
+    local directory
+    for directory in "$TMPDIR"/cluster.*; do
+        cluster_use "$directory"
         cluster_stop
     done
     rm -rf --one-file-system "$TMPDIR"

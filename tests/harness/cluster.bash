@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
-# A private Slurm cluster on loopback, in a temporary folder, with or without root.
+# A private Slurm cluster on loopback, in a temporary directory, with or without root.
 #
 #   cluster_init; cluster_node n1 max; cluster_start; srun ...; cluster_stop
 #
-# All state lies in the folder $CLUSTER, so any process that inherits that variable can call these.
+# All state lies in the directory $CLUSTER, so any process that inherits that variable can call these.
 
 # shellcheck source=tests/harness/paths.bash
 source "$(dirname "${BASH_SOURCE[0]}")/paths.bash"
@@ -39,7 +39,7 @@ cluster_init() {
     fi
 }
 
-# cluster_use FOLDER: points these functions and Slurm's commands at that cluster.
+# cluster_use DIRECTORY: points these functions and Slurm's commands at that cluster.
 cluster_use() {
     export CLUSTER=$1 SLURM_CONF=$1/etc/slurm.conf
 }
@@ -269,7 +269,7 @@ cluster_clear() {
     wait_for queue_is_empty
 }
 
-# Ends every process of the cluster and removes its folder. With KEEP_LOGS=FOLDER, its logs and
+# Ends every process of the cluster and removes its directory. With KEEP_LOGS=DIRECTORY, its logs and
 # configuration are copied there first.
 cluster_stop() {
     [[ -d ${CLUSTER:-} ]] || return 0

@@ -13,7 +13,7 @@ stock_plugin_dir() {
     ldd "$(command -v sinfo)" | awk '/libslurm/ { sub(/\/[^\/]*$/, "", $3); print $3; exit }'
 }
 
-# Slurm looks for one file name in each folder, so a folder of links leaves plugins out.
+# Slurm looks for one file name in each directory, so a directory of links leaves plugins out.
 link_plugins() {
     local kind
     rm -f "$CLUSTER"/plugins/*_sycl.so

@@ -22,7 +22,7 @@ job_has_ended() {
     left=$(squeue --noheader --jobs="$1") && [[ -z $left ]]
 }
 
-# batch_output ID: waits for a job whose output is in the current folder, and prints that.
+# batch_output ID: waits for a job whose output is in the current directory, and prints that.
 batch_output() {
     wait_for job_has_ended "$1" && cat "slurm-$1"[._]*out
 }

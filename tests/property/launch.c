@@ -153,7 +153,8 @@ static void build_offer(struct launch *launch)
         if (scenario->excluded[i])
             must(settings_apply(&settings, word, &launch->error), &launch->error);
     }
-    must(offer_build(&launch->offer, launch->inventory, &settings, &launch->error), &launch->error);
+    must(gres_devices_build(&launch->gres_devices, launch->inventory, &settings, &launch->error),
+         &launch->error);
 }
 
 static void build_step(struct launch *launch)
@@ -163,7 +164,7 @@ static void build_step(struct launch *launch)
     launch->request = request_parse(scenario->wish->text, REQUEST_FOR_JOB, &launch->error);
     must(launch->request ? 0 : -1, &launch->error);
     launch->step = (struct step){.inventory = launch->inventory,
-                                 .offer = &launch->offer,
+                                 .gres_devices = &launch->gres_devices,
                                  .request = launch->request,
                                  .least_units = scenario->least_units,
                                  .bind = scenario->bind,
@@ -172,13 +173,13 @@ static void build_step(struct launch *launch)
                                  .user_hierarchy = scenario->stale[STALE_HIERARCHY],
                                  .user_selector = scenario->stale[STALE_SELECTOR]};
     for (size_t i = 0; i < scenario->card_count; i++) {
-        launch->step.grant.tiles[i] = (uint16_t)scenario->grant.of[i];
+        launch->step.allocation.tiles[i] = (uint16_t)scenario->allocation.of[i];
         launch->step.unmanaged[i] = scenario->unmanaged[i];
         launch->part.tiles[i] = (uint16_t)scenario->part.of[i];
     }
 }
 
-static const struct silicon *part_of(const struct launch *launch)
+static const struct tile_set *part_of(const struct launch *launch)
 {
     return launch->scenario->has_part ? &launch->part : NULL;
 }
@@ -219,7 +220,7 @@ bool launch_enter(struct launch *launch, size_t rank)
     struct task task = {.scope = SCOPE_STEP, .part = part_of(launch)};
 
     for (size_t i = 0; i < scenario->card_count; i++)
-        task.closed[i] = scenario->node.cards[i].denied;
+        task.denied[i] = scenario->node.cards[i].denied;
     binding_share(&launch->binding, task.part, launch->shares[rank], &task.share);
     if (environment_build(&environment, &launch->binding, &task, &launch->error) < 0)
         return false;

@@ -9,10 +9,10 @@ struct launch {
     const struct scenario *scenario;
     struct sycldev_inventory *inventory;
     struct sycldev_request *request;
-    struct offer offer;
+    struct gres_devices gres_devices;
     struct step step;
     struct binding binding;
-    struct silicon part;
+    struct tile_set part;
     struct share shares[SCENARIO_TASKS_MAX];
     sycldev_error error;
 };

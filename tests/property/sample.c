@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * property-sample simulator|intel SEED COUNT writes tasks that keep the promise in the model, for a
- * real runtime to replay. Each leaves three files in the current folder: SEED.node, its node;
+ * real runtime to replay. Each leaves three files in the current directory: SEED.node, its node;
  * SEED.env, its variables; and SEED.want, the GPUs that DPC++ must show it.
  *
  * For the simulator a wanted line is "BACKEND PCI TILE". Intel's driver without hardware tells

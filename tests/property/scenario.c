@@ -195,7 +195,7 @@ static size_t draw_units(const struct scenario *scenario, const struct tiles *fr
     return count;
 }
 
-static void draw_grant(struct scenario *scenario)
+static void draw_allocation(struct scenario *scenario)
 {
     struct tiles offered = {{0}};
     size_t count = 0;
@@ -205,7 +205,7 @@ static void draw_grant(struct scenario *scenario)
             offered.of[i] = all_tiles(&scenario->node.cards[i]);
     }
     if (!one_in(20))
-        count = draw_units(scenario, &offered, &scenario->grant);
+        count = draw_units(scenario, &offered, &scenario->allocation);
     if (count == 0) {
         scenario->wish = &PICK(wishes_without_units);
         return;
@@ -213,7 +213,7 @@ static void draw_grant(struct scenario *scenario)
     scenario->wish = one_in(4) ? &wishes[0] : &PICK(wishes);
     scenario->least_units = one_in(2) ? 1 : 1 + below(count);
     if (one_in(6))
-        scenario->has_part = draw_units(scenario, &scenario->grant, &scenario->part) > 0;
+        scenario->has_part = draw_units(scenario, &scenario->allocation, &scenario->part) > 0;
 }
 
 static void draw_tasks(struct scenario *scenario)
@@ -223,8 +223,8 @@ static void draw_tasks(struct scenario *scenario)
     size_t cards = 0;
 
     for (size_t i = 0; i < scenario->card_count; i++) {
-        tiles += tile_count(scenario->grant.of[i]);
-        cards += scenario->grant.of[i] != 0;
+        tiles += tile_count(scenario->allocation.of[i]);
+        cards += scenario->allocation.of[i] != 0;
     }
     scenario->bind.grain = (enum bind_grain)below(3);
     scenario->bind.mask = one_in(4);
@@ -269,7 +269,7 @@ static void draw_stale_variables(struct scenario *scenario)
 /* A cgroup closes each card that Slurm hands out and that the task holds no part of. */
 static void confine(struct scenario *scenario)
 {
-    const struct tiles *held = scenario->has_part ? &scenario->part : &scenario->grant;
+    const struct tiles *held = scenario->has_part ? &scenario->part : &scenario->allocation;
 
     for (size_t i = 0; i < scenario->card_count; i++)
         scenario->node.cards[i].denied = !held->of[i] && !scenario->excluded[i];
@@ -284,7 +284,7 @@ void scenario_draw(struct scenario *scenario, uint64_t seed, bool one_model)
     scenario->unit_is_tile = one_in(4);
     scenario->site_hierarchy = (enum hierarchy)below(3);
     scenario->confined = one_in(2);
-    draw_grant(scenario);
+    draw_allocation(scenario);
     draw_tasks(scenario);
     draw_stale_variables(scenario);
     if (scenario->confined)
@@ -309,7 +309,7 @@ static void print_card(const struct scenario *scenario, size_t index, FILE *stre
             card->model->word, card->pci.domain, card->pci.bus, card->numa,
             card->driver[SIM_LEVEL_ZERO], card->driver[SIM_OPENCL],
             card->shown_by[SIM_LEVEL_ZERO] ? "" : " backends=opencl", card->denied ? " denied" : "",
-            scenario->grant.of[index]);
+            scenario->allocation.of[index]);
     if (scenario->has_part)
         fprintf(stream, ", left to these tasks %#x", scenario->part.of[index]);
     fprintf(stream, "%s%s\n", scenario->excluded[index] ? ", excluded" : "",

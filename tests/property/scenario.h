@@ -72,7 +72,7 @@ struct scenario {
     bool confined;
 
     const struct wish *wish;
-    struct tiles grant;
+    struct tiles allocation;
     size_t least_units;
     bool has_part; /* whether Slurm's own binding leaves these tasks only part of the grant */
     struct tiles part;

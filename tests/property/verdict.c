@@ -69,7 +69,7 @@ static void work_out(struct due *due, const struct scenario *scenario)
         if (meets(wish, card, due->by_tile ? 1 : card->model->tiles))
             due->backends[i] = scenario_backends(card) & (wish->backends ? wish->backends : ~0U);
 
-        unsigned usable = due->backends[i] ? scenario->grant.of[i] : 0;
+        unsigned usable = due->backends[i] ? scenario->allocation.of[i] : 0;
         unsigned divided = scenario->has_part ? usable & scenario->part.of[i] : usable;
 
         due->usable.of[i] = usable;
@@ -125,7 +125,7 @@ static const char *judge_device(const struct due *due, const struct sight *sight
 {
     const struct sim_card *card = card_at(due, sight->card);
 
-    if (sight->tiles & ~due->scenario->grant.of[sight->card])
+    if (sight->tiles & ~due->scenario->allocation.of[sight->card])
         return "it sees a device that was not granted";
     if (!meets(due->scenario->wish, card, tile_count(sight->tiles)))
         return "it sees a device that does not meet the request";
@@ -183,7 +183,7 @@ static bool peers_can_be_reached(const struct due *due, const struct sights *see
             return false;
     }
     for (size_t i = 0; i < due->scenario->card_count; i++) {
-        if (!due->scenario->grant.of[i] || !is_intel(card_at(due, i)))
+        if (!due->scenario->allocation.of[i] || !is_intel(card_at(due, i)))
             continue;
         if (first && first->model->family != card_at(due, i)->model->family)
             return false;
@@ -222,7 +222,7 @@ static const char *judge_below(const struct due *due, const struct sights *below
             reached.of[sight->card] |= sight->tiles;
     }
     for (size_t i = 0; i < scenario->card_count; i++) {
-        if (reached.of[i] & ~scenario->grant.of[i])
+        if (reached.of[i] & ~scenario->allocation.of[i])
             return "a program without a selector reaches a device that was not granted";
         if (scenario->bind.mask && reached.of[i] != share->of[i])
             return "the mask is not the task's share";

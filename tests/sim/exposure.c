@@ -32,16 +32,16 @@ struct opened_list {
 static bool node_has_device_files(void)
 {
     static const unsigned drm_major = 226;
-    DIR *folder = access("/dev/dri/by-path", F_OK) == 0 ? opendir("/dev/dri") : NULL;
+    DIR *directory = access("/dev/dri/by-path", F_OK) == 0 ? opendir("/dev/dri") : NULL;
     bool is_real = false;
     struct stat status;
 
-    if (!folder)
+    if (!directory)
         return false;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        is_real |= fstatat(dirfd(folder), entry->d_name, &status, 0) == 0 &&
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        is_real |= fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
                    S_ISCHR(status.st_mode) && major(status.st_rdev) == drm_major;
-    closedir(folder);
+    closedir(directory);
     return !is_real;
 }
 

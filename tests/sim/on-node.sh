@@ -65,7 +65,7 @@ use_intel_driver() {
         CreateMultipleRootDevices=$cards CreateMultipleSubDevices=$tiles
 }
 
-# Loaders get these paths in processes that may have changed folder.
+# Loaders get these paths in processes that may have changed directory.
 [[ $here == /* ]] || exec "$PWD/${BASH_SOURCE[0]}" "$@"
 
 node='' intel='' vendors=simulated

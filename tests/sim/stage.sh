@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: BSD-3-Clause
-# Puts on-node, the stock nodes and the OpenCL vendor folders beside the built drivers.
+# Puts on-node, the stock nodes and the OpenCL vendor directories beside the built drivers.
 set -eu
 shopt -s nullglob
 
@@ -11,8 +11,8 @@ install -C -m 755 "$source/on-node.sh" "$target/on-node"
 install -C -m 644 "$source"/nodes/*.node "$target/stock"
 
 rm -f "$target"/vendors/*/*.icd
-for folder in simulated with-real; do
-    echo "$target/.libs/opencl.so" >"$target/vendors/$folder/simulated.icd"
+for directory in simulated with-real; do
+    echo "$target/.libs/opencl.so" >"$target/vendors/$directory/simulated.icd"
 done
 for icd in /etc/OpenCL/vendors/*.icd ${DPCPP_PREFIX:+"$DPCPP_PREFIX"/etc/OpenCL/vendors/*.icd}; do
     install -m 644 "$icd" "$target/vendors/real"

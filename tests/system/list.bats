@@ -153,11 +153,11 @@ UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NA
 
 # pci_device ADDRESS VENDOR CLASS: adds it to a tree that hwloc reads as Linux's own /sys.
 pci_device() {
-    local folder=$HWLOC_FSROOT/sys/devices/pci0000:00/$1
-    mkdir -p "$folder"
-    echo "$2" >"$folder/vendor"
-    echo "$3" >"$folder/class"
-    echo 0x1234 >"$folder/device"
+    local directory=$HWLOC_FSROOT/sys/devices/pci0000:00/$1
+    mkdir -p "$directory"
+    echo "$2" >"$directory/vendor"
+    echo "$3" >"$directory/class"
+    echo 0x1234 >"$directory/device"
     ln -s "../../../devices/pci0000:00/$1" "$HWLOC_FSROOT/sys/bus/pci/devices/"
 }
 

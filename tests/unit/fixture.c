@@ -68,7 +68,7 @@ static size_t platform_index(struct sycldev_inventory *inventory, enum platform 
     struct sycldev_platform platform = {.backend = platforms[which].backend, .version = "1.0"};
 
     for (size_t i = 0; i < inventory->platform_count; i++)
-        if (span_is(span_of(platforms[which].name), inventory->platforms[i].name))
+        if (span_equals_nocase(span_of(platforms[which].name), inventory->platforms[i].name))
             return i;
     TEXT_COPY(platform.name, platforms[which].name);
     ck_assert_int_ge(inventory_add_platform(inventory, &platform, NULL), 0);
@@ -111,7 +111,7 @@ static void add_card(struct sycldev_inventory *inventory, const struct model *mo
         .device_id = model->device_id,
         .tiles = model->tiles,
         .numa_node = -1,
-        .integrated = span_is(span_of("uhd770"), model->word),
+        .integrated = span_equals_nocase(span_of("uhd770"), model->word),
         .emulator = model->platform == EMULATOR,
     };
 
@@ -138,7 +138,7 @@ struct sycldev_inventory *fixture_draft(const char *models)
         size_t i = 0;
         if (!word.length)
             continue;
-        while (i < COUNT_OF(models_known) && !span_is(word, models_known[i].word))
+        while (i < COUNT_OF(models_known) && !span_equals_nocase(word, models_known[i].word))
             i++;
         ck_assert_msg(i < COUNT_OF(models_known), "no model %.*s", SPAN_ARG(word));
         add_card(inventory, &models_known[i]);
@@ -159,12 +159,12 @@ void fixture_node(struct fixture_node *node, const char *models)
 {
     static struct settings settings;
     struct sycldev_inventory *inventory = fixture_inventory(models);
-    struct offer offer;
+    struct gres_devices gres_devices;
 
     settings_init(&settings);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, NULL), 0);
-    char *features = features_encode(inventory, &offer, NULL, NULL);
-    char *gres = gres_encode(inventory, &offer, NULL);
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, NULL), 0);
+    char *features = features_encode(inventory, &gres_devices, NULL, NULL);
+    char *gres = gres_encode(inventory, &gres_devices, NULL);
 
     ck_assert(features && gres && TEXT_COPY(node->features, features) &&
               TEXT_COPY(node->gres, gres));

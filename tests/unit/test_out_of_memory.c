@@ -72,57 +72,59 @@ static char *select_devices(void)
 static char *merge_answers(void)
 {
     static const struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_OPENCL};
-    static const struct sighting sighting = {
+    static const struct probed_device probed = {
         .type = SYCLDEV_TYPE_GPU, .vendor_id = VENDOR_INTEL, .pci = "0000:03:00.0", .name = "A"};
     static const struct card slot = {.vendor_id = VENDOR_INTEL, .pci = "0000:04:00.0"};
-    struct answer_writer writer;
-    struct answer answer, empty = {0};
+    struct probe_writer writer;
+    struct probe_output answer, empty = {0};
 
-    answer_open(&writer);
-    answer_put_platform(&writer, &platform);
-    answer_put_sighting(&writer, &sighting);
-    answer_put_slot(&writer, &slot);
-    char *text = needed(answer_close(&writer));
-    const bool parsed = text && answer_parse(&answer, text, &error) == 0;
+    probe_writer_init(&writer);
+    probe_writer_add_platform(&writer, &platform);
+    probe_writer_add_probed_device(&writer, &probed);
+    probe_writer_add_slot(&writer, &slot);
+    char *text = needed(probe_writer_to_text(&writer));
+    const bool parsed = text && probe_output_parse(&answer, text, &error) == 0;
 
     free(text);
     if (!parsed)
         return NULL;
-    const struct survey survey = {.level_zero = &empty, .opencl = &answer, .topology = &answer};
+    const struct probe_results survey = {
+        .level_zero = &empty, .opencl = &answer, .topology = &answer};
     struct sycldev_inventory *inventory = inventory_new(&error);
 
-    if (inventory && survey_merge(inventory, &survey, &error) < 0) {
+    if (inventory && probe_results_merge(inventory, &survey, &error) < 0) {
         sycldev_inventory_free(inventory);
         inventory = NULL;
     }
-    answer_clear(&answer);
+    probe_output_fini(&answer);
     return json_of(inventory);
 }
 
 /* Exclusions are requests, and one that is lost would offer a card that the site took out. */
-static int offer_most(struct offer *offer)
+static int offer_most(struct gres_devices *gres_devices)
 {
     static struct settings settings;
 
     settings_init(&settings);
     return settings_apply(&settings, "exclude=n[1-2]@name=UHD", &error) < 0
                ? -1
-               : offer_build(offer, node, &settings, &error);
+               : gres_devices_build(gres_devices, node, &settings, &error);
 }
 
 static char *describe_node(void)
 {
-    struct offer offer;
-    struct shape shape;
-    char *features = offer_most(&offer) == 0 ? features_encode(node, &offer, NULL, &error) : NULL;
+    struct gres_devices gres_devices;
+    struct configured_devices configured;
+    char *features =
+        offer_most(&gres_devices) == 0 ? features_encode(node, &gres_devices, NULL, &error) : NULL;
 
-    if (!features || shape_decode(&shape, features, &error) < 0) {
+    if (!features || configured_devices_decode(&configured, features, &error) < 0) {
         free(features);
         return NULL;
     }
-    const bool holds = shape_verify(&shape, node, &offer, &error) == 0;
+    const bool holds = configured_devices_verify(&configured, node, &gres_devices, &error) == 0;
 
-    shape_clear(&shape);
+    configured_devices_fini(&configured);
     if (holds)
         return features;
     free(features);
@@ -131,9 +133,9 @@ static char *describe_node(void)
 
 static char *count_units(void)
 {
-    struct offer offer;
+    struct gres_devices gres_devices;
 
-    return offer_most(&offer) == 0 ? gres_encode(node, &offer, &error) : NULL;
+    return offer_most(&gres_devices) == 0 ? gres_encode(node, &gres_devices, &error) : NULL;
 }
 
 static char *read_settings(void)
@@ -156,12 +158,12 @@ static char *fold_hosts(void)
 
 static int set_node(struct node_table *table, size_t index, struct sycldev_inventory *devices)
 {
-    struct offer offer;
+    struct gres_devices gres_devices;
 
-    if (offer_build(&offer, devices, table->settings, &error) < 0)
+    if (gres_devices_build(&gres_devices, devices, table->settings, &error) < 0)
         return -1;
-    char *features = features_encode(devices, &offer, NULL, &error);
-    char *gres = features ? gres_encode(devices, &offer, &error) : NULL;
+    char *features = features_encode(devices, &gres_devices, NULL, &error);
+    char *gres = features ? gres_encode(devices, &gres_devices, &error) : NULL;
     const int result = gres ? node_table_set(table, index, features, gres, &error) : -1;
 
     free(features);
@@ -191,8 +193,8 @@ static char *count_matching_units(void)
     for (size_t i = 0; whole && i < list.count; i++)
         text_append(text, sizeof(text), "%s:%zu ", list.totals[i].class.type,
                     list.totals[i].serves ? list.totals[i].units : 0);
-    class_totals_clear(&list);
-    node_table_clear(&table);
+    class_totals_fini(&list);
+    node_table_fini(&table);
     sycldev_request_free(request);
     return whole ? needed(strdup(text)) : NULL;
 }

@@ -59,18 +59,19 @@ START_TEST(tokens_of_1_0_still_describe_their_node)
 {
     struct sycldev_inventory *inventory = stored_inventory();
     char *features = read_stored(STORED "features.txt");
-    static struct offer offer;
-    struct shape shape;
+    static struct gres_devices gres_devices;
+    struct configured_devices configured;
 
-    ck_assert_msg(shape_decode(&shape, features, &error) == 0, "%s", error.text);
-    assert_counts(shape.inventory, "5 2 4 4 2 4 4 6 3 0 1 ");
+    ck_assert_msg(configured_devices_decode(&configured, features, &error) == 0, "%s", error.text);
+    assert_counts(configured.inventory, "5 2 4 4 2 4 4 6 3 0 1 ");
 
     /* This release must also give the node's cards the names that its record has. */
     for (size_t i = 0; i < inventory->card_count; i++)
         inventory->cards[i].model[0] = '\0';
     ck_assert_int_eq(inventory_finish(inventory, &error), 0);
-    ck_assert_msg(shape_verify(&shape, inventory, &offer, &error) == 0, "%s", error.text);
-    shape_clear(&shape);
+    ck_assert_msg(configured_devices_verify(&configured, inventory, &gres_devices, &error) == 0,
+                  "%s", error.text);
+    configured_devices_fini(&configured);
     free(features);
     sycldev_inventory_free(inventory);
 }

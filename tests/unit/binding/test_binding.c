@@ -6,14 +6,14 @@
 
 /* Hardware is written as one hexadecimal set of tiles for each card, and cards as 0 or 1. */
 static const struct example {
-    const char *node, *grant, *expected;
-    const char *request, *bind, *setting, *hierarchy, *selector, *closed, *unmanaged;
+    const char *node, *allocation, *expected;
+    const char *request, *bind, *setting, *hierarchy, *selector, *denied, *unmanaged;
     size_t least, rank, tasks;
 } examples[] = {
     /* The selector counts inside the mask, and the mask inside the cgroup. */
     {"max1550 max1550", "33", .expected = "level_zero:gpu FLAT -"},
     {"max1550 max1550", "03", .expected = "level_zero:0,1 FLAT 2,3"},
-    {"max1550 max1550", "03", "level_zero:gpu FLAT -", .closed = "10"},
+    {"max1550 max1550", "03", "level_zero:gpu FLAT -", .denied = "10"},
     {"max1550 max1550", "03", "level_zero:0 COMPOSITE 1", .hierarchy = "composite"},
     {"max1550 max1550", "03", "level_zero:0,1 COMBINED 2,3", .setting = "hierarchy=combined"},
     {"max1550 max1550", "03", "level_zero:0,1 FLAT 2,3", .hierarchy = "banana"},
@@ -73,11 +73,11 @@ static const struct example {
     {"a770 cpu", "10", "opencl:cpu FLAT 9999", "type=cpu", .least = 1},
     {"a770 cpu", "10", "level_zero:gpu FLAT -", "type=gpu,cpu", .least = 1},
     {"cpu fpga", "00", "opencl:fpga", .request = "platform=Emulation"},
-    {"a770", "1", "cannot open /dev/dri/renderD128", .closed = "1"},
+    {"a770", "1", "cannot open /dev/dri/renderD128", .denied = "1"},
 
     /* No units. */
     {"a770 cpu", "00", .expected = "opencl:cpu FLAT 9999"},
-    {"a770 cpu", "00", "opencl:cpu FLAT 9999", .closed = "10"},
+    {"a770 cpu", "00", "opencl:cpu FLAT 9999", .denied = "10"},
     {"a770 cpu", "00", "!*:* FLAT 9999", .setting = "exclude=type=cpu"},
     {"cpu", "0", .expected = ""},
 
@@ -86,7 +86,7 @@ static const struct example {
     {"h200", "0", .expected = "opencl:cpu CUDA="},
     {"h200", "1", "", .unmanaged = "1"},
     {"h200 a770", "10", "FLAT 9999", .unmanaged = "10"},
-    {"mi250x mi250x mi250x", "011", "hip:0 ROCR=1 GPU_- HIP_- CUDA-", NULL, "card", .closed = "100",
+    {"mi250x mi250x mi250x", "011", "hip:0 ROCR=1 GPU_- HIP_- CUDA-", NULL, "card", .denied = "100",
      .rank = 1, .tasks = 2},
     {"h200 mi250x", "01", .expected = "hip:0 CUDA= ROCR=0 GPU_- HIP_=0"},
 };
@@ -94,7 +94,7 @@ static const struct example {
 static struct {
     struct sycldev_inventory *inventory;
     struct sycldev_request *request;
-    struct offer offer;
+    struct gres_devices gres_devices;
     struct step step;
     struct binding binding;
     struct task task;
@@ -120,10 +120,10 @@ static int build(const struct example *example)
     if (run.inventory == NULL)
         run.inventory = fixture_inventory(example->node);
     run.request = fixture_request(example->request);
-    ck_assert_int_eq(offer_build(&run.offer, run.inventory, &settings, NULL), 0);
+    ck_assert_int_eq(gres_devices_build(&run.gres_devices, run.inventory, &settings, NULL), 0);
     run.step = (struct step){
         .inventory = run.inventory,
-        .offer = &run.offer,
+        .gres_devices = &run.gres_devices,
         .request = run.request,
         .least_units = example->least,
         .unit_is_tile = settings.unit_is_tile,
@@ -134,9 +134,9 @@ static int build(const struct example *example)
     if (example->bind != NULL)
         ck_assert_int_eq(bind_option_parse(example->bind, &run.step.bind, NULL), 0);
     for (size_t card = 0; card < run.inventory->card_count; card++) {
-        run.step.grant.tiles[card] = (uint16_t)(example->grant[card] - '0');
+        run.step.allocation.tiles[card] = (uint16_t)(example->allocation[card] - '0');
         run.step.unmanaged[card] = example->unmanaged != NULL && example->unmanaged[card] == '1';
-        run.task.closed[card] = example->closed != NULL && example->closed[card] == '1';
+        run.task.denied[card] = example->denied != NULL && example->denied[card] == '1';
     }
     if (binding_prepare(&run.binding, &run.step, &run.error) < 0)
         return -1;
@@ -203,7 +203,8 @@ START_TEST(accelerators_can_be_parted_only_by_a_cgroup)
     for (size_t card = 0; card < 2; card++)
         run.inventory->cards[card].emulator = false;
 
-    ck_assert_int_eq(build(&(struct example){.grant = "01", .closed = _i ? "10" : "00"}), _i - 1);
+    ck_assert_int_eq(build(&(struct example){.allocation = "01", .denied = _i ? "10" : "00"}),
+                     _i - 1);
     if (_i)
         ck_assert_str_eq(summary(), "opencl:fpga");
     else
@@ -217,7 +218,7 @@ START_TEST(a_card_without_level_zero_takes_its_share_to_opencl)
     run.inventory->devices[2] = run.inventory->devices[3];
     run.inventory->device_count = 3;
 
-    ck_assert_int_eq(build(&(struct example){.grant = "11"}), 0);
+    ck_assert_int_eq(build(&(struct example){.allocation = "11"}), 0);
     ck_assert_str_eq(summary(), "opencl:gpu FLAT -");
 }
 END_TEST
@@ -225,10 +226,10 @@ END_TEST
 START_TEST(cards_of_different_drivers_are_masked_all_or_not_at_all)
 {
     static const struct example cases[] = {
-        {.grant = "01", .expected = "different drivers show the uhd770 at 0000:10:00.0"},
-        {.grant = "10", .expected = "different drivers"},
-        {.grant = "00", .expected = "opencl:cpu FLAT 9999"},
-        {.grant = "01", .expected = "level_zero:gpu FLAT -", .closed = "10"},
+        {.allocation = "01", .expected = "different drivers show the uhd770 at 0000:10:00.0"},
+        {.allocation = "10", .expected = "different drivers"},
+        {.allocation = "00", .expected = "opencl:cpu FLAT 9999"},
+        {.allocation = "01", .expected = "level_zero:gpu FLAT -", .denied = "10"},
     };
     const struct example *example = &cases[_i / 2];
 
@@ -251,7 +252,8 @@ START_TEST(a_driver_without_hierarchies_shows_tiles_as_sub_devices)
     for (size_t device = 0; device < run.inventory->device_count; device++)
         TEXT_COPY(run.inventory->devices[device].driver_version, "1.3.24595");
 
-    ck_assert_int_eq(build(&(struct example){.grant = "03", .request = _i ? "opencl" : ""}), -_i);
+    ck_assert_int_eq(build(&(struct example){.allocation = "03", .request = _i ? "opencl" : ""}),
+                     -_i);
     if (_i) {
         ck_assert_contains(run.error.text, "too old to show a card's tiles on OpenCL");
         return;
@@ -275,7 +277,7 @@ START_TEST(unit_numbers_list_the_grant_and_not_the_share)
 }
 END_TEST
 
-static const char *issue_receipt(void)
+static const char *issue_task_allocation(void)
 {
     static const struct origin origin = {1, 2, 3, 4, 5};
 
@@ -287,35 +289,35 @@ static const char *issue_receipt(void)
     return value_of(STEP_RECEIPT_VARIABLE);
 }
 
-static int read_receipt(const char *text, struct step *step, struct silicon *share)
+static int read_task_allocation(const char *text, struct step *step, struct tile_set *share)
 {
-    struct receipt receipt;
+    struct task_allocation task_allocation;
 
-    return receipt_parse(&receipt, text, &run.error) < 0
+    return task_allocation_parse(&task_allocation, text, &run.error) < 0
                ? -1
-               : receipt_read(&receipt, step, share, &run.error);
+               : task_allocation_read(&task_allocation, step, share, &run.error);
 }
 
 START_TEST(a_receipt_names_the_share_where_a_cgroup_hides_other_cards)
 {
-    const char *receipt = issue_receipt();
+    const char *task_allocation = issue_task_allocation();
     struct sycldev_inventory confined = *run.inventory;
     struct step step = {.inventory = &confined, .user_hierarchy = "FLAT"};
-    struct silicon share;
+    struct tile_set share;
 
     confined.cards += 2;
     confined.card_count = 1;
-    ck_assert_int_eq(read_receipt(receipt, &step, &share), 0);
-    ck_assert_int_eq(step.grant.tiles[0], 3);
+    ck_assert_int_eq(read_task_allocation(task_allocation, &step, &share), 0);
+    ck_assert_int_eq(step.allocation.tiles[0], 3);
     ck_assert_int_eq(share.tiles[0], 2);
-    ck_assert_int_eq((uint8_t)~step.barred[0], BIT(SYCLDEV_BACKEND_OPENCL));
+    ck_assert_int_eq((uint8_t)~step.denied_backends[0], BIT(SYCLDEV_BACKEND_OPENCL));
     ck_assert(step.bind.grain == BIND_TILE && step.bind.mask);
     ck_assert(step.site_hierarchy == HIERARCHY_COMPOSITE && step.user_hierarchy == NULL);
-    ck_assert(receipt_gave_selector(receipt, "opencl:gpu"));
-    ck_assert(!receipt_gave_selector(receipt, "opencl:cpu"));
+    ck_assert(task_allocation_gave_selector(task_allocation, "opencl:gpu"));
+    ck_assert(!task_allocation_gave_selector(task_allocation, "opencl:cpu"));
 
     confined.cards--;
-    ck_assert_int_eq(read_receipt(receipt, &step, &share), -1);
+    ck_assert_int_eq(read_task_allocation(task_allocation, &step, &share), -1);
     ck_assert_contains(run.error.text, "no driver here shows");
 }
 END_TEST
@@ -332,29 +334,30 @@ START_TEST(a_running_job_keeps_its_receipt_across_an_upgrade)
     char *const environment[] = {
         (char[]){SELECTOR_VARIABLE "=opencl:gpu"},
         (char[]){JOB_RECEIPT_VARIABLE "=1/1/e2dafafa/tile/flat/1a8fb974.3.2.4"}, NULL};
-    struct silicon share = {0};
+    struct tile_set share = {0};
     char buffer[TEXT_MAX];
 
-    ck_assert_int_eq(read_receipt(strchr(environment[1], '=') + 1, &step, &share), 0);
+    ck_assert_int_eq(read_task_allocation(strchr(environment[1], '=') + 1, &step, &share), 0);
     ck_assert_int_eq(share.tiles[0], 2);
-    ck_assert(receipt_gave_selector(strchr(environment[1], '=') + 1, "opencl:gpu"));
+    ck_assert(task_allocation_gave_selector(strchr(environment[1], '=') + 1, "opencl:gpu"));
     /* Its steps have no other record of the user's backend. */
-    ck_assert_pstr_eq(receipt_user_value(environment, WRITTEN_SELECTOR, buffer), "opencl:gpu");
+    ck_assert_pstr_eq(task_allocation_user_value(environment, WRITTEN_SELECTOR, buffer),
+                      "opencl:gpu");
 }
 END_TEST
 
 START_TEST(a_receipt_cut_short_grants_no_more)
 {
-    char receipt[256];
+    char task_allocation[256];
 
-    TEXT_COPY(receipt, issue_receipt());
-    for (size_t length = strlen(receipt); length-- > 0;) {
+    TEXT_COPY(task_allocation, issue_task_allocation());
+    for (size_t length = strlen(task_allocation); length-- > 0;) {
         struct step step = {.inventory = run.inventory};
-        struct silicon share;
+        struct tile_set share;
 
-        receipt[length] = '\0';
-        if (read_receipt(receipt, &step, &share) == 0)
-            ck_assert(step.grant.tiles[0] == 0 && share.tiles[1] == 0 && share.tiles[2] == 0);
+        task_allocation[length] = '\0';
+        if (read_task_allocation(task_allocation, &step, &share) == 0)
+            ck_assert(step.allocation.tiles[0] == 0 && share.tiles[1] == 0 && share.tiles[2] == 0);
     }
 }
 END_TEST

@@ -6,7 +6,7 @@
 /* One digit for each card: its granted tiles, or a flag. The last digit of absent is for an Intel
  * GPU that no driver shows. */
 static const struct example {
-    const char *node, *grant, *absent;
+    const char *node, *allocation, *absent;
     const char *request, *setting, *unmanaged;
     bool one_address, no_files;
 } examples[] = {
@@ -27,8 +27,8 @@ START_TEST(only_the_steps_cards_and_unmanaged_ones_stay)
     const struct unclaimed_card unclaimed = {.vendor_id = VENDOR_INTEL};
     struct sycldev_inventory *inventory = fixture_inventory(example->node);
     struct sycldev_request *request = fixture_request(example->request);
-    struct offer offer;
-    struct step step = {.inventory = inventory, .offer = &offer, .request = request};
+    struct gres_devices gres_devices;
+    struct step step = {.inventory = inventory, .gres_devices = &gres_devices, .request = request};
     struct settings settings;
     struct binding binding;
     struct confinement confinement;
@@ -37,9 +37,9 @@ START_TEST(only_the_steps_cards_and_unmanaged_ones_stay)
     settings_init(&settings);
     ck_assert(!example->setting || settings_apply(&settings, example->setting, NULL) == 0);
     ck_assert_int_eq(inventory_add_unclaimed(inventory, &unclaimed, NULL), 0);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, NULL), 0);
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, NULL), 0);
     for (size_t card = 0; card < inventory->card_count; card++) {
-        step.grant.tiles[card] = (uint16_t)(example->grant[card] - '0');
+        step.allocation.tiles[card] = (uint16_t)(example->allocation[card] - '0');
         step.unmanaged[card] = example->unmanaged && example->unmanaged[card] == '1';
         if (example->one_address)
             TEXT_COPY(inventory->cards[card].pci, "0000:02:00.0");

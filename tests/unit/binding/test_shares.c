@@ -32,7 +32,7 @@ static const struct division {
 
 static struct sycldev_inventory *inventory;
 static struct sycldev_request *everything;
-static struct offer offer;
+static struct gres_devices gres_devices;
 static struct step step;
 static struct binding binding;
 
@@ -43,7 +43,7 @@ static void prepare(enum bind_grain grain, const char *cards)
 
     inventory = fixture_inventory("max1550 max1550");
     everything = fixture_request("");
-    step = (struct step){inventory, &offer, {{3, 3}}, everything, .bind.grain = grain};
+    step = (struct step){inventory, &gres_devices, {{3, 3}}, everything, .bind.grain = grain};
     for (size_t card = 0; span_next(&rest, ' ', &list); card++)
         span_copy(inventory->cards[card].cpus, CPUS_TEXT_MAX, list);
     ck_assert_int_eq(binding_prepare(&binding, &step, NULL), 0);
@@ -80,9 +80,9 @@ END_TEST
 
 START_TEST(a_part_is_divided_by_itself)
 {
-    const struct silicon part = {{0, 3}};
+    const struct tile_set part = {{0, 3}};
     struct share shares[2];
-    struct silicon share;
+    struct tile_set share;
 
     prepare(BIND_TILE, "0 1");
     binding_divide(&binding, &part, NULL, 2, shares);
@@ -98,7 +98,7 @@ START_TEST(a_description_names_a_mismatch)
 
     prepare(BIND_TILE, "0-3 4-7");
     cpus_parse("0-2,9", &cpus);
-    binding_describe(&binding, &(struct silicon){{3, 2}}, 5, &cpus, text, sizeof(text));
+    binding_describe(&binding, &(struct tile_set){{3, 2}}, 5, &cpus, text, sizeof(text));
     ck_assert_str_eq(text, "rank 5: cores 0-2,9: max1550 0000:10:00.0 tiles 0+1, max1550 "
                            "0000:11:00.0 tile 1 (NUMA mismatch: it is beside cores 4-7)");
 }

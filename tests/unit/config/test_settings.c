@@ -9,22 +9,22 @@
 
 static struct settings settings;
 static sycldev_error error;
-static char folder[] = "/tmp/sycl-settings-XXXXXX";
+static char directory[] = "/tmp/sycl-settings-XXXXXX";
 static const char *const file_names[] = {"plugstack.conf", "slurm.conf", "more.conf"};
 
-static void enter_folder(void)
+static void enter_directory(void)
 {
-    TEXT_COPY(folder, "/tmp/sycl-settings-XXXXXX");
-    ck_assert_ptr_nonnull(mkdtemp(folder));
-    ck_assert_int_eq(chdir(folder), 0);
+    TEXT_COPY(directory, "/tmp/sycl-settings-XXXXXX");
+    ck_assert_ptr_nonnull(mkdtemp(directory));
+    ck_assert_int_eq(chdir(directory), 0);
     settings_init(&settings);
 }
 
-static void leave_folder(void)
+static void leave_directory(void)
 {
     for (size_t i = 0; i < COUNT_OF(file_names); i++)
         (void)unlink(file_names[i]);
-    ck_assert_int_eq(rmdir(folder), 0);
+    ck_assert_int_eq(rmdir(directory), 0);
 }
 
 static void write_file(const char *name, const char *text)
@@ -147,14 +147,14 @@ static const struct {
 START_TEST(settings_decide_the_units)
 {
     struct sycldev_inventory *inventory = fixture_inventory("uhd770 max1550 a770 cpu fpga");
-    struct offer offer;
+    struct gres_devices gres_devices;
     char units[64] = "";
 
     ck_assert_int_eq(settings_apply(&settings, offers[_i].word, &error), 0);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, &error), 0);
-    for (size_t i = 0; i < offer.unit_count; i++)
-        text_append(units, sizeof(units), offer.units[i].tile < 0 ? "%zu " : "%zu.%d ",
-                    offer.units[i].card, offer.units[i].tile);
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, &error), 0);
+    for (size_t i = 0; i < gres_devices.unit_count; i++)
+        text_append(units, sizeof(units), gres_devices.units[i].tile < 0 ? "%zu " : "%zu.%d ",
+                    gres_devices.units[i].card, gres_devices.units[i].tile);
     ck_assert_str_eq(units, offers[_i].units);
     sycldev_inventory_free(inventory);
 }
@@ -170,7 +170,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_checked_fixture(tests, enter_folder, leave_folder);
+    tcase_add_checked_fixture(tests, enter_directory, leave_directory);
     tcase_add_test(tests, no_file_gives_the_defaults);
     ADD_TABLE_TEST(tests, files_read_alike_however_they_are_typed, spellings);
     ADD_TABLE_TEST(tests, mistakes_are_named_with_their_line, mistakes);

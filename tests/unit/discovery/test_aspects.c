@@ -14,7 +14,7 @@
 
 static const struct {
     sycldev_backend backend;
-    struct sighting sighting;
+    struct probed_device probed;
     const char *architecture;
     uint64_t present, absent;
 } cases[] = {
@@ -47,10 +47,10 @@ static const struct {
 
 START_TEST(each_backend_has_its_own_rules)
 {
-    const uint64_t aspects = sighting_aspects(&cases[_i].sighting, cases[_i].backend);
+    const uint64_t aspects = probed_device_aspects(&cases[_i].probed, cases[_i].backend);
     char architecture[WORD_MAX];
 
-    sighting_architecture(&cases[_i].sighting, cases[_i].backend, architecture);
+    probed_device_architecture(&cases[_i].probed, cases[_i].backend, architecture);
     ck_assert_str_eq(architecture, cases[_i].architecture);
     ck_assert_uint_eq(aspects & cases[_i].present, cases[_i].present);
     ck_assert_uint_eq(aspects & cases[_i].absent, 0);
@@ -59,11 +59,11 @@ END_TEST
 
 START_TEST(a_processor_names_its_own_vendor)
 {
-    const struct sighting amd = CPU(.vendor_id = VENDOR_INTEL, .vendor = "AuthenticAMD");
-    const struct sighting intel = CPU(.vendor_id = VENDOR_INTEL, .vendor = "GenuineIntel");
+    const struct probed_device amd = CPU(.vendor_id = VENDOR_INTEL, .vendor = "AuthenticAMD");
+    const struct probed_device intel = CPU(.vendor_id = VENDOR_INTEL, .vendor = "GenuineIntel");
 
-    ck_assert_uint_eq(sighting_vendor(&amd), VENDOR_AMD);
-    ck_assert_uint_eq(sighting_vendor(&intel), VENDOR_INTEL);
+    ck_assert_uint_eq(probed_device_vendor(&amd), VENDOR_AMD);
+    ck_assert_uint_eq(probed_device_vendor(&intel), VENDOR_INTEL);
 }
 END_TEST
 

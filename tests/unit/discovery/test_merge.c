@@ -26,21 +26,22 @@ static struct sycldev_platform cl_platforms[] = {
     [EMULATOR] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Intel(R) FPGA Emulation Platform"},
     [CLOVER] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Clover"},
 };
-static struct sighting ze_sightings[ROOM], cl_sightings[ROOM];
+static struct probed_device ze_probed_devices[ROOM], cl_probed_devices[ROOM];
 static struct card slots[ROOM];
-static struct answer level_zero = {1, 0, 0, ze_platforms, ze_sightings, NULL};
-static struct answer opencl = {COUNT_OF(cl_platforms), 0, 0, cl_platforms, cl_sightings, NULL};
-static struct answer topology = {.slots = slots};
+static struct probe_output level_zero = {1, 0, 0, ze_platforms, ze_probed_devices, NULL};
+static struct probe_output opencl = {COUNT_OF(cl_platforms), 0,   0, cl_platforms,
+                                     cl_probed_devices,      NULL};
+static struct probe_output topology = {.slots = slots};
 static struct sycldev_inventory *inventory;
 
 /* The UUID is made of a board's number, 0 for no UUID, and a last byte. */
-static struct sighting *see(enum driver driver, enum sighting_role role, const char *pci,
-                            unsigned board, unsigned last_byte)
+static struct probed_device *see(enum driver driver, enum probed_device_role role, const char *pci,
+                                 unsigned board, unsigned last_byte)
 {
-    struct answer *answer = driver == ZE ? &level_zero : &opencl;
-    struct sighting *sighting = &answer->sightings[answer->sighting_count++];
+    struct probe_output *answer = driver == ZE ? &level_zero : &opencl;
+    struct probed_device *probed = &answer->devices[answer->device_count++];
 
-    *sighting = (struct sighting){
+    *probed = (struct probed_device){
         .role = role,
         .platform = driver,
         .type = driver == POCL       ? SYCLDEV_TYPE_CPU
@@ -49,18 +50,18 @@ static struct sighting *see(enum driver driver, enum sighting_role role, const c
         .vendor_id = driver == AMD ? VENDOR_AMD : VENDOR_INTEL,
         .ip_version = driver == ZE || driver == NEO ? PVC : 0,
     };
-    TEXT_COPY(sighting->pci, pci);
+    TEXT_COPY(probed->pci, pci);
     if (board)
-        text_append(sighting->uuid, sizeof(sighting->uuid), "%08x-0000-0000-0000-0000000000%02x",
-                    board, last_byte);
-    return sighting;
+        text_append(probed->uuid, sizeof(probed->uuid), "%08x-0000-0000-0000-0000000000%02x", board,
+                    last_byte);
+    return probed;
 }
 
 static void see_two_tile_card(enum driver driver, const char *pci, unsigned board)
 {
-    see(driver, SIGHTING_ROOT, pci, board, 0);
-    see(driver, SIGHTING_SUB_DEVICE, pci, board, 1);
-    see(driver, SIGHTING_SUB_DEVICE, pci, board, 2);
+    see(driver, PROBED_ROOT, pci, board, 0);
+    see(driver, PROBED_SUB_DEVICE, pci, board, 1);
+    see(driver, PROBED_SUB_DEVICE, pci, board, 2);
 }
 
 static void put_on_bus(uint32_t vendor_id, const char *pci, int render, int numa_node)
@@ -75,12 +76,12 @@ static void put_on_bus(uint32_t vendor_id, const char *pci, int render, int numa
 
 static int try_merge(bool visible_only, const char *selector, sycldev_error *error)
 {
-    const struct survey survey = {&level_zero, &opencl, &topology, selector};
+    const struct probe_results survey = {&level_zero, &opencl, &topology, selector};
 
     sycldev_inventory_free(inventory);
     inventory = inventory_new(NULL);
     inventory->visible_only = visible_only;
-    return survey_merge(inventory, &survey, error);
+    return probe_results_merge(inventory, &survey, error);
 }
 
 /* Each card as "PCI[VIEWS]". A view is a backend's initial, a tile, and a star if it is listed. */
@@ -144,8 +145,8 @@ START_TEST(any_one_fact_pairs_the_backends)
     for (unsigned i = 0; i < 2; i++) {
         const unsigned other = _i == 2 ? i : 1 - i;
 
-        see(ZE, SIGHTING_ROOT, addresses[i], with_uuid * (i + 1), 0)->memory = i;
-        see(NEO, SIGHTING_ROOT, addresses[other], with_uuid * (other + 1), 0)->memory = other;
+        see(ZE, PROBED_ROOT, addresses[i], with_uuid * (i + 1), 0)->memory = i;
+        see(NEO, PROBED_ROOT, addresses[other], with_uuid * (other + 1), 0)->memory = other;
     }
     merged(false, NULL);
     ck_assert_uint_eq(inventory->card_count, 2);
@@ -156,26 +157,26 @@ END_TEST
 
 START_TEST(one_backend_may_supply_the_address)
 {
-    see(ZE, SIGHTING_ROOT, "", 7, 0);
-    see(NEO, SIGHTING_ROOT, "0000:03:00.0", 7, 0);
+    see(ZE, PROBED_ROOT, "", 7, 0);
+    see(NEO, PROBED_ROOT, "0000:03:00.0", 7, 0);
     ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[l* o*]");
 }
 END_TEST
 
 START_TEST(facts_that_differ_keep_cards_apart)
 {
-    see(ZE, SIGHTING_ROOT, "0000:03:00.0", 1, 0);
-    see(NEO, SIGHTING_ROOT, "0000:83:00.0", 1, 0);
-    see(ZE, SIGHTING_ROOT, "", 2, 0);
-    see(NEO, SIGHTING_ROOT, "", 3, 0);
+    see(ZE, PROBED_ROOT, "0000:03:00.0", 1, 0);
+    see(NEO, PROBED_ROOT, "0000:83:00.0", 1, 0);
+    see(ZE, PROBED_ROOT, "", 2, 0);
+    see(NEO, PROBED_ROOT, "", 3, 0);
     ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[l*] 0000:83:00.0[o*] [l*] [o*]");
 }
 END_TEST
 
 START_TEST(a_second_opencl_driver_adds_no_card)
 {
-    see(MESA, SIGHTING_ROOT, "0000:03:00.0", 9, 2);
-    see(NEO, SIGHTING_ROOT, "0000:03:00.0", 1, 0);
+    see(MESA, PROBED_ROOT, "0000:03:00.0", 9, 2);
+    see(NEO, PROBED_ROOT, "0000:03:00.0", 1, 0);
     ck_assert_str_eq(merged(_i, NULL), "0000:03:00.0[o*]");
     ck_assert_str_eq(device_platform(&inventory->devices[0])->name, "Intel(R) OpenCL Graphics");
     ck_assert_str_eq(inventory->cards[0].arch, "pvc");
@@ -184,8 +185,8 @@ END_TEST
 
 START_TEST(a_gpu_without_an_address_needs_room_on_the_bus)
 {
-    see(MESA, SIGHTING_ROOT, "0000:03:00.0", 9, 0)->vendor_id = VENDOR_AMD;
-    see(CLOVER, SIGHTING_ROOT, "", 0, 0)->vendor_id = VENDOR_AMD;
+    see(MESA, PROBED_ROOT, "0000:03:00.0", 9, 0)->vendor_id = VENDOR_AMD;
+    see(CLOVER, PROBED_ROOT, "", 0, 0)->vendor_id = VENDOR_AMD;
     put_on_bus(VENDOR_AMD, "0000:03:00.0", 128, 0);
     ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[o*]");
     put_on_bus(VENDOR_AMD, "0000:83:00.0", 129, 0);
@@ -196,7 +197,7 @@ END_TEST
 START_TEST(partitions_stay_apart_and_find_their_domains)
 {
     for (int i = 0; i < 4; i++)
-        see(AMD, SIGHTING_ROOT, "02:00.0", 0, 0);
+        see(AMD, PROBED_ROOT, "02:00.0", 0, 0);
     put_on_bus(VENDOR_AMD, "0000:02:00.0", 128, 0);
     put_on_bus(VENDOR_AMD, "0001:02:00.0", 136, 1);
     ck_assert_str_eq(merged(false, NULL),
@@ -208,16 +209,16 @@ START_TEST(partitions_stay_apart_and_find_their_domains)
 
     /* With some hidden, no address is better than a wrong one. */
     ck_assert_str_eq(merged(true, NULL), "[h*] [h*] [h*] [h*]");
-    opencl.sighting_count = 3;
+    opencl.device_count = 3;
     ck_assert_str_eq(merged(false, NULL), "[h*] [h*] [h*]");
 }
 END_TEST
 
 START_TEST(cpus_and_emulators_are_no_units)
 {
-    see(POCL, SIGHTING_ROOT, "", 0, 0);
-    see(POCL, SIGHTING_ROOT, "", 0, 0);
-    see(EMULATOR, SIGHTING_ROOT, "", 0, 0);
+    see(POCL, PROBED_ROOT, "", 0, 0);
+    see(POCL, PROBED_ROOT, "", 0, 0);
+    see(EMULATOR, PROBED_ROOT, "", 0, 0);
     ck_assert_str_eq(merged(false, NULL), "[o*] [o*] [o*]");
     for (size_t i = 0; i < 3; i++)
         ck_assert(!card_is_schedulable(&inventory->cards[i]));
@@ -226,7 +227,7 @@ END_TEST
 
 START_TEST(a_card_without_a_driver_is_unclaimed)
 {
-    see(ZE, SIGHTING_ROOT, "0000:03:00.0", 1, 0);
+    see(ZE, PROBED_ROOT, "0000:03:00.0", 1, 0);
     put_on_bus(VENDOR_INTEL, "0000:03:00.0", 128, 0);
     put_on_bus(VENDOR_INTEL, "0000:83:00.0", 129, 1);
     merged(false, NULL);
@@ -241,9 +242,9 @@ END_TEST
 START_TEST(flat_tiles_find_their_cards)
 {
     for (enum driver driver = ZE; driver <= NEO; driver++) {
-        see(driver, SIGHTING_ROOT, "", 1, 1);
-        see(driver, SIGHTING_ROOT, "", 2, 1);
-        see(driver, SIGHTING_ROOT, "", 2, 2);
+        see(driver, PROBED_ROOT, "", 1, 1);
+        see(driver, PROBED_ROOT, "", 2, 1);
+        see(driver, PROBED_ROOT, "", 2, 2);
     }
     ck_assert_str_eq(merged(true, NULL), "[l0* o0*] [l0* l1* o0* o1*]");
     ck_assert_uint_eq(inventory->cards[0].tiles, 2);
@@ -266,9 +267,9 @@ END_TEST
 
 START_TEST(a_combined_card_is_reachable_but_not_counted)
 {
-    see(ZE, SIGHTING_PARENT, "0000:3a:00.0", 1, 0);
-    see(ZE, SIGHTING_ROOT, "0000:3a:00.0", 1, 1);
-    see(ZE, SIGHTING_ROOT, "0000:3a:00.0", 1, 2);
+    see(ZE, PROBED_PARENT, "0000:3a:00.0", 1, 0);
+    see(ZE, PROBED_ROOT, "0000:3a:00.0", 1, 1);
+    see(ZE, PROBED_ROOT, "0000:3a:00.0", 1, 2);
     ck_assert_str_eq(merged(true, "level_zero:1"), "0000:3a:00.0[l l1*]");
     ck_assert_int_eq(inventory->hierarchy, HIERARCHY_COMBINED);
 }
@@ -278,7 +279,7 @@ START_TEST(a_sub_device_needs_a_root)
 {
     sycldev_error error;
 
-    see(ZE, SIGHTING_SUB_DEVICE, "", 0, 0);
+    see(ZE, PROBED_SUB_DEVICE, "", 0, 0);
     ck_assert_int_eq(try_merge(false, NULL, &error), -1);
     ck_assert_contains(error.text, "sub-devices");
 }
@@ -286,7 +287,7 @@ END_TEST
 
 static void forget_everything(void)
 {
-    level_zero.sighting_count = opencl.sighting_count = topology.slot_count = 0;
+    level_zero.device_count = opencl.device_count = topology.slot_count = 0;
     sycldev_inventory_free(inventory);
     inventory = NULL;
 }

@@ -4,7 +4,7 @@
 #include "discovery/probe_output.h"
 #include "main.h"
 
-static char *answer_of(const struct sighting *sighting, size_t copies)
+static char *answer_of(const struct probed_device *probed, size_t copies)
 {
     const struct sycldev_platform platform = {
         .backend = SYCLDEV_BACKEND_OPENCL, .name = "P", .vendor = "V", .version = "OpenCL 3.0 "};
@@ -14,82 +14,83 @@ static char *answer_of(const struct sighting *sighting, size_t copies)
                               .pci = "0000:03:00.0",
                               .file = "/dev/dri/renderD129",
                               .cpus = "0-3"};
-    struct answer_writer writer;
+    struct probe_writer writer;
 
-    answer_open(&writer);
-    ck_assert_uint_eq(answer_put_platform(&writer, &platform), 0);
+    probe_writer_init(&writer);
+    ck_assert_uint_eq(probe_writer_add_platform(&writer, &platform), 0);
     for (size_t i = 0; i < copies; i++)
-        answer_put_sighting(&writer, sighting);
-    answer_put_slot(&writer, &slot);
-    return answer_close(&writer);
+        probe_writer_add_probed_device(&writer, probed);
+    probe_writer_add_slot(&writer, &slot);
+    return probe_writer_to_text(&writer);
 }
 
 static void assert_refused(char *text, const char *reason)
 {
-    struct answer answer;
+    struct probe_output answer;
     sycldev_error error;
 
-    ck_assert_int_eq(answer_parse(&answer, text, &error), -1);
+    ck_assert_int_eq(probe_output_parse(&answer, text, &error), -1);
     ck_assert_contains(error.text, reason);
-    ck_assert_uint_eq(answer.platform_count + answer.sighting_count + answer.slot_count, 0);
+    ck_assert_uint_eq(answer.platform_count + answer.device_count + answer.slot_count, 0);
     free(text);
 }
 
 START_TEST(every_field_arrives)
 {
-    static const struct sighting sent = {SIGHTING_PARENT,
-                                         0,
-                                         SYCLDEV_TYPE_ACCELERATOR,
-                                         true,
-                                         1,
-                                         2,
-                                         3,
-                                         4,
-                                         5,
-                                         BIT(40),
-                                         ASPECT(BFLOAT16),
-                                         48,
-                                         "0001:3a:00.0",
-                                         "8680d50b",
-                                         "name \"quoted\"",
-                                         "vendor",
-                                         "OpenCL 3.0 NEO ",
-                                         "2021.13.11.0.23_160000"};
+    static const struct probed_device sent = {PROBED_PARENT,
+                                              0,
+                                              SYCLDEV_TYPE_ACCELERATOR,
+                                              true,
+                                              1,
+                                              2,
+                                              3,
+                                              4,
+                                              5,
+                                              BIT(40),
+                                              ASPECT(BFLOAT16),
+                                              48,
+                                              "0001:3a:00.0",
+                                              "8680d50b",
+                                              "name \"quoted\"",
+                                              "vendor",
+                                              "OpenCL 3.0 NEO ",
+                                              "2021.13.11.0.23_160000"};
     char *text = answer_of(&sent, 2);
-    struct answer answer;
+    struct probe_output answer;
 
     ck_assert_ptr_null(strchr(text, '\n'));
-    ck_assert_int_eq(answer_parse(&answer, text, NULL), 0);
-    ck_assert_uint_eq(answer.sighting_count, 2);
-    ck_assert_mem_eq(&answer.sightings[1], &sent, sizeof(sent));
+    ck_assert_int_eq(probe_output_parse(&answer, text, NULL), 0);
+    ck_assert_uint_eq(answer.device_count, 2);
+    ck_assert_mem_eq(&answer.devices[1], &sent, sizeof(sent));
     ck_assert_str_eq(answer.platforms[0].version, "OpenCL 3.0 ");
     ck_assert_int_eq(answer.slots[0].numa_node, -1);
     ck_assert_str_eq(answer.slots[0].file, "/dev/dri/renderD129");
-    answer_clear(&answer);
+    probe_output_fini(&answer);
     free(text);
 }
 END_TEST
 
 START_TEST(a_name_stays_one_harmless_line)
 {
-    char *text = answer_of(&(struct sighting){.type = SYCLDEV_TYPE_GPU, .name = "a\n\033[2J"}, 1);
-    struct answer answer;
+    char *text =
+        answer_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU, .name = "a\n\033[2J"}, 1);
+    struct probe_output answer;
 
     ck_assert_ptr_null(strchr(text, '\n'));
-    ck_assert_int_eq(answer_parse(&answer, text, NULL), 0);
-    ck_assert_ptr_null(strpbrk(answer.sightings[0].name, "\n\033"));
-    answer_clear(&answer);
+    ck_assert_int_eq(probe_output_parse(&answer, text, NULL), 0);
+    ck_assert_ptr_null(strpbrk(answer.devices[0].name, "\n\033"));
+    probe_output_fini(&answer);
     free(text);
 }
 END_TEST
 
 START_TEST(a_complaint_becomes_the_error)
 {
-    struct answer_writer writer;
+    struct probe_writer writer;
 
-    answer_open(&writer);
-    answer_put_failure(&writer, "zeInit failed");
-    assert_refused(answer_close(&writer), "zeInit failed");
+    probe_writer_init(&writer);
+    probe_writer_add_failure(&writer, "zeInit failed");
+    assert_refused(probe_writer_to_text(&writer), "zeInit failed");
 }
 END_TEST
 
@@ -100,16 +101,19 @@ START_TEST(nonsense_is_refused)
     assert_refused(strdup("Warning: no GPU"), "unusable answer");
     assert_refused(strdup("[]"), "\"platforms\" is missing");
     assert_refused(strdup("{\"platforms\":[7],\"sightings\":[],\"slots\":[]}"), "\"backend\"");
-    assert_refused(answer_of(&(struct sighting){.type = gpu, .platform = 1}, 1), "\"platform\"");
-    assert_refused(answer_of(&(struct sighting){.type = SYCLDEV_TYPE_ALL}, 1), "\"type\"");
-    assert_refused(answer_of(&(struct sighting){.type = gpu, .memory = ~0ULL}, 1), "\"memory\"");
-    assert_refused(answer_of(&(struct sighting){.type = gpu}, 1025), "more than 1024 sightings");
+    assert_refused(answer_of(&(struct probed_device){.type = gpu, .platform = 1}, 1),
+                   "\"platform\"");
+    assert_refused(answer_of(&(struct probed_device){.type = SYCLDEV_TYPE_ALL}, 1), "\"type\"");
+    assert_refused(answer_of(&(struct probed_device){.type = gpu, .memory = ~0ULL}, 1),
+                   "\"memory\"");
+    assert_refused(answer_of(&(struct probed_device){.type = gpu}, 1025),
+                   "more than 1024 sightings");
 }
 END_TEST
 
 START_TEST(no_part_of_an_answer_passes_for_one)
 {
-    char *text = answer_of(&(struct sighting){.type = SYCLDEV_TYPE_GPU}, 1);
+    char *text = answer_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU}, 1);
 
     for (size_t length = 0; length < strlen(text); length++)
         assert_refused(strndup(text, length), "unusable answer");

@@ -28,7 +28,8 @@ static int lowest_free_descriptor(void)
     return fd;
 }
 
-/* The scripts live in the build folder, since /tmp may forbid programs. $0 is a script's path. */
+/* The scripts live in the build directory, since /tmp may forbid programs. $0 is a script's path.
+ */
 static void run_scripts(const char *first, const char *second, unsigned timeout)
 {
     const char *bodies[] = {first, second};
@@ -48,7 +49,7 @@ static void run_scripts(const char *first, const char *second, unsigned timeout)
     for (size_t i = 0; i < 2; i++) {
         unlink(paths[i]);
         runs[i].path = NULL;
-        answer_clear(&runs[i].answer);
+        probe_output_fini(&runs[i].output);
     }
     ck_assert_int_eq(lowest_free_descriptor(), free_before);
     ck_assert_msg(waitpid(-1, NULL, WNOHANG) < 0 && errno == ECHILD, "a child is left");

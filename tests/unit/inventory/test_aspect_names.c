@@ -28,7 +28,8 @@ static void assert_lists_the_table(const char *path, const char *section, const 
 
         ck_assert_uint_lt(count, ASPECT_COUNT);
         text_append(wanted, sizeof(wanted), "%s%s%s", prefix, aspect_names[count], suffix);
-        ck_assert_msg(span_is(line, wanted), "%s has %.*s for %s", path, SPAN_ARG(line), wanted);
+        ck_assert_msg(span_equals_nocase(line, wanted), "%s has %.*s for %s", path, SPAN_ARG(line),
+                      wanted);
     }
     ck_assert_uint_eq(count, ASPECT_COUNT);
     free(text);
@@ -82,8 +83,8 @@ START_TEST(each_aspect_survives_its_name_json_and_a_token)
     struct sycldev_inventory *inventory = fixture_draft("max1550");
     sycldev_aspect parsed = SYCLDEV_ASPECT_CPU;
     static struct settings settings;
-    struct offer offer;
-    struct shape shape;
+    struct gres_devices gres_devices;
+    struct configured_devices configured;
 
     ck_assert_int_eq(sycldev_aspect_parse(sycldev_aspect_name((sycldev_aspect)_i), &parsed, NULL),
                      0);
@@ -99,13 +100,13 @@ START_TEST(each_aspect_survives_its_name_json_and_a_token)
     assert_has_only(read, BIT(_i));
 
     settings_init(&settings);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, NULL), 0);
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, NULL), 0);
 
-    char *features = features_encode(inventory, &offer, NULL, NULL);
-    ck_assert_int_eq(shape_decode(&shape, features, NULL), 0);
-    assert_has_only(shape.inventory, BIT(_i));
+    char *features = features_encode(inventory, &gres_devices, NULL, NULL);
+    ck_assert_int_eq(configured_devices_decode(&configured, features, NULL), 0);
+    assert_has_only(configured.inventory, BIT(_i));
 
-    shape_clear(&shape);
+    configured_devices_fini(&configured);
     free(features);
     free(json);
     sycldev_inventory_free(read);

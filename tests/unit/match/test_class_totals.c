@@ -32,22 +32,22 @@ static void set_up(void)
 
 static void clean_up(void)
 {
-    class_totals_clear(&list);
+    class_totals_fini(&list);
     free(matches);
     sycldev_request_free(request);
-    node_table_clear(&table);
+    node_table_fini(&table);
 }
 
 /* Without gres, the node has the Gres that its cards give. Returns its status. */
 static struct node_status *add_node(const char *models, const char *gres)
 {
     struct sycldev_inventory *inventory = fixture_inventory(models);
-    struct offer offer;
+    struct gres_devices gres_devices;
 
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, NULL), 0);
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, NULL), 0);
     char *features = features_encode(
-        inventory, &offer, settings.gres == GRES_GPU ? &(struct site_types){0} : NULL, NULL);
-    char *own_gres = gres_encode(inventory, &offer, NULL);
+        inventory, &gres_devices, settings.gres == GRES_GPU ? &(struct site_types){0} : NULL, NULL);
+    char *own_gres = gres_encode(inventory, &gres_devices, NULL);
 
     ck_assert_int_ge(node_table_set(&table, node_count, features, gres ? gres : own_gres, NULL), 0);
     free(features);
@@ -60,7 +60,7 @@ static struct node_status *add_node(const char *models, const char *gres)
 static void ask(const char *words, unsigned per_node)
 {
     request = fixture_request(words);
-    matches = node_table_match(&table, request, (struct outlook){0});
+    matches = node_table_match(&table, request, (struct device_granularity){0});
     need = (struct device_need){.request = request, .matches = matches, .per_node = per_node};
     ck_assert_int_eq(class_totals_sum(&list, &table, statuses, &need, NULL), 0);
 }

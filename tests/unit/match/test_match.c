@@ -30,7 +30,7 @@ static struct device_need need_of(const char *terms)
     sycldev_request_free(request);
     free(matches);
     request = fixture_request(terms);
-    matches = node_table_match(&table, request, (struct outlook){0});
+    matches = node_table_match(&table, request, (struct device_granularity){0});
     return (struct device_need){.request = request, .matches = matches};
 }
 
@@ -185,9 +185,9 @@ START_TEST(a_cpu_device_is_taken_only_where_no_unit_matches)
 
     start_mixed_cluster();
     ck_assert(!refusal_leaves_host_devices(&table, need_of("type=gpu,cpu").request,
-                                           (struct outlook){0}, all));
+                                           (struct device_granularity){0}, all));
     ck_assert(refusal_leaves_host_devices(&table, need_of("type=accelerator,cpu").request,
-                                          (struct outlook){0}, all));
+                                          (struct device_granularity){0}, all));
 }
 END_TEST
 

@@ -7,7 +7,7 @@
 #include "node/token.h"
 
 static sycldev_error error;
-static struct offer offer;
+static struct gres_devices gres_devices;
 
 static char *encode(const struct sycldev_inventory *inventory, const char *setting)
 {
@@ -15,9 +15,9 @@ static char *encode(const struct sycldev_inventory *inventory, const char *setti
 
     settings_init(&settings);
     ck_assert_int_eq(settings_apply(&settings, setting, &error), 0);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, &error), 0);
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, &error), 0);
 
-    char *features = features_encode(inventory, &offer, NULL, &error);
+    char *features = features_encode(inventory, &gres_devices, NULL, &error);
     ck_assert_msg(features != NULL, "%s", error.text);
     return features;
 }
@@ -47,11 +47,11 @@ START_TEST(a_word_holds_only_if_every_unit_has_it)
 {
     struct sycldev_inventory *inventory = fixture_inventory(lines[_i].node);
     char *features = encode(inventory, lines[_i].setting);
-    char *gres = gres_encode(inventory, &offer, &error);
+    char *gres = gres_encode(inventory, &gres_devices, &error);
     char *token = strstr(features, TOKEN_PREFIX "1:");
 
     ck_assert_str_eq(gres, lines[_i].gres);
-    ck_assert(span_is(features_addresses(features), lines[_i].addresses));
+    ck_assert(span_equals_nocase(features_addresses(features), lines[_i].addresses));
     if (token)
         *token = '\0';
     ck_assert_str_eq(features, lines[_i].words);
@@ -68,7 +68,7 @@ START_TEST(a_token_carries_all_that_a_request_can_test)
 {
     struct sycldev_inventory *real = fixture_inventory(models[_i]);
     char *features = encode(real, "unit=card");
-    struct shape shape;
+    struct configured_devices configured;
 
     /* Slurm has been seen to keep 300 of these characters; slurmd -Z trips over an equals sign. */
     struct span rest = span_of(features);
@@ -76,12 +76,12 @@ START_TEST(a_token_carries_all_that_a_request_can_test)
         ck_assert(feature.length <= 300 && span_is_word(feature, ".-_:+/@") &&
                   feature_is_ours(feature));
 
-    ck_assert_msg(shape_decode(&shape, features, &error) == 0, "%s", error.text);
-    ck_assert_uint_eq(shape.inventory->device_count, real->device_count);
-    ck_assert_str_eq(shape.classes[0].gres_type, real->cards[0].model);
+    ck_assert_msg(configured_devices_decode(&configured, features, &error) == 0, "%s", error.text);
+    ck_assert_uint_eq(configured.inventory->device_count, real->device_count);
+    ck_assert_str_eq(configured.classes[0].gres_type, real->cards[0].model);
     for (size_t i = 0; i < real->device_count; i++) {
         const struct sycldev_device *a = &real->devices[i];
-        const struct sycldev_device *b = &shape.inventory->devices[i];
+        const struct sycldev_device *b = &configured.inventory->devices[i];
         const struct card *x = device_card(a);
         const struct card *y = device_card(b);
         ck_assert(a->backend == b->backend && a->tile == b->tile && a->aspects == b->aspects);
@@ -97,8 +97,8 @@ START_TEST(a_token_carries_all_that_a_request_can_test)
         ck_assert_str_eq(vendor_word(x->vendor_id), vendor_word(y->vendor_id));
         ck_assert_str_eq(x->arch, y->arch);
     }
-    ck_assert_int_eq(shape_verify(&shape, real, &offer, &error), 0);
-    shape_clear(&shape);
+    ck_assert_int_eq(configured_devices_verify(&configured, real, &gres_devices, &error), 0);
+    configured_devices_fini(&configured);
     free(features);
     sycldev_inventory_free(real);
 }
@@ -109,7 +109,7 @@ START_TEST(a_class_promises_its_weakest_member_and_keeps_odd_text)
     static const char name[] = "H200, \"x\"=_@r #1\n\xff";
     struct sycldev_inventory *real = fixture_inventory("h200 h200");
     static struct site_types types = {{"Big+1", "Big+1"}};
-    struct shape shape;
+    struct configured_devices configured;
 
     TEXT_COPY(real->devices[0].name, name);
     TEXT_COPY(real->devices[1].name, name);
@@ -117,15 +117,15 @@ START_TEST(a_class_promises_its_weakest_member_and_keeps_odd_text)
     real->devices[0].memory = UINT64_C(143000) << 20;
     free(encode(real, "unit=card"));
 
-    char *features = features_encode(real, &offer, &types, &error);
+    char *features = features_encode(real, &gres_devices, &types, &error);
     ck_assert(span_is_word(span_of(features), ".-_:+/@,"));
-    ck_assert_int_eq(shape_decode(&shape, features, &error), 0);
-    ck_assert(shape.inventory->card_count == 1 && shape.classes[0].cards == 2);
-    ck_assert_str_eq(shape.classes[0].gres_type, "Big+1");
-    ck_assert_str_eq(shape.inventory->devices[0].name, name);
-    ck_assert_str_eq(shape.inventory->devices[0].driver_version, "580.9");
-    ck_assert_uint_eq(shape.inventory->devices[0].memory, real->devices[0].memory);
-    shape_clear(&shape);
+    ck_assert_int_eq(configured_devices_decode(&configured, features, &error), 0);
+    ck_assert(configured.inventory->card_count == 1 && configured.classes[0].cards == 2);
+    ck_assert_str_eq(configured.classes[0].gres_type, "Big+1");
+    ck_assert_str_eq(configured.inventory->devices[0].name, name);
+    ck_assert_str_eq(configured.inventory->devices[0].driver_version, "580.9");
+    ck_assert_uint_eq(configured.inventory->devices[0].memory, real->devices[0].memory);
+    configured_devices_fini(&configured);
     free(features);
     sycldev_inventory_free(real);
 }
@@ -156,10 +156,11 @@ static const struct {
 
 START_TEST(damaged_tokens_are_refused)
 {
-    struct shape shape;
-    ck_assert_int_eq(shape_decode(&shape, "rack1,sycl_vendor, " HEAD VIEW, &error), 0);
-    shape_clear(&shape);
-    ck_assert_int_eq(shape_decode(&shape, damages[_i].token, &error), -1);
+    struct configured_devices configured;
+    ck_assert_int_eq(
+        configured_devices_decode(&configured, "rack1,sycl_vendor, " HEAD VIEW, &error), 0);
+    configured_devices_fini(&configured);
+    ck_assert_int_eq(configured_devices_decode(&configured, damages[_i].token, &error), -1);
     ck_assert_contains(error.text, damages[_i].message);
 }
 END_TEST
@@ -167,13 +168,13 @@ END_TEST
 START_TEST(no_word_can_be_taken_for_a_token)
 {
     struct sycldev_inventory *inventory = fixture_inventory("h200");
-    struct shape shape;
+    struct configured_devices configured;
 
     TEXT_COPY(inventory->cards[0].arch, "v100");
     char *features = encode(inventory, "unit=card");
-    ck_assert_msg(shape_decode(&shape, features, &error) == 0, "%s", error.text);
-    ck_assert_str_eq(shape.inventory->cards[0].arch, "v100");
-    shape_clear(&shape);
+    ck_assert_msg(configured_devices_decode(&configured, features, &error) == 0, "%s", error.text);
+    ck_assert_str_eq(configured.inventory->cards[0].arch, "v100");
+    configured_devices_fini(&configured);
     free(features);
     sycldev_inventory_free(inventory);
 }
@@ -182,10 +183,10 @@ END_TEST
 START_TEST(an_overlong_token_is_refused)
 {
     char token[TOKEN_MAX + 1] = HEAD VIEW;
-    struct shape shape;
+    struct configured_devices configured;
 
     memset(token + strlen(token), 'x', TOKEN_MAX - strlen(token));
-    ck_assert_int_eq(shape_decode(&shape, token, &error), -1);
+    ck_assert_int_eq(configured_devices_decode(&configured, token, &error), -1);
     ck_assert_contains(error.text, "limit of 1023 characters");
 }
 END_TEST
@@ -196,31 +197,31 @@ START_TEST(an_upgrade_meets_the_record_and_a_loss_does_not)
     struct sycldev_device *device = &real->devices[2];
     const struct sycldev_device before = *device;
     char *features = encode(real, "unit=card");
-    struct shape record;
+    struct configured_devices record;
 
-    ck_assert_int_eq(shape_decode(&record, features, &error), 0);
+    ck_assert_int_eq(configured_devices_decode(&record, features, &error), 0);
     TEXT_COPY(device->driver_version, "1.15.1");
     TEXT_COPY(device->name, "renamed");
     device->aspects |= ASPECT(EXT_ONEAPI_GRAPH);
     device->memory += 1 << 30;
-    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), 0);
+    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), 0);
 
     TEXT_COPY(device->driver_version, "1.3.1");
-    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
     ck_assert_str_eq(error.text, "max1100 at 0000:11:00.0 has level_zero driver 1.3.1, older than "
                                  "the recorded 1.6.33578+42");
     *device = before;
     device->memory--;
-    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
     ck_assert_contains(error.text, "49135 MiB on level_zero, less than the recorded 49136");
     *device = before;
     device->aspects &= ~ASPECT(FP64);
-    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
     ck_assert_contains(error.text, "lacks the recorded fp64");
-    offer.excluded[1] = true;
-    ck_assert_int_eq(shape_verify(&record, real, &offer, &error), -1);
+    gres_devices.excluded[1] = true;
+    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
     ck_assert_str_eq(error.text, "found 1 of the recorded 2 max1100");
-    shape_clear(&record);
+    configured_devices_fini(&record);
     free(features);
     sycldev_inventory_free(real);
 }
@@ -267,8 +268,8 @@ START_TEST(tiles_whose_sum_no_token_can_hold_are_refused)
     inventory->device_count = kept;
     settings_init(&settings);
     ck_assert_int_eq(inventory_finish(inventory, &error), 0);
-    ck_assert_int_eq(offer_build(&offer, inventory, &settings, &error), 0);
-    ck_assert_ptr_null(features_encode(inventory, &offer, NULL, &error));
+    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, &error), 0);
+    ck_assert_ptr_null(features_encode(inventory, &gres_devices, NULL, &error));
     ck_assert_contains(error.text, "than a token can hold");
     sycldev_inventory_free(inventory);
 }

@@ -80,7 +80,7 @@ START_TEST(the_gres_plugin_serves_alone)
 }
 END_TEST
 
-START_TEST(spank_divides_the_grant)
+START_TEST(spank_divides_the_allocation)
 {
     load_two_cards("bind=card");
     const char *cards = LAUNCH(SELECTOR, .granted = 3, .tasks = 2);
@@ -105,7 +105,7 @@ START_TEST(bits_that_slurm_moved_to_the_front_are_moved_back)
 }
 END_TEST
 
-START_TEST(a_user_cannot_forge_a_grant)
+START_TEST(a_user_cannot_forge_a_allocation)
 {
     load_two_cards("");
     ck_assert_str_eq(
@@ -241,9 +241,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, records_follow_the_configured_types_and_name_whole_sockets);
     tcase_add_test(tests, tiles_of_one_file_ask_for_global_bits);
     tcase_add_test(tests, the_gres_plugin_serves_alone);
-    tcase_add_test(tests, spank_divides_the_grant);
+    tcase_add_test(tests, spank_divides_the_allocation);
     tcase_add_test(tests, bits_that_slurm_moved_to_the_front_are_moved_back);
-    tcase_add_test(tests, a_user_cannot_forge_a_grant);
+    tcase_add_test(tests, a_user_cannot_forge_a_allocation);
     tcase_add_loop_test(tests, a_bad_order_fails_the_task_in_one_line, 0, 4);
     tcase_add_loop_test(tests, without_an_inventory_nothing_fails_open, 0, 3);
     tcase_add_test(tests, a_device_is_not_offered_as_both_gpu_and_sycl);

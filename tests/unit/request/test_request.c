@@ -177,7 +177,7 @@ enum {
 
 static const struct {
     const char *card, *request;
-    struct outlook outlook;
+    struct device_granularity granularity;
     unsigned backends;
 } grants[] = {
     {"max1550", "", {HIERARCHY_FLAT, false}, Z | O},
@@ -199,7 +199,7 @@ START_TEST(a_card_must_match_as_the_task_sees_it)
 {
     struct sycldev_inventory *inventory = fixture_inventory(grants[_i].card);
     struct sycldev_request *request = fixture_request(grants[_i].request);
-    ck_assert_uint_eq(request_card_backends(request, inventory, 0, grants[_i].outlook),
+    ck_assert_uint_eq(request_card_backends(request, inventory, 0, grants[_i].granularity),
                       grants[_i].backends);
     sycldev_request_free(request);
     sycldev_inventory_free(inventory);
@@ -211,7 +211,8 @@ START_TEST(one_weak_tile_rules_out_its_backend)
     struct sycldev_inventory *inventory = fixture_inventory("max1550");
     struct sycldev_request *request = fixture_request("cu>=512");
     inventory->devices[2].compute_units = 448;
-    ck_assert_uint_eq(request_card_backends(request, inventory, 0, (struct outlook){0}), O);
+    ck_assert_uint_eq(request_card_backends(request, inventory, 0, (struct device_granularity){0}),
+                      O);
     sycldev_request_free(request);
     sycldev_inventory_free(inventory);
 }
@@ -236,12 +237,12 @@ START_TEST(a_refusal_names_the_term_and_the_closest_value)
 {
     struct sycldev_inventory *inventory = fixture_inventory(misses[_i].node);
     struct sycldev_request *request = fixture_request(misses[_i].request);
-    struct miss miss = {0};
+    struct mismatch mismatch = {0};
     sycldev_error error;
 
     for (size_t card = 0; card < inventory->card_count; card++)
-        miss_consider_card(&miss, request, inventory, card, (struct outlook){0});
-    ck_assert_int_eq(miss_report(&miss, request, &error), -1);
+        mismatch_consider_card(&mismatch, request, inventory, card, (struct device_granularity){0});
+    ck_assert_int_eq(mismatch_report(&mismatch, request, &error), -1);
     ck_assert_contains(error.text, misses[_i].message);
     sycldev_request_free(request);
     sycldev_inventory_free(inventory);

@@ -1,6 +1,6 @@
-# Neither libtool nor plugstack.conf can take a space in a folder's name, and a few of our folders
+# Neither libtool nor plugstack.conf can take a space in a directory's name, and a few of our directories
 # are written into C strings and scripts.
-AC_DEFUN([SYCL_FOLDERS], [
+AC_DEFUN([SYCL_DIRECTORIES], [
   AC_ARG_WITH([slurm-plugindir],
     [AS_HELP_STRING([--with-slurm-plugindir=DIR], [install the plugins in DIR @<:@LIBDIR/slurm@:>@])],
     [slurmplugindir=$withval], [slurmplugindir='${libdir}/slurm'])
