@@ -135,7 +135,8 @@ static void read_counts(struct explanation *explanation, const struct job_reques
     for (enum count_scope per = 0; per <= COUNT_PER_SOCKET; per++) {
         unsigned count = 0;
 
-        gres_parts_read(&gres, explanation->job->tres[per], gres_mode_name(settings->gres));
+        gres_parts_read(&gres, job_info_tres(explanation->job->info, per),
+                        gres_mode_name(settings->gres));
         for (size_t part = 0; part < gres.count; part++)
             count += gres.part[part].count;
         if (gres.count == 1 && gres.part[0].type[0] != '\0') {

@@ -18,6 +18,28 @@ static slurm_step_id_t job_key(uint32_t id)
 #define job_key(id) (id)
 #endif
 
+const char *job_info_tres(const job_info_t *job, enum count_scope scope)
+{
+    const char *const lists[SCOPE_COUNT] = {
+        [COUNT_PER_NODE] = job->tres_per_node,
+        [COUNT_PER_JOB] = job->tres_per_job,
+        [COUNT_PER_TASK] = job->tres_per_task,
+        [COUNT_PER_SOCKET] = job->tres_per_socket,
+    };
+
+    return lists[scope];
+}
+
+bool job_info_names_gres(const job_info_t *job, const char *gres_name)
+{
+    struct gres_parts gres;
+
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        if (!gres_parts_read(&gres, job_info_tres(job, scope), gres_name) || gres.count > 0)
+            return true;
+    return false;
+}
+
 static void write_label(char label[WORD_MAX], const job_info_t *job)
 {
     if (job->array_task_str != NULL)
@@ -41,10 +63,6 @@ static struct job describe(job_info_msg_t *answer, size_t index)
                                            : slurm_job_state_reason_string(info->state_reason),
         .pending = state == JOB_PENDING,
         .allocated = state == JOB_RUNNING || state == JOB_SUSPENDED,
-        .tres = {[COUNT_PER_NODE] = info->tres_per_node,
-                 [COUNT_PER_JOB] = info->tres_per_job,
-                 [COUNT_PER_TASK] = info->tres_per_task,
-                 [COUNT_PER_SOCKET] = info->tres_per_socket},
         .answer = answer,
     };
 
@@ -54,12 +72,8 @@ static struct job describe(job_info_msg_t *answer, size_t index)
 
 static bool asks_for_devices(const struct job *job, const char *gres_name)
 {
-    struct gres_parts gres;
-
-    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-        if (gres_parts_read(&gres, job->tres[scope], gres_name) && gres.count > 0)
-            return true;
-    return admin_comment_find(job->info->admin_comment).length > 0;
+    return job_info_names_gres(job->info, gres_name) ||
+           admin_comment_find(job->info->admin_comment).length > 0;
 }
 
 /* How likely the user means this record: 0 for not at all. */

@@ -6,15 +6,19 @@
 #include "job/gres_counts.h"
 #include "slurm/libslurm.h"
 
+/* The job's tres_per_node, or its list for another scope. It may be NULL. */
+const char *job_info_tres(const job_info_t *job, enum count_scope scope);
+/* Whether any of those lists has an entry for the GRES. */
+bool job_info_names_gres(const job_info_t *job, const char *gres_name);
+
 struct job {
     const job_info_t *info;
     char label[WORD_MAX]; /* as squeue names it: "12", "12_3", "12_[4-9]", "12+1" */
     const char *state;
     const char *reason;
     bool pending;
-    bool allocated;                /* running or suspended */
-    const char *tres[SCOPE_COUNT]; /* tres_per_node and the others; each may be NULL */
-    job_info_msg_t *answer;        /* owns all of the above */
+    bool allocated;         /* running or suspended */
+    job_info_msg_t *answer; /* owns all of the above */
 };
 
 /*
