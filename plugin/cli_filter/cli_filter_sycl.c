@@ -10,6 +10,7 @@
 
 #include "config/hosts.h"
 #include "match/refusal.h"
+#include "node/gres_mode.h"
 #include "slurm/cluster_state.h"
 #include "slurm/compat.h"
 #include "step.h"
@@ -68,7 +69,7 @@ static bool only_host_devices_match(const struct client *client, const struct jo
 /* This is decided here, since srun's own step fails if the controller takes a GRES away. */
 static bool needs_no_gres(const struct client *client, const struct job_request *request)
 {
-    if (client->settings->gres == GRES_NONE)
+    if (!gres_mode(client->settings)->is_scheduled)
         return true;
     struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, NULL);
     const enum host_device_use use =
@@ -83,7 +84,7 @@ static bool needs_no_gres(const struct client *client, const struct job_request 
 /* Slurm derives a count of GPUs from these itself. */
 static bool has_tasks_per_gpu(const struct client *client)
 {
-    return client->settings->gres == GRES_GPU &&
+    return gres_mode(client->settings)->uses_gres_gpu &&
            (slurm_option_isset(client->options, "ntasks-per-gpu") ||
             slurm_option_isset(client->options, "ntasks-per-tres"));
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "binding/task_allocation.h"
+#include "node/gres_mode.h"
 #include "slurm/compat.h"
 #include "slurm/site_settings.h"
 #include "slurm/tres.h"
@@ -129,7 +130,7 @@ static int put_option(struct client *client, enum count_option option,
 
     if (is_list(option)) {
         char *list =
-            tres_replace(client->values[option], settings_gres_name(client->settings), gres);
+            tres_replace(client->values[option], gres_mode(client->settings)->gres_name, gres);
         const int status =
             list != NULL ? client_set(client, name, list, error) : error_no_memory(error);
         free(list);
@@ -151,8 +152,9 @@ int client_put_counts(struct client *client, sycldev_error *error)
 
     for (enum count_option option = 0; option < OPTION_COUNT; option++) {
         const enum count_scope scope = count_options[option].scope;
-        const bool ours = is_list(option) || client->settings->gres == GRES_GPU;
-        const bool stays = client->source[scope] == option && client->settings->gres != GRES_NONE;
+        const bool ours = is_list(option) || gres_mode(client->settings)->uses_gres_gpu;
+        const bool stays =
+            client->source[scope] == option && gres_mode(client->settings)->is_scheduled;
 
         if (client->values[option] != NULL && ours &&
             !(option == OPTION_GRES && client_refuses_gres(client)) &&

@@ -8,6 +8,7 @@
 
 #include "config/hosts.h"
 #include "match/step_gres.h"
+#include "node/gres_mode.h"
 #include "slurm/compat.h"
 
 /* The job that a step belongs to. */
@@ -145,7 +146,7 @@ static int choose_types(struct client *client, const struct parent *parent,
     } else if (gres.count == 0 && client->values[OPTION_GRES] != NULL) {
         gres = (struct gres_parts){.count = 1}; /* a CPU device, so none of them */
     } else if (!has_type(&gres, "") &&
-               !takes_typed_steps(parent->job, settings_gres_name(client->settings))) {
+               !takes_typed_steps(parent->job, gres_mode(client->settings)->gres_name)) {
         gres.count = 0;
     }
     counts_assign(&client->counts, request->per, &gres);
@@ -157,7 +158,7 @@ static int steer(struct client *client, struct parent *parent, struct job_reques
                  sycldev_error *error)
 {
     const struct settings *settings = client->settings;
-    const char *name = settings_gres_name(settings);
+    const char *name = gres_mode(settings)->gres_name;
     struct step_gres step_gres = {.unit_is_tile = settings->unit_is_tile};
 
     if (load_parent(parent, error) != 0)
@@ -212,7 +213,7 @@ static int combine(struct client *client, struct parent *parent, struct job_requ
         request->bind = joined.bind;
     }
 
-    const bool scheduled = client->settings->gres != GRES_NONE;
+    const bool scheduled = gres_mode(client->settings)->is_scheduled;
     const bool own_gres = !takes_whole_job(client) && !client->counts.is_implied_by_slurm &&
                           (counts_given(&client->counts) > 0 || client->names_other_gres);
     if (own_gres)

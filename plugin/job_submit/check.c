@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "node/gres_mode.h"
 #include "nodes.h"
 #include "slurm/select_wrapper.h"
 #include "slurm/submit_limits.h"
@@ -82,7 +83,7 @@ static struct device_need find_need(const job_desc_msg_t *job, const struct coun
         .granularity = job_request_granularity(request, terms, settings),
         .type = counts->in[request->per].count == 1 ? counts_type(counts) : NULL,
         .host_device = !has_gres,
-        .only_host_device = !has_gres && settings->gres != GRES_NONE,
+        .only_host_device = !has_gres && gres_mode(settings)->is_scheduled,
         .per_node = job_request_least_units(request, 1),
         .total = total->count == 1 ? total->part[0].count : 0,
         .nodes = job->min_nodes != NO_VAL ? job->min_nodes : 0,
@@ -163,7 +164,7 @@ static void drop_denied_types(const struct node_table *table, const job_desc_msg
                               const struct counts *counts, struct class_match *matches,
                               char denied[TEXT_MAX], uint32_t *reason)
 {
-    const char *gres_name = settings_gres_name(table->settings);
+    const char *gres_name = gres_mode(table->settings)->gres_name;
     char allowed[TEXT_MAX] = "";
 
     for (size_t index = 0; index < table->class_count; index++) {

@@ -6,6 +6,7 @@
 
 #include "binding/task_allocation.h"
 #include "job/job_env.h"
+#include "node/gres_mode.h"
 #include "slurm/tres.h"
 
 char **job_list(job_desc_msg_t *job, enum count_scope scope)
@@ -32,7 +33,7 @@ static bool job_mentions(job_desc_msg_t *job, const char *word)
 bool job_needs_reading(job_desc_msg_t *job, const struct settings *settings)
 {
     return job_mentions(job, "sycl") ||
-           (settings->always_typed && job_mentions(job, settings_gres_name(settings)));
+           (settings->always_typed && job_mentions(job, gres_mode(settings)->gres_name));
 }
 
 /* An array from the wire may hold NULL anywhere, so only its size ends it. */
@@ -88,7 +89,8 @@ int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct job_reque
                                         slurm_conf.gres_plugins, error) != 0)
             return -1;
     }
-    if (settings->gres == GRES_GPU && job->ntasks_per_tres > 0 && job->ntasks_per_tres < NO_VAL16)
+    if (gres_mode(settings)->uses_gres_gpu && job->ntasks_per_tres > 0 &&
+        job->ntasks_per_tres < NO_VAL16)
         counts->is_implied_by_slurm = true;
     counts_lead(counts, request);
     if (has_environment(job)) {
@@ -118,7 +120,7 @@ int job_put_counts(job_desc_msg_t *job, const struct counts *counts,
 
         if (*field == NULL && counts->in[scope].count == 0)
             continue;
-        char *list = tres_replace(*field, settings_gres_name(settings), &counts->in[scope]);
+        char *list = tres_replace(*field, gres_mode(settings)->gres_name, &counts->in[scope]);
         if (list == NULL)
             return error_no_memory(error);
         job_put_text(field, list);

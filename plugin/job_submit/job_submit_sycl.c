@@ -10,6 +10,7 @@
 
 #include "check.h"
 #include "job_desc.h"
+#include "node/gres_mode.h"
 #include "slurm/job_record.h"
 #include "slurm/site_settings.h"
 #include "update.h"
@@ -74,10 +75,10 @@ static int complete_counts(const job_desc_msg_t *job, struct counts *counts,
                            struct job_request *request, sycldev_error *error)
 {
     const bool has_count = counts_have_units(counts) || counts->is_implied_by_slurm;
-    bool adds_devices = settings.gres == GRES_GPU && counts->spelled_sycl;
+    bool adds_devices = gres_mode(&settings)->uses_gres_gpu && counts->spelled_sycl;
 
     /* A count that the cli_filter left must stay, since srun's own step asks for it. */
-    if (settings.gres == GRES_NONE ||
+    if (!gres_mode(&settings)->is_scheduled ||
         ((!has_count || !job_was_filtered(job)) && check_needs_no_gres(&records, job, request))) {
         *counts = (struct counts){0};
         return 0;
@@ -90,7 +91,7 @@ static int complete_counts(const job_desc_msg_t *job, struct counts *counts,
         return error_set(error,
                          "the site's job_submit plugins must see the count as GRES %s: give it so, "
                          "or have an admin put sycl first in JobSubmitPlugins",
-                         settings_gres_name(&settings));
+                         gres_mode(&settings)->gres_name);
     return 0;
 }
 
@@ -120,8 +121,8 @@ static int serve_job(job_desc_msg_t *job, struct job_request *request, sycldev_e
     if (check_typed_limits(&counts, &settings, message) != 0)
         return ESLURM_NOT_SUPPORTED;
 
-    const bool selects =
-        job_request_has_terms(request) || (settings.gres == GRES_NONE && request->count > 0);
+    const bool selects = job_request_has_terms(request) ||
+                         (!gres_mode(&settings)->is_scheduled && request->count > 0);
 
     if (selects)
         status = check_request(&records, job, &counts, request, message);
@@ -129,7 +130,7 @@ static int serve_job(job_desc_msg_t *job, struct job_request *request, sycldev_e
         runs_last() && counts_have_units(&counts) && counts_type(&counts) == NULL &&
         check_denying_limits(&records, job, &counts, request, message) != 0)
         return ESLURM_ACCOUNTING_POLICY;
-    if (!selects && settings.gres == GRES_GPU)
+    if (!selects && gres_mode(&settings)->uses_gres_gpu)
         request->count = 0; /* the site's own GPUs, which need not be SYCL devices */
     if (status == SLURM_SUCCESS && (job_put_counts(job, &counts, &settings, message) != 0 ||
                                     (selects && record_request(job, request) != 0))) {

@@ -6,6 +6,7 @@
 
 #include "check.h"
 #include "job_desc.h"
+#include "node/gres_mode.h"
 #include "slurm/job_record.h"
 
 /* A new GRES may be a count or a type, as for any job, but not a request. */
@@ -24,7 +25,7 @@ static int check_gres(job_desc_msg_t *update, const struct settings *settings, s
         if (status != 0)
             return -1;
     }
-    if (settings->gres != GRES_SYCL && counts.spelled_sycl)
+    if (!gres_mode(settings)->defines_gres && counts.spelled_sycl)
         return error_set(error, "an update cannot ask for GRES sycl at this site");
     if (job_request_has_terms(&request) && counts_type(&counts) == NULL)
         return error_set(error, "an update cannot change the request: give a count or a GRES "

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "node/gres_mode.h"
 #include "slurm/job_record.h"
 #include "stages.h"
 
@@ -86,7 +87,7 @@ static void describe_job(struct selection *selection, const struct job_test *tes
     /* Slurm adds all GRES of its nodes to the list of an exclusive job that has any. */
     if (terms == NULL || request_host_device_use(terms) != HOST_DEVICE_ONLY)
         selection->gres = job_record_gres(test->job, settings);
-    if (settings->gres == GRES_NONE)
+    if (!gres_mode(settings)->is_scheduled)
         selection->source = FROM_WHOLE_NODE;
     else
         selection->source = selection->gres != NULL ? FROM_GRES : FROM_HOST;

@@ -44,7 +44,7 @@ static bool lists_gres(const char *list, const char *name)
 static int read_units(struct job_units *units, const job_info_t *job,
                       const struct node_state *state, sycldev_error *error)
 {
-    const char *name = gres_mode_name(state->facts.gres);
+    const char *name = gres_mode_for(state->facts.gres)->gres_name;
     size_t position = 0;
 
     units->were_asked_for =

@@ -54,7 +54,7 @@ static void read_settings(struct settings *settings, int count, char **words)
 
 /* Without an inventory nothing can be promised, so only steps that want no device may run. */
 static enum action action_without_inventory(uint32_t job_id, const struct job_request *request,
-                                            enum gres_mode mode)
+                                            enum gres_setting mode)
 {
     if (job_request_has_terms(request) || request->count > 0 || request->has_bind)
         return ACTION_FAIL;
@@ -121,7 +121,7 @@ static bool follow_admin_comment(spank_t spank, uint32_t job_id, struct job_requ
 static enum action check_bind(char **environment, uint32_t job_id,
                               const struct job_request *request)
 {
-    const enum gres_mode mode = launch.state->facts.gres;
+    const enum gres_setting mode = launch.state->facts.gres;
     struct job_request job;
 
     if (!request->has_bind || request->bind.grain == BIND_NONE || mode == GRES_NONE ||

@@ -11,6 +11,7 @@
 #include "binding/environment.h"
 #include "config.h"
 #include "node/gres_map.h"
+#include "node/gres_mode.h"
 
 /* Raise the revision when a structure here changes its meaning but not its size. */
 #define NODE_STAMP "slurm-sycl " PACKAGE_VERSION " revision 1"
@@ -19,7 +20,7 @@
 struct node_facts {
     char stamp[WORD_MAX];
     sycldev_error fault; /* if not empty, why no grant can be honoured */
-    enum gres_mode gres;
+    enum gres_setting gres;
     bool unit_is_tile;
     enum hierarchy hierarchy;
     struct bind_option bind;

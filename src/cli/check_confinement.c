@@ -8,6 +8,7 @@
 
 #include "binding/confinement.h"
 #include "cli/check.h"
+#include "node/gres_mode.h"
 
 static bool may_mount(void)
 {
@@ -34,7 +35,7 @@ void check_confinement(struct check_report *check_report, const struct controlle
         uses_dri |=
             dri_name(check_report->inventory->cards[gres_devices->units[unit].card].file) != NULL;
     if (!uses_dri || check_report->settings->confine_is_off ||
-        check_report->settings->gres == GRES_NONE)
+        !gres_mode(check_report->settings)->is_scheduled)
         return;
 
     /* Only root can try what slurmd will be allowed. */

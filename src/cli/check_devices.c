@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/check.h"
+#include "node/gres_mode.h"
 
 static const char new_record[] =
     "if the change is meant, put the output of 'sycl-gres conf' on the node's line in slurm.conf; "
@@ -134,7 +135,7 @@ static bool check_offered_twice(struct check_report *check_report,
     const struct sycldev_inventory *inventory = check_report->inventory;
     bool found = false;
 
-    for (size_t i = 0; i < inventory->card_count && check_report->settings->gres == GRES_SYCL;
+    for (size_t i = 0; i < inventory->card_count && gres_mode(check_report->settings)->defines_gres;
          i++) {
         const struct card *card = &inventory->cards[i];
         for (size_t c = 0; check_report->line->is_site_gpu[i] && c < record->inventory->card_count;

@@ -8,6 +8,7 @@
 
 #include "cli/check.h"
 #include "config/slurm_conf.h"
+#include "node/gres_mode.h"
 
 static const char rebuild[] = "install the slurm-sycl that was built for this very Slurm release, "
                               "in a directory of PluginDir; then restart the daemons";
@@ -172,7 +173,7 @@ static void check_cloud(struct check_report *check_report)
         return;
     /* Until a slurmd has registered, only gres.conf can tell the controller that units have files.
      */
-    if (check_report->settings->gres == GRES_SYCL &&
+    if (gres_mode(check_report->settings)->defines_gres &&
         slurm_conf_sibling("gres.conf", path, NULL) == 0 &&
         conf_visit(path, find_sycl_file, &has_file, NULL) == 0 && !has_file)
         check_report_add(

@@ -9,6 +9,7 @@
 #include "config/hosts.h"
 #include "discovery/discovery.h"
 #include "inventory/json.h"
+#include "node/gres_mode.h"
 #include "util/file.h"
 #include "util/json.h"
 
@@ -43,7 +44,7 @@ static enum status describe(struct conf_entry *entry, const struct sycldev_inven
     for (size_t i = 0; i < inventory->warning_count; i++)
         cli_warn("%s: %s", entry->source, inventory->warnings[i].text);
     for (size_t i = 0; i < inventory->card_count; i++)
-        if (line.is_site_gpu[i] && settings->gres == GRES_SYCL)
+        if (line.is_site_gpu[i] && gres_mode(settings)->defines_gres)
             cli_warn("%s: %s is left out, since gres.conf offers it as a gpu; the setting gres=gpu "
                      "serves such cards",
                      entry->source, inventory->cards[i].file);

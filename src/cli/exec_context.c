@@ -9,6 +9,7 @@
 
 #include "discovery/discovery.h"
 #include "job/job_env.h"
+#include "node/gres_mode.h"
 
 static const char *receipt_in(char *const *environment)
 {
@@ -66,7 +67,7 @@ int exec_context_find_task_allocation(struct exec_context *context)
                    ? -1
                    : check_origin(&task_allocation->origin, ancestry, environment, &context->error);
     if ((ancestry->is_in_step || getenv("SLURM_JOB_ID") != NULL) &&
-        context->settings->gres != GRES_NONE)
+        gres_mode(context->settings)->is_scheduled)
         return error_set(&context->error,
                          "cannot tell which devices this job holds here, since no plugin recorded "
                          "them; if it holds the whole node, add --set gres=none");

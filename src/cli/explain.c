@@ -5,6 +5,7 @@
 #include "cli/explanation.h"
 #include "job/gres_option.h"
 #include "job/job_request.h"
+#include "node/gres_mode.h"
 
 enum {
     OPTION_JOB = OPTION_OWN
@@ -47,7 +48,7 @@ static bool would_have_gres(const struct explanation *explanation)
     const struct node_table *table = &explanation->cluster->state.table;
     const struct device_need *need = &explanation->need;
 
-    return table->settings->gres != GRES_NONE &&
+    return gres_mode(table->settings)->is_scheduled &&
            request_host_device_use(need->request) != HOST_DEVICE_ONLY &&
            !refusal_leaves_host_devices(table, need->request, need->granularity,
                                         (struct node_filter){name_in_partitions, explanation});
@@ -56,7 +57,7 @@ static bool would_have_gres(const struct explanation *explanation)
 static void allow_host_devices(struct device_need *need, const struct settings *settings)
 {
     need->host_device = request_host_device_use(need->request) != HOST_DEVICE_NEVER;
-    need->only_host_device = need->host_device && settings->gres != GRES_NONE;
+    need->only_host_device = need->host_device && gres_mode(settings)->is_scheduled;
 }
 
 static enum status explain_request(const struct invocation *invocation,
@@ -128,7 +129,7 @@ static void read_counts(struct explanation *explanation, const struct job_reques
 {
     struct gres_parts gres;
 
-    if (settings->gres == GRES_NONE) {
+    if (!gres_mode(settings)->is_scheduled) {
         add_count(explanation, recorded->count, recorded->per, recorded);
         return;
     }
@@ -136,7 +137,7 @@ static void read_counts(struct explanation *explanation, const struct job_reques
         unsigned count = 0;
 
         gres_parts_read(&gres, job_info_tres(explanation->job->info, per),
-                        gres_mode_name(settings->gres));
+                        gres_mode(settings)->gres_name);
         for (size_t part = 0; part < gres.count; part++)
             count += gres.part[part].count;
         if (gres.count == 1 && gres.part[0].type[0] != '\0') {
@@ -172,7 +173,7 @@ static enum status explain_job(const struct invocation *invocation, struct clust
         return cli_fail(STATUS_USAGE, "job %s: %s", job->label, error.text);
     explanation.need.request = request;
     explanation.need.granularity = job_request_granularity(&recorded, request, settings);
-    if (explanation.count == 0 || settings->gres == GRES_NONE)
+    if (explanation.count == 0 || !gres_mode(settings)->is_scheduled)
         allow_host_devices(&explanation.need, settings);
     if (explanation.count == 0)
         explanation.count = 1;
@@ -195,7 +196,7 @@ static enum status explain_named_job(const struct invocation *invocation, const 
     cluster_open(&cluster, &invocation->settings);
 
     const enum status status =
-        job_read(&job, name, gres_mode_name(invocation->settings.gres), &error) == 0
+        job_read(&job, name, gres_mode(&invocation->settings)->gres_name, &error) == 0
             ? explain_job(invocation, &cluster, &job)
             : cli_fail(STATUS_USAGE, "%s", error.text);
 

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "node/gres_mode.h"
+
 static void narrow_to_partitions(struct explanation *explanation)
 {
     struct cluster *cluster = explanation->cluster;
@@ -84,7 +86,7 @@ static bool is_on_other_type(const struct explanation *explanation, const struct
     char prefix[WORD_MAX] = "";
 
     text_append(prefix, sizeof(prefix),
-                "gres/%s:", gres_mode_name(explanation->cluster->state.table.settings->gres));
+                "gres/%s:", gres_mode(explanation->cluster->state.table.settings)->gres_name);
     if (strncmp(limit->tres, prefix, strlen(prefix)) != 0)
         return false;
     for (size_t i = 0; i < list->count; i++)
@@ -177,7 +179,7 @@ void explanation_visit_held(const struct explanation *explanation, held_visitor 
             continue;
         const struct held_units held = {
             .node_class = node_table_class(table, node),
-            .gres_name = gres_mode_name(table->settings->gres),
+            .gres_name = gres_mode(table->settings)->gres_name,
             .job_gres = job->gres_detail_str[place++],
             .gres_used = cluster->statuses[node].gres_used,
         };

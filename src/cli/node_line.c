@@ -7,6 +7,7 @@
 #include "cli/cli.h"
 #include "config/hosts.h"
 #include "config/slurm_conf.h"
+#include "node/gres_mode.h"
 
 /* What gres.conf says of one node's cards. */
 struct gres_conf {
@@ -76,7 +77,7 @@ static int find_site_gpus(struct node_line *line, const struct sycldev_inventory
 }
 
 /* A card is either a "gpu" or a "sycl": keeps those of the kind that the site's setting manages. */
-static void keep_managed(struct node_line *line, enum gres_mode mode)
+static void keep_managed(struct node_line *line, const struct gres_mode *mode)
 {
     struct gres_devices *gres_devices = &line->gres_devices;
     size_t kept = 0;
@@ -85,11 +86,11 @@ static void keep_managed(struct node_line *line, enum gres_mode mode)
     for (size_t i = 0; i < CARDS_MAX; i++)
         any |= line->is_site_gpu[i];
     /* Without a gres.conf that speaks of the node, as on an admin's desk, every card counts. */
-    if (!any || mode == GRES_NONE)
+    if (!any || !mode->is_scheduled)
         return;
     for (size_t i = 0; i < gres_devices->unit_count; i++) {
         const size_t card = gres_devices->units[i].card;
-        if (line->is_site_gpu[card] == (mode == GRES_GPU))
+        if (line->is_site_gpu[card] == mode->uses_gres_gpu)
             gres_devices->units[kept++] = gres_devices->units[i];
         else
             gres_devices->excluded[card] = true;
@@ -106,14 +107,15 @@ int node_line_build(struct node_line *line, const struct sycldev_inventory *inve
     if (gres_devices_build(&line->gres_devices, inventory, settings, error) < 0 ||
         find_site_gpus(line, inventory, &types, error) < 0)
         return -1;
-    keep_managed(line, settings->gres);
+    keep_managed(line, gres_mode(settings));
 
     line->features = features_encode(inventory, &line->gres_devices,
-                                     settings->gres == GRES_GPU ? &types : NULL, error);
+                                     gres_mode(settings)->uses_gres_gpu ? &types : NULL, error);
     if (!line->features)
         return -1;
-    line->gres = settings->gres == GRES_SYCL ? gres_encode(inventory, &line->gres_devices, error)
-                                             : cli_need(strdup(""));
+    line->gres = gres_mode(settings)->defines_gres
+                     ? gres_encode(inventory, &line->gres_devices, error)
+                     : cli_need(strdup(""));
     return line->gres ? 0 : -1;
 }
 

@@ -38,16 +38,6 @@ void settings_init(struct settings *settings)
     settings->probe_timeout = PROBE_TIMEOUT_DEFAULT;
 }
 
-const char *gres_mode_name(enum gres_mode mode)
-{
-    return gres_names[mode];
-}
-
-const char *settings_gres_name(const struct settings *settings)
-{
-    return gres_mode_name(settings->gres == GRES_GPU ? GRES_GPU : GRES_SYCL);
-}
-
 static int parse_bind(struct span text, struct bind_option *option, sycldev_error *error)
 {
     static const char *const words[] = {"none", "card", "tile", "mask", "verbose"};
@@ -116,7 +106,7 @@ static int set_value(struct settings *settings, enum setting setting, struct spa
     switch (setting) {
     case SETTING_GRES:
         index = PARSE_WORD(value, "value", gres_names, error);
-        settings->gres = index < 0 ? settings->gres : (enum gres_mode)index;
+        settings->gres = index < 0 ? settings->gres : (enum gres_setting)index;
         break;
     case SETTING_UNIT:
         index = PARSE_WORD(value, "value", unit_names, error);

@@ -5,7 +5,8 @@
 
 #include "inventory/names.h"
 
-enum gres_mode {
+/* The values of gres=. Ask node/gres_mode.h what they mean. */
+enum gres_setting {
     GRES_SYCL,
     GRES_GPU,
     GRES_NONE,
@@ -31,7 +32,7 @@ enum {
 
 /* Plain data: copy it freely, and free nothing. */
 struct settings {
-    enum gres_mode gres;
+    enum gres_setting gres;
     bool unit_is_tile;
     enum hierarchy hierarchy;
     struct bind_option bind;
@@ -55,9 +56,6 @@ int settings_apply_words(struct settings *settings, size_t count, char *const *w
 /* Applies the spank_sycl line of a plugstack.conf or of its includes. No file means no change. */
 int settings_read(struct settings *settings, const char *path, sycldev_error *error);
 
-const char *gres_mode_name(enum gres_mode mode);
-/* The GRES that jobs count in: "sycl", or "gpu" under gres=gpu. */
-const char *settings_gres_name(const struct settings *settings);
 /* Parts that text does not name become none and false. */
 int bind_option_parse(const char *text, struct bind_option *option, sycldev_error *error);
 

@@ -5,6 +5,7 @@
 
 #include "job/gres_option.h"
 #include "node/gres_list.h"
+#include "node/gres_mode.h"
 
 /* Sets the part's type if the request is one of Slurm's own types and nothing else. */
 static void find_plain_type(struct gres_part *part, const char *text)
@@ -54,7 +55,7 @@ static int take_entries(struct gres_parts *gres, struct job_request *request, ch
 
         if (check_count(&entry, error) != 0)
             return -1;
-        if (settings->gres == GRES_SYCL)
+        if (gres_mode(settings)->defines_gres)
             find_plain_type(&part, entry.request);
         all_typed = all_typed && part.type[0] != '\0';
         if (gres->count == GRES_TYPES_MAX || (gres->count > 0 && !all_typed))
@@ -76,11 +77,11 @@ int counts_take(struct counts *counts, struct job_request *request, enum count_s
 
     if (take_entries(&found, request, list, settings, gres_types, error) != 0)
         return -1;
-    if (settings->gres == GRES_GPU && !gres_parts_read(&gpus, list, "gpu"))
+    if (gres_mode(settings)->uses_gres_gpu && !gres_parts_read(&gpus, list, "gpu"))
         return error_set(error, "cannot read the count of GPUs in \"%s\"", list);
     if (found.count > 0 && gpus.count > 0)
         return error_set(error, "GRES sycl stands for GRES gpu here: give only one of them");
-    if (settings->gres == GRES_GPU && has_shared_gres(list))
+    if (gres_mode(settings)->uses_gres_gpu && has_shared_gres(list))
         counts->is_implied_by_slurm = true;
     if (found.count > 0) {
         counts->in[scope] = found;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "inventory/models.h"
+#include "node/gres_mode.h"
 
 const char *node_class_unknown_reason(const struct node_class *class)
 {
@@ -65,7 +66,7 @@ static bool add_types(struct node_class *class, const struct gres_parts *gres,
 {
     bool fits = gres != NULL;
 
-    if (settings->gres == GRES_NONE) {
+    if (!gres_mode(settings)->is_scheduled) {
         for (size_t card = 0; fits && card < node_class_card_count(class); card++)
             fits = add_units(class, class->configured.inventory->cards[card].model, (uint32_t)card,
                              node_class_card_units(class, card, settings));
@@ -80,7 +81,7 @@ static bool add_types(struct node_class *class, const struct gres_parts *gres,
 static unsigned named_type(const struct node_class *class, size_t card,
                            const struct settings *settings)
 {
-    if (settings->gres == GRES_NONE)
+    if (!gres_mode(settings)->is_scheduled)
         return node_class_find_type(class, (uint32_t)card);
     const unsigned type =
         node_class_find_type(class, gres_type_hash(class->configured.classes[card].gres_type));
@@ -157,8 +158,8 @@ void node_class_fini(struct node_class *class)
 bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings)
 {
     if (request_term_count(request) == 0)
-        return settings->gres != GRES_NONE;
-    return settings->gres == GRES_SYCL && request_is_gres_type(request);
+        return gres_mode(settings)->is_scheduled;
+    return gres_mode(settings)->defines_gres && request_is_gres_type(request);
 }
 
 static bool meets_by_name(const struct gres_type *type, const struct sycldev_request *request,

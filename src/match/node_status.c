@@ -3,6 +3,7 @@
 
 #include "inventory/models.h"
 #include "node/gres_list.h"
+#include "node/gres_mode.h"
 
 unsigned node_free_units(const struct node_class *class, const struct node_status *status,
                          unsigned types, const struct settings *settings)
@@ -10,7 +11,7 @@ unsigned node_free_units(const struct node_class *class, const struct node_statu
     unsigned units = node_class_units(class, types);
     struct gres_item used;
 
-    if (settings->gres == GRES_NONE)
+    if (!gres_mode(settings)->is_scheduled)
         return status->has_jobs ? 0 : units;
     for (struct span rest = span_of(status->gres_used); gres_list_next(&rest, &used);) {
         char name[WORD_MAX];
@@ -19,7 +20,7 @@ unsigned node_free_units(const struct node_class *class, const struct node_statu
         const unsigned type = node_class_find_type(class, gres_type_hash(name));
 
         /* Use under a type that the node's Gres lacks may be of any type. */
-        if (span_equals_nocase(used.name, gres_mode_name(settings->gres)) &&
+        if (span_equals_nocase(used.name, gres_mode(settings)->gres_name) &&
             (type == 0 || (type & types)))
             units -= minimum(units, used.count);
     }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "node/gres_mode.h"
 #include "node/token.h"
 
 /* From the first token to the last, so that a site's own features do not part like nodes. */
@@ -108,7 +109,7 @@ int node_table_set(struct node_table *table, size_t node, const char *features, 
     const struct span tokens = find_tokens(features);
     struct gres_parts parts;
 
-    if (!gres_parts_read(&parts, gres, gres_mode_name(table->settings->gres)))
+    if (!gres_parts_read(&parts, gres, gres_mode(table->settings)->gres_name))
         parts = (struct gres_parts){.count = GRES_TYPES_MAX + 1};
     if (entry_is(&table->entries[table->class_of[node]], tokens, &parts))
         return 0;

@@ -6,6 +6,7 @@
 
 #include "inventory/models.h"
 #include "node/gres_list.h"
+#include "node/gres_mode.h"
 
 /* Slurm saves a job's GRES flags, and uses only the lowest bit. */
 enum {
@@ -46,14 +47,14 @@ static int is_site_gres(void *item, void *context)
     const struct span name = span_of(((const struct gres_state_head *)item)->gres_name);
     const struct settings *settings = context;
 
-    return span_equals_nocase(name, settings_gres_name(settings)) ||
-           (settings->gres == GRES_GPU && gres_name_is_shared(name));
+    return span_equals_nocase(name, gres_mode(settings)->gres_name) ||
+           (gres_mode(settings)->uses_gres_gpu && gres_name_is_shared(name));
 }
 
 const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings)
 {
-    slurm_list list = settings->gres != GRES_NONE ? gres_list_req(job) : NULL;
+    slurm_list list = gres_mode(settings)->is_scheduled ? gres_list_req(job) : NULL;
 
     return list != NULL ? slurm_list_find_first(list, is_site_gres, (void *)settings) : NULL;
 }
@@ -104,7 +105,8 @@ void job_record_admit_untyped_steps(const struct job_record_head *job,
     (void)settings;
 #else
     if (job_record_gres(job, settings) != NULL && job_record_is_exclusive(job))
-        slurm_list_for_each(gres_list_req(job), clear_count, (void *)settings_gres_name(settings));
+        slurm_list_for_each(gres_list_req(job), clear_count,
+                            (void *)gres_mode(settings)->gres_name);
 #endif
 }
 

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "inventory/models.h"
+#include "node/gres_mode.h"
 
 enum {
     NODES_PER_CALL = 128
@@ -85,11 +86,11 @@ static bool gres_fits(struct node_records *records, size_t index)
     const struct node_class *class = node_table_class(&records->table, index);
     const struct settings *settings = records->table.settings;
 
-    if (records->gres_is_checked || settings->gres == GRES_NONE || class->type_count == 0 ||
+    if (records->gres_is_checked || !gres_mode(settings)->is_scheduled || class->type_count == 0 ||
         class->types[class->type_count - 1].name[0] == '\0')
         return true;
     const struct gres_node_state_head *gres =
-        node_record_gres(node_record_table_ptr[index], settings_gres_name(settings));
+        node_record_gres(node_record_table_ptr[index], gres_mode(settings)->gres_name);
 
     records->gres_is_checked = gres != NULL && typed_gres_fits(gres);
     return gres == NULL || records->gres_is_checked;
