@@ -155,7 +155,6 @@ static int build_environment(struct environment *changes, const struct sycldev_r
     struct step step;
     struct binding binding;
     struct tile_set part;
-    struct share share;
 
     if (node_describe_step(&state, &state.granted, &step, error) < 0)
         return -1;
@@ -165,14 +164,13 @@ static int build_environment(struct environment *changes, const struct sycldev_r
         node_find_denied(&state, task.denied);
         if (node_find_part(&state, &state.granted, &state.task, task.denied, &part, error) < 0)
             return -1;
-        task.part = &part;
+        task.usable_gres = &part;
     } else {
         predict_denied(&step.allocation, task.denied);
     }
     if (binding_prepare(&binding, &step, error) < 0)
         return -1;
-    binding_divide(&binding, task.part, NULL, 1, &share);
-    binding_share(&binding, task.part, share, &task.share);
+    binding_divide(&binding, task.usable_gres, NULL, 1, &task.share);
     /* Of the hooks, only the task's runs in a child. Slurm has yet to set the step's ids. */
     origin_find(&origin, NULL, state.task_is_bound ? getppid() : getpid());
     return environment_build(changes, &binding, &task, error);

@@ -98,6 +98,6 @@ void task_table_set_gres(struct task_table *task_table, size_t task, const struc
 /* In a task. With a part, it waits for all tasks to declare, and divides it among those that have
  * it. */
 int task_table_get_share(struct task_table *task_table, const struct binding *binding, size_t task,
-                         const struct tile_set *part, struct share *share, sycldev_error *error);
+                         const struct tile_set *part, struct tile_set *share, sycldev_error *error);
 
 #endif

@@ -193,7 +193,7 @@ void step_note_task(spank_t spank)
         task_table_set_cpus(launch.task_table, &launch.binding, (size_t)task, pid);
 }
 
-/* Sets task->part if Slurm's own binding leaves it less than the grant. */
+/* Sets task->usable_gres if Slurm's own binding leaves it less than the grant. */
 static int find_part(spank_t spank, struct task *task, struct tile_set *part, sycldev_error *error)
 {
     struct usable_gres bits;
@@ -206,13 +206,12 @@ static int find_part(spank_t spank, struct task *task, struct tile_set *part, sy
     if (node_find_part(launch.state, &launch.allocation.bits, &bits, task->denied, part, error) < 0)
         return -1;
     if (memcmp(part, &launch.step.allocation, sizeof(*part)) != 0)
-        task->part = part;
+        task->usable_gres = part;
     return 0;
 }
 
 static int find_share(spank_t spank, struct task *task, struct tile_set *part, sycldev_error *error)
 {
-    struct share share;
     int local_rank = 0;
 
     spank_get_item(spank, S_TASK_ID, &local_rank);
@@ -225,16 +224,14 @@ static int find_share(spank_t spank, struct task *task, struct tile_set *part, s
                            : find_part(spank, task, part, error);
     /* Even a task that is about to fail declares, so that the others do not wait for it. */
     if (launch.task_table != NULL && launch.state->task_hook_ran)
-        task_table_set_gres(launch.task_table, (size_t)local_rank, task->part);
+        task_table_set_gres(launch.task_table, (size_t)local_rank, task->usable_gres);
     if (result < 0)
         return -1;
 
-    if (launch.task_table == NULL)
-        binding_divide(&launch.binding, task->part, NULL, 1, &share);
-    else if (task_table_get_share(launch.task_table, &launch.binding, (size_t)local_rank,
-                                  task->part, &share, error) < 0)
-        return -1;
-    binding_share(&launch.binding, task->part, share, &task->share);
+    if (launch.task_table != NULL)
+        return task_table_get_share(launch.task_table, &launch.binding, (size_t)local_rank,
+                                    task->usable_gres, &task->share, error);
+    binding_divide(&launch.binding, task->usable_gres, NULL, 1, &task->share);
     return 0;
 }
 

@@ -29,24 +29,23 @@ struct task_table {
     size_t tasks;
     struct board *board;
     cpu_set_t *cpus; /* these three lie in the shared memory */
-    struct share *shares;
+    struct tile_set *shares;
     struct tile_set *parts;
 
     size_t entered; /* these three are slurmstepd's, which copies the arrays once they are full */
     cpu_set_t *draft_cpus;
-    struct share *draft_shares;
+    struct tile_set *draft_shares;
 };
 
 static size_t board_bytes(size_t tasks)
 {
-    return sizeof(struct board) +
-           tasks * (sizeof(cpu_set_t) + sizeof(struct share) + sizeof(struct tile_set));
+    return sizeof(struct board) + tasks * (sizeof(cpu_set_t) + 2 * sizeof(struct tile_set));
 }
 
 struct task_table *task_table_new(size_t tasks, sycldev_error *error)
 {
     struct task_table *task_table =
-        calloc(1, sizeof(*task_table) + tasks * (sizeof(cpu_set_t) + sizeof(struct share)));
+        calloc(1, sizeof(*task_table) + tasks * (sizeof(cpu_set_t) + sizeof(struct tile_set)));
     struct board *board = task_table == NULL
                               ? MAP_FAILED
                               : mmap(NULL, board_bytes(tasks), PROT_READ | PROT_WRITE,
@@ -61,10 +60,10 @@ struct task_table *task_table_new(size_t tasks, sycldev_error *error)
     task_table->tasks = tasks;
     task_table->board = board;
     task_table->cpus = (cpu_set_t *)(board + 1);
-    task_table->shares = (struct share *)(task_table->cpus + tasks);
+    task_table->shares = (struct tile_set *)(task_table->cpus + tasks);
     task_table->parts = (struct tile_set *)(task_table->shares + tasks);
     task_table->draft_cpus = (cpu_set_t *)(task_table + 1);
-    task_table->draft_shares = (struct share *)(task_table->draft_cpus + tasks);
+    task_table->draft_shares = (struct tile_set *)(task_table->draft_cpus + tasks);
     return task_table;
 }
 
@@ -85,7 +84,8 @@ void task_table_set_cpus(struct task_table *task_table, const struct binding *bi
     binding_divide(binding, NULL, task_table->draft_cpus, task_table->tasks,
                    task_table->draft_shares);
     memcpy(task_table->cpus, task_table->draft_cpus, task_table->tasks * sizeof(cpu_set_t));
-    memcpy(task_table->shares, task_table->draft_shares, task_table->tasks * sizeof(struct share));
+    memcpy(task_table->shares, task_table->draft_shares,
+           task_table->tasks * sizeof(struct tile_set));
     task_table->board->is_divided = true;
 }
 
@@ -111,12 +111,12 @@ static int await_declarations(struct task_table *task_table, sycldev_error *erro
 }
 
 static int share_part(const struct task_table *task_table, const struct binding *binding,
-                      size_t task, struct share *share, sycldev_error *error)
+                      size_t task, struct tile_set *share, sycldev_error *error)
 {
     const struct tile_set *part = &task_table->parts[task];
     const size_t size = binding->step->inventory->card_count * sizeof(part->tiles[0]);
     cpu_set_t *cpus = malloc(task_table->tasks * sizeof(*cpus));
-    struct share *shares = malloc(task_table->tasks * sizeof(*shares));
+    struct tile_set *shares = malloc(task_table->tasks * sizeof(*shares));
     const int result = cpus != NULL && shares != NULL ? 0 : error_no_memory(error);
     size_t peers = 0;
     size_t place = 0;
@@ -137,7 +137,7 @@ static int share_part(const struct task_table *task_table, const struct binding 
 }
 
 int task_table_get_share(struct task_table *task_table, const struct binding *binding, size_t task,
-                         const struct tile_set *part, struct share *share, sycldev_error *error)
+                         const struct tile_set *part, struct tile_set *share, sycldev_error *error)
 {
     if (!task_table->board->is_divided)
         return error_set(error, "cannot divide the devices: slurmstepd did not list the tasks");
@@ -146,7 +146,7 @@ int task_table_get_share(struct task_table *task_table, const struct binding *bi
         return 0;
     }
     binding_divide(binding, part, NULL, 1, share);
-    if (share->count <= 1)
+    if (binding_count_devices(binding, share) <= 1)
         return 0;
     if (await_declarations(task_table, error) < 0)
         return -1;

@@ -101,10 +101,10 @@ int binding_prepare(struct binding *binding, const struct step *step, sycldev_er
         if (step->allocation.tiles[card] != 0)
             binding->backends[card] = serving_backends(binding, card);
         if (binding->backends[card] != 0)
-            binding->usable.tiles[card] = step->allocation.tiles[card];
+            binding->matching.tiles[card] = step->allocation.tiles[card];
     }
 
-    const size_t usable = count_units(step, &binding->usable);
+    const size_t usable = count_units(step, &binding->matching);
     const bool has_request = request_term_count(step->request) > 0;
     if (usable == 0 && has_request && find_host_device(binding))
         return 0;

@@ -38,7 +38,7 @@ enum hierarchy step_hierarchy(const struct step *step);
 struct binding {
     const struct step *step;
     struct device_granularity granularity;
-    struct tile_set usable;      /* the part of the grant that meets the request */
+    struct tile_set matching;    /* the part of the grant that meets the request */
     uint8_t backends[CARDS_MAX]; /* on which each card does; not 0 for a CPU that stands in */
     sycldev_type host_device;    /* CPU, or ACCELERATOR for an emulator, if no unit is usable and
                                  the request takes one of those; otherwise ALL */
@@ -47,23 +47,18 @@ struct binding {
 /* Fails, naming the term at fault, if the request is not met. step must outlive the binding. */
 int binding_prepare(struct binding *binding, const struct step *step, sycldev_error *error);
 
-/* A run of pieces, in PCI and tile order. A piece is a tile under BIND_TILE, else a card. */
-struct share {
-    uint16_t first;
-    uint16_t count;
-};
-
 /*
- * Divides the usable devices among tasks, given in the order of their local ranks with the CPUs
- * that they are bound to; cpus is NULL if those are unknown. part is what Slurm's own binding left
- * to these tasks, or NULL for the whole grant. Without a binding, every task gets all of it.
+ * Divides the matching tiles among tasks, and sets shares[0] to shares[tasks - 1]. cpus has the
+ * CPUs of each task in the order of their local ranks, or is NULL if those are unknown. usable_gres
+ * is what Slurm's own binding left to these tasks, or NULL for the whole allocation. Under
+ * BIND_NONE every task gets all of it.
  */
-void binding_divide(const struct binding *binding, const struct tile_set *part,
-                    const cpu_set_t *cpus, size_t tasks, struct share *shares);
+void binding_divide(const struct binding *binding, const struct tile_set *usable_gres,
+                    const cpu_set_t *cpus, size_t tasks, struct tile_set *shares);
 
-/* The hardware of one of those shares, given the same part. */
-void binding_share(const struct binding *binding, const struct tile_set *part, struct share share,
-                   struct tile_set *tile_set);
+/* How many tasks could each get their own device of those: the tiles under BIND_TILE, else cards.
+ */
+size_t binding_count_devices(const struct binding *binding, const struct tile_set *tiles);
 
 enum {
     DESCRIPTION_MAX = 4096,

@@ -17,7 +17,7 @@ static bool is_needed(const struct binding *binding, size_t card)
     const struct card *cards = step->inventory->cards;
 
     for (size_t other = 0; other < step->inventory->card_count; other++) {
-        if ((binding->usable.tiles[other] != 0 || step->unmanaged[other]) &&
+        if ((binding->matching.tiles[other] != 0 || step->unmanaged[other]) &&
             (other == card ||
              (cards[card].pci[0] != '\0' && strcmp(cards[card].pci, cards[other].pci) == 0)))
             return true;

@@ -388,7 +388,7 @@ static void write_unit_numbers(struct writer *writer)
 {
     const struct step *step = writer->binding->step;
     const struct tile_set *granted =
-        writer->task->part != NULL ? writer->task->part : &step->allocation;
+        writer->task->usable_gres != NULL ? writer->task->usable_gres : &step->allocation;
     const bool is_job = writer->task->scope == SCOPE_JOB;
     bool any = false;
 

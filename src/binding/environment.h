@@ -19,10 +19,10 @@ struct origin;
 
 struct task {
     enum scope scope;
-    const struct tile_set *part; /* as given to binding_divide */
-    struct tile_set share;       /* from binding_share */
-    bool denied[CARDS_MAX];      /* cards whose device file this task cannot open */
-    const struct origin *origin; /* for the receipt (receipt.h); NULL writes none */
+    const struct tile_set *usable_gres; /* as given to binding_divide */
+    struct tile_set share;              /* from binding_divide */
+    bool denied[CARDS_MAX];             /* cards whose device file this task cannot open */
+    const struct origin *origin;        /* for the receipt (receipt.h); NULL writes none */
 };
 
 enum {

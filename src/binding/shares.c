@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Divides devices among tasks. The pieces are first cut into blocks, each with seats for tasks;
- * then the tasks take their seats, those with the least choice first. The cost for each task
- * depends on the number of pieces alone.
+ * Divides devices among tasks, in two stages. First the devices are cut into even ranges, each with
+ * slots for one task or more. Then the tasks take the slots that are near their CPUs.
  */
 #include "binding/binding.h"
 
@@ -11,191 +10,223 @@
 #include "binding/cpus.h"
 
 enum {
-    PIECES_MAX = CARDS_MAX * TILES_MAX,
+    DIVIDED_MAX = CARDS_MAX * TILES_MAX,
 };
 
-struct piece {
+/* One tile under BIND_TILE, and otherwise the step's tiles of one card. */
+struct device {
     uint16_t card;
     uint16_t tiles;
 };
 
-/* Cards that have the same nearest CPUs. */
-struct region {
-    const char *list;
+/* The cards that have the same nearest CPUs. */
+struct numa_domain {
+    const char *cpu_list;
     cpu_set_t cpus;
-    size_t pieces; /* that are in no block yet */
-    size_t tasks;  /* on those CPUs, that have no seat yet */
+    size_t devices; /* that are in no range yet */
+    size_t tasks;   /* that run on those CPUs and for which no range has a slot yet */
 };
 
-struct block {
-    struct share share;
-    uint32_t seats;
+struct range {
+    uint16_t first, count; /* of the devices */
+    uint32_t free_slots;
 };
 
 struct division {
-    size_t piece_count, region_count, block_count;
-    cpu_set_t near_any;
-    struct piece pieces[PIECES_MAX];
-    struct block blocks[PIECES_MAX];
-    struct region regions[CARDS_MAX];
-    uint8_t region_of_card[CARDS_MAX];
+    size_t device_count, domain_count, range_count;
+    cpu_set_t domain_cpus; /* of all domains */
+    struct device devices[DIVIDED_MAX];
+    struct range ranges[DIVIDED_MAX];
+    struct numa_domain domains[CARDS_MAX];
+    uint8_t domain_of_card[CARDS_MAX];
 };
 
-enum closeness {
-    FAR,
-    NEAR_SOME,     /* of the block's pieces */
-    NEAR_ALL,      /* and perhaps near other regions too */
-    NEAR_ONLY_THIS /* region */
+/* How well a range suits a task's CPUs. */
+enum locality {
+    LOCAL_TO_NONE,
+    LOCAL_TO_SOME, /* of the range's devices */
+    LOCAL_TO_ALL,
+    LOCAL_TO_NO_OTHER, /* to all of them, and the task has no CPU in another domain */
 };
 
-static size_t list_pieces(const struct binding *binding, const struct tile_set *part,
-                          struct piece *pieces)
+static void list_devices(struct division *division, const struct tile_set *tiles, bool by_tile)
 {
-    const bool by_tile = binding->step->bind.grain == BIND_TILE;
-    size_t count = 0;
-
-    for (size_t card = 0; card < binding->step->inventory->card_count; card++) {
-        unsigned left = binding->usable.tiles[card] & (part != NULL ? part->tiles[card] : ~0U);
-
-        while (left != 0) {
-            const unsigned tiles = by_tile ? left & -left : left;
-            pieces[count++] = (struct piece){(uint16_t)card, (uint16_t)tiles};
-            left &= ~tiles;
+    division->device_count = 0;
+    for (uint16_t card = 0; card < CARDS_MAX; card++) {
+        if (tiles->tiles[card] == 0)
+            continue;
+        if (!by_tile) {
+            division->devices[division->device_count++] = (struct device){card, tiles->tiles[card]};
+            continue;
+        }
+        for (unsigned tile = 0; tile < TILES_MAX; tile++) {
+            if (tiles->tiles[card] & BIT(tile))
+                division->devices[division->device_count++] =
+                    (struct device){card, (uint16_t)BIT(tile)};
         }
     }
-    return count;
 }
 
-static struct region *piece_region(struct division *division, size_t piece)
+static struct numa_domain *domain_of(struct division *division, size_t device)
 {
-    return &division->regions[division->region_of_card[division->pieces[piece].card]];
+    return &division->domains[division->domain_of_card[division->devices[device].card]];
 }
 
-static void find_regions(struct division *division, const struct sycldev_inventory *inventory,
+static void add_domain(struct division *division, const char *cpu_list, const cpu_set_t *cpus,
+                       size_t tasks)
+{
+    struct numa_domain *domain = &division->domains[division->domain_count++];
+
+    *domain = (struct numa_domain){.cpu_list = cpu_list};
+    cpus_parse(cpu_list, &domain->cpus);
+    CPU_OR(&division->domain_cpus, &division->domain_cpus, &domain->cpus);
+    for (size_t task = 0; task < tasks; task++) {
+        if (cpus == NULL || cpus_overlap(&cpus[task], &domain->cpus))
+            domain->tasks++;
+    }
+}
+
+static void find_domains(struct division *division, const struct sycldev_inventory *inventory,
                          const cpu_set_t *cpus, size_t tasks)
 {
-    division->region_count = 0;
-    CPU_ZERO(&division->near_any);
-    for (size_t piece = 0; piece < division->piece_count; piece++) {
-        const size_t card = division->pieces[piece].card;
-        const char *list = inventory->cards[card].cpus;
-        size_t index = 0;
+    division->domain_count = 0;
+    CPU_ZERO(&division->domain_cpus);
+    for (size_t device = 0; device < division->device_count; device++) {
+        const size_t card = division->devices[device].card;
+        const char *cpu_list = inventory->cards[card].cpus;
+        size_t domain = 0;
 
-        while (index < division->region_count && strcmp(division->regions[index].list, list) != 0)
-            index++;
-        struct region *region = &division->regions[index];
-        if (index == division->region_count) {
-            division->region_count++;
-            *region = (struct region){.list = list};
-            cpus_parse(list, &region->cpus);
-            CPU_OR(&division->near_any, &division->near_any, &region->cpus);
-            for (size_t task = 0; task < tasks; task++)
-                region->tasks += cpus == NULL || cpus_overlap(&cpus[task], &region->cpus);
-        }
-        division->region_of_card[card] = (uint8_t)index;
-        region->pieces++;
+        while (domain < division->domain_count &&
+               strcmp(division->domains[domain].cpu_list, cpu_list) != 0)
+            domain++;
+        if (domain == division->domain_count)
+            add_domain(division, cpu_list, cpus, tasks);
+        division->domain_of_card[card] = (uint8_t)domain;
+        division->domains[domain].devices++;
     }
 }
 
 /*
- * Where the split is uneven, some blocks get one more piece, or one more seat. It goes where the
- * region has more pieces than its tasks would otherwise take, or more tasks than seats.
+ * With more tasks than devices, each range is one device with several slots. Otherwise it has one
+ * slot and several devices. The remainder of an uneven split goes to the domains that need it:
+ * those with more tasks than slots, or with more devices than their tasks would take.
  */
-static void cut_blocks(struct division *division, size_t tasks)
+static void cut_ranges(struct division *division, size_t tasks)
 {
-    const bool crowded = tasks > division->piece_count;
-    const size_t blocks = crowded ? division->piece_count : tasks;
-    const size_t things = crowded ? tasks : division->piece_count;
-    const size_t each = things / blocks;
-    size_t extras = things % blocks;
+    const bool devices_are_shared = tasks > division->device_count;
+    const size_t ranges = devices_are_shared ? division->device_count : tasks;
+    const size_t total = devices_are_shared ? tasks : division->device_count;
+    const size_t quotient = total / ranges;
+    size_t remainder = total % ranges;
     size_t next = 0;
 
-    for (size_t index = 0; index < blocks; index++) {
-        struct region *region = piece_region(division, next);
-        const bool wanted =
-            crowded ? region->tasks > region->pieces * each : region->pieces > region->tasks * each;
-        const bool extra = extras > 0 && (wanted || extras == blocks - index);
-        const size_t pieces = crowded ? 1 : each + extra;
-        const size_t seats = crowded ? each + extra : 1;
+    for (size_t index = 0; index < ranges; index++) {
+        struct numa_domain *domain = domain_of(division, next);
+        const bool needs_more = devices_are_shared ? domain->tasks > domain->devices * quotient
+                                                   : domain->devices > domain->tasks * quotient;
+        size_t size = quotient;
 
-        division->blocks[index] =
-            (struct block){{(uint16_t)next, (uint16_t)pieces}, (uint32_t)seats};
-        extras -= extra;
-        region->tasks -= seats < region->tasks ? seats : region->tasks;
-        for (const size_t end = next + pieces; next < end; next++)
-            piece_region(division, next)->pieces--;
+        if (remainder > 0 && (needs_more || remainder == ranges - index)) {
+            remainder--;
+            size++;
+        }
+        const size_t devices = devices_are_shared ? 1 : size;
+        const size_t slots = devices_are_shared ? size : 1;
+
+        division->ranges[index] =
+            (struct range){(uint16_t)next, (uint16_t)devices, (uint32_t)slots};
+        domain->tasks -= minimum(slots, domain->tasks);
+        for (const size_t end = next + devices; next < end; next++)
+            domain_of(division, next)->devices--;
     }
-    division->block_count = blocks;
+    division->range_count = ranges;
 }
 
-static enum closeness closeness(struct division *division, struct share share,
-                                const cpu_set_t *cpus)
+static enum locality locality(struct division *division, const struct range *range,
+                              const cpu_set_t *task_cpus)
 {
-    const struct region *previous = NULL;
+    const struct numa_domain *previous = NULL;
     bool some = false;
     bool all = true;
-    bool only = true;
-    cpu_set_t telling;
+    bool no_other = true;
+    cpu_set_t cpus;
 
-    CPU_AND(&telling, cpus, &division->near_any);
-    for (size_t piece = share.first; piece < (size_t)share.first + share.count; piece++) {
-        const struct region *region = piece_region(division, piece);
+    /* A CPU that is near no card says nothing about where the task belongs. */
+    CPU_AND(&cpus, task_cpus, &division->domain_cpus);
+    for (size_t device = range->first; device < (size_t)range->first + range->count; device++) {
+        const struct numa_domain *domain = domain_of(division, device);
 
-        if (region == previous)
+        if (domain == previous)
             continue;
-        previous = region;
-        const bool near = cpus_overlap(&telling, &region->cpus);
-        some |= near;
-        all &= near;
-        only &= near && cpus_within(&telling, &region->cpus);
+        previous = domain;
+        const bool is_local = cpus_overlap(&cpus, &domain->cpus);
+        some |= is_local;
+        all &= is_local;
+        no_other &= cpus_within(&cpus, &domain->cpus);
     }
     if (all)
-        return only ? NEAR_ONLY_THIS : NEAR_ALL;
-    return some ? NEAR_SOME : FAR;
+        return no_other ? LOCAL_TO_NO_OTHER : LOCAL_TO_ALL;
+    return some ? LOCAL_TO_SOME : LOCAL_TO_NONE;
 }
 
-static void take_seats(struct division *division, enum closeness least, const cpu_set_t *cpus,
-                       size_t tasks, struct share *shares)
+/* Gives each task that has no share yet the first free slot that is at least that local. */
+static void fill_slots(struct division *division, enum locality least, const cpu_set_t *cpus,
+                       size_t tasks, struct tile_set *shares)
 {
     for (size_t task = 0; task < tasks; task++) {
-        for (size_t index = 0; shares[task].count == 0 && index < division->block_count; index++) {
-            struct block *block = &division->blocks[index];
+        if (!tile_set_is_empty(&shares[task]))
+            continue;
+        for (size_t index = 0; index < division->range_count; index++) {
+            struct range *range = &division->ranges[index];
 
-            if (block->seats > 0 &&
-                (least == FAR || closeness(division, block->share, &cpus[task]) >= least)) {
-                block->seats--;
-                shares[task] = block->share;
+            if (range->free_slots == 0 ||
+                (least != LOCAL_TO_NONE && locality(division, range, &cpus[task]) < least))
+                continue;
+            range->free_slots--;
+            for (size_t offset = 0; offset < range->count; offset++) {
+                const struct device device = division->devices[range->first + offset];
+
+                shares[task].tiles[device.card] |= device.tiles;
             }
+            break;
         }
     }
 }
 
-void binding_divide(const struct binding *binding, const struct tile_set *part,
-                    const cpu_set_t *cpus, size_t tasks, struct share *shares)
+void binding_divide(const struct binding *binding, const struct tile_set *usable_gres,
+                    const cpu_set_t *cpus, size_t tasks, struct tile_set *shares)
+{
+    const enum bind_grain grain = binding->step->bind.grain;
+    struct tile_set tiles = binding->matching;
+    struct division division;
+
+    if (usable_gres != NULL) {
+        for (size_t card = 0; card < binding->step->inventory->card_count; card++)
+            tiles.tiles[card] &= usable_gres->tiles[card];
+    }
+    if (grain == BIND_NONE || tasks <= 1 || tile_set_is_empty(&tiles)) {
+        for (size_t task = 0; task < tasks; task++)
+            shares[task] = tiles;
+        return;
+    }
+
+    memset(shares, 0, tasks * sizeof(*shares));
+    list_devices(&division, &tiles, grain == BIND_TILE);
+    find_domains(&division, binding->step->inventory, cpus, tasks);
+    cut_ranges(&division, tasks);
+    if (cpus != NULL) {
+        /* The tasks with the least choice go first. */
+        fill_slots(&division, LOCAL_TO_NO_OTHER, cpus, tasks, shares);
+        fill_slots(&division, LOCAL_TO_ALL, cpus, tasks, shares);
+        fill_slots(&division, LOCAL_TO_SOME, cpus, tasks, shares);
+    }
+    fill_slots(&division, LOCAL_TO_NONE, cpus, tasks, shares);
+}
+
+size_t binding_count_devices(const struct binding *binding, const struct tile_set *tiles)
 {
     struct division division;
 
-    division.piece_count = list_pieces(binding, part, division.pieces);
-    const bool undivided = binding->step->bind.grain == BIND_NONE || tasks <= 1;
-    for (size_t task = 0; task < tasks; task++)
-        shares[task] = (struct share){0, undivided ? (uint16_t)division.piece_count : 0};
-    if (undivided || division.piece_count == 0)
-        return;
-
-    find_regions(&division, binding->step->inventory, cpus, tasks);
-    cut_blocks(&division, tasks);
-    for (enum closeness least = NEAR_ONLY_THIS; cpus != NULL && least != FAR; least--)
-        take_seats(&division, least, cpus, tasks, shares);
-    take_seats(&division, FAR, cpus, tasks, shares);
-}
-
-void binding_share(const struct binding *binding, const struct tile_set *part, struct share share,
-                   struct tile_set *tile_set)
-{
-    struct piece pieces[PIECES_MAX];
-    const size_t count = list_pieces(binding, part, pieces);
-
-    *tile_set = (struct tile_set){0};
-    for (size_t piece = share.first; piece < count && piece - share.first < share.count; piece++)
-        tile_set->tiles[pieces[piece].card] |= pieces[piece].tiles;
+    list_devices(&division, tiles, binding->step->bind.grain == BIND_TILE);
+    return division.device_count;
 }

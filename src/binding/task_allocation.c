@@ -99,10 +99,10 @@ static void write_cards(struct environment *environment, const struct binding *b
     const char *plus = "";
 
     for (size_t card = 0; card < step->inventory->card_count; card++) {
-        if (binding->usable.tiles[card] == 0 && !(shows_unmanaged && step->unmanaged[card]))
+        if (binding->matching.tiles[card] == 0 && !(shows_unmanaged && step->unmanaged[card]))
             continue;
         environment_append(environment, "%s%" PRIx32 ".%x.%x.%x@%s", plus,
-                           card_key(step->inventory, card), binding->usable.tiles[card],
+                           card_key(step->inventory, card), binding->matching.tiles[card],
                            task->share.tiles[card], binding->backends[card],
                            step->inventory->cards[card].pci);
         plus = "+";

@@ -52,7 +52,7 @@ static int classify_cards(struct visibility *visibility, const struct binding *b
 
         visibility->methods[index] = (uint8_t)method;
         visibility->present |= (unsigned)BIT(method);
-        any_usable |= binding->usable.tiles[index] != 0;
+        any_usable |= binding->matching.tiles[index] != 0;
         any_shared |= task->share.tiles[index] != 0;
         if (method == MASK_BY_NOTHING || step->unmanaged[index])
             continue;
@@ -193,7 +193,7 @@ static void choose_mask(struct visibility *visibility, const struct binding *bin
     for (size_t card = 0; card < inventory->card_count; card++) {
         if (visibility->methods[card] == MASK_BY_ZE_AFFINITY && !task->denied[card] &&
             !step->unmanaged[card])
-            visibility->masked.tiles[card] = binding->usable.tiles[card];
+            visibility->masked.tiles[card] = binding->matching.tiles[card];
     }
     const bool narrow = step->bind.mask || opencl || !is_one_family(inventory, &visibility->masked);
     for (size_t card = 0; card < inventory->card_count; card++) {

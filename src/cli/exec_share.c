@@ -100,7 +100,7 @@ static enum status take_share(struct exec_context *context, bool was_divided,
                               struct environment *changes)
 {
     struct origin origin = context->task_allocation.origin;
-    struct task task = {.scope = SCOPE_COMMAND, .part = &context->part, .origin = &origin};
+    struct task task = {.scope = SCOPE_COMMAND, .usable_gres = &context->part, .origin = &origin};
     struct local_rank place = {.size = 1};
     struct binding binding;
 
@@ -114,9 +114,9 @@ static enum status take_share(struct exec_context *context, bool was_divided,
 
     /* The other ranks' CPUs are not known here, so the shares go in the order of the ranks. */
     const bool alone = place.from_slurm && was_divided;
-    struct share *shares = cli_need(calloc(place.size, sizeof(*shares)));
-    binding_divide(&binding, task.part, NULL, alone ? 1 : place.size, shares);
-    binding_share(&binding, task.part, shares[alone ? 0 : place.rank], &task.share);
+    struct tile_set *shares = cli_need(calloc(place.size, sizeof(*shares)));
+    binding_divide(&binding, task.usable_gres, NULL, alone ? 1 : place.size, shares);
+    task.share = shares[alone ? 0 : place.rank];
     free(shares);
 
     if (environment_build(changes, &binding, &task, &context->error) < 0 ||

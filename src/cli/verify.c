@@ -154,7 +154,7 @@ static void blame(struct verdict *verdict, const char *name, const char *wanted)
 static const char *find_cause(struct verdict *verdict, struct exec_context *context)
 {
     const struct task task = {
-        .scope = SCOPE_COMMAND, .part = &context->part, .share = context->part};
+        .scope = SCOPE_COMMAND, .usable_gres = &context->part, .share = context->part};
     struct environment wanted;
     struct binding binding;
 

@@ -3,6 +3,8 @@
 #ifndef NODE_TILE_SET_H
 #define NODE_TILE_SET_H
 
+#include <string.h>
+
 #include "node/gres_devices.h"
 
 /* Bit t of tiles[c] stands for tile t of card c. A card of one tile has bit 0 alone. */
@@ -24,6 +26,13 @@ static inline uint16_t unit_tiles(const struct sycldev_inventory *inventory, str
 {
     return unit.tile == WHOLE_CARD ? card_tiles(&inventory->cards[unit.card])
                                    : (uint16_t)BIT(unit.tile);
+}
+
+static inline bool tile_set_is_empty(const struct tile_set *tile_set)
+{
+    static const struct tile_set empty;
+
+    return memcmp(tile_set, &empty, sizeof(empty)) == 0;
 }
 
 static inline void tile_set_add(struct tile_set *tile_set,

@@ -217,11 +217,11 @@ bool launch_enter(struct launch *launch, size_t rank)
 {
     static struct environment environment;
     const struct scenario *scenario = launch->scenario;
-    struct task task = {.scope = SCOPE_STEP, .part = part_of(launch)};
+    struct task task = {
+        .scope = SCOPE_STEP, .usable_gres = part_of(launch), .share = launch->shares[rank]};
 
     for (size_t i = 0; i < scenario->card_count; i++)
         task.denied[i] = scenario->node.cards[i].denied;
-    binding_share(&launch->binding, task.part, launch->shares[rank], &task.share);
     if (environment_build(&environment, &launch->binding, &task, &launch->error) < 0)
         return false;
     for (size_t i = 0; i < STALE_COUNT; i++)

@@ -13,7 +13,7 @@ struct launch {
     struct step step;
     struct binding binding;
     struct tile_set part;
-    struct share shares[SCENARIO_TASKS_MAX];
+    struct tile_set shares[SCENARIO_TASKS_MAX];
     sycldev_error error;
 };
 

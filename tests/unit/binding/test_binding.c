@@ -112,7 +112,7 @@ static void clean_up(void)
 static int build(const struct example *example)
 {
     struct settings settings;
-    struct share shares[4];
+    struct tile_set shares[4];
 
     settings_init(&settings);
     if (example->setting != NULL)
@@ -141,7 +141,7 @@ static int build(const struct example *example)
     if (binding_prepare(&run.binding, &run.step, &run.error) < 0)
         return -1;
     binding_divide(&run.binding, NULL, NULL, example->tasks > 0 ? example->tasks : 1, shares);
-    binding_share(&run.binding, NULL, shares[example->rank], &run.task.share);
+    run.task.share = shares[example->rank];
     return environment_build(&run.environment, &run.binding, &run.task, &run.error);
 }
 

@@ -7,27 +7,34 @@
 #include "fixture.h"
 #include "main.h"
 
-/* Two-tile cards and tasks are given by their CPUs; each task's share as "first+count". */
+/* Two cards of two tiles. Each card and each task is given by its CPUs. */
 static const struct division {
     enum bind_grain grain;
-    const char *cards, *tasks, *expected;
+    const char *card_cpus[2], *task_cpus[5], *shares[5];
 } divisions[] = {
-    {BIND_NONE, "0 1", "0 1", "0+2 0+2"},
-    {BIND_CARD, "0 1", "0 1", "0+1 1+1"},
-    {BIND_CARD, "1 0", "0 1", "1+1 0+1"},
-    {BIND_TILE, "0 1", "0 1 0 1", "0+1 2+1 1+1 3+1"},
-    {BIND_TILE, "0 1", "0-1 0-1 0-1 0-1", "0+1 1+1 2+1 3+1"},
-    /* The larger block, or the further seat, goes where it is wanted. */
-    {BIND_TILE, "0 1", "0 1 1", "0+2 2+1 3+1"},
-    {BIND_TILE, "0 1", "0 0 1", "0+1 1+1 2+2"},
-    {BIND_CARD, "0 1", "0 1 1", "0+1 1+1 1+1"},
-    {BIND_CARD, "0 1", "0 0 1", "0+1 0+1 1+1"},
-    {BIND_CARD, "0 1", "0-1 0-1 0-1 0-1 0-1", "0+1 0+1 0+1 1+1 1+1"},
-    /* Balance comes before nearness. */
-    {BIND_CARD, "0 1", "1 1", "1+1 0+1"},
+    {BIND_NONE, {"0", "1"}, {"0", "1"}, {"card 0, card 1", "card 0, card 1"}},
+    {BIND_CARD, {"0", "1"}, {"0", "1"}, {"card 0", "card 1"}},
+    {BIND_CARD, {"1", "0"}, {"0", "1"}, {"card 1", "card 0"}},
+    {BIND_TILE, {"0", "1"}, {"0", "1", "0", "1"}, {"tile 0.0", "tile 1.0", "tile 0.1", "tile 1.1"}},
+    {BIND_TILE,
+     {"0", "1"},
+     {"0-1", "0-1", "0-1", "0-1"},
+     {"tile 0.0", "tile 0.1", "tile 1.0", "tile 1.1"}},
+    /* The remainder of an uneven split goes to the NUMA domain that needs it. */
+    {BIND_TILE, {"0", "1"}, {"0", "1", "1"}, {"card 0", "tile 1.0", "tile 1.1"}},
+    {BIND_TILE, {"0", "1"}, {"0", "0", "1"}, {"tile 0.0", "tile 0.1", "card 1"}},
+    {BIND_CARD, {"0", "1"}, {"0", "1", "1"}, {"card 0", "card 1", "card 1"}},
+    {BIND_CARD, {"0", "1"}, {"0", "0", "1"}, {"card 0", "card 0", "card 1"}},
+    {BIND_CARD,
+     {"0", "1"},
+     {"0-1", "0-1", "0-1", "0-1", "0-1"},
+     {"card 0", "card 0", "card 0", "card 1", "card 1"}},
+    /* An even split comes before locality. */
+    {BIND_CARD, {"0", "1"}, {"1", "1"}, {"card 1", "card 0"}},
     /* A task with one choice goes before a task with two. */
-    {BIND_CARD, "0-3 4-7", "3-4 0,9", "1+1 0+1"},
-    {BIND_CARD, "? ?", "1 0", "0+1 1+1"},
+    {BIND_CARD, {"0-3", "4-7"}, {"3-4", "0,9"}, {"card 1", "card 0"}},
+    /* Where the cards' CPUs are unknown, the order of the ranks decides. */
+    {BIND_CARD, {"?", "?"}, {"1", "0"}, {"card 0", "card 1"}},
 };
 
 static struct sycldev_inventory *inventory;
@@ -36,16 +43,13 @@ static struct gres_devices gres_devices;
 static struct step step;
 static struct binding binding;
 
-static void prepare(enum bind_grain grain, const char *cards)
+static void prepare(enum bind_grain grain, const char *first_cpus, const char *second_cpus)
 {
-    struct span rest = span_of(cards);
-    struct span list;
-
     inventory = fixture_inventory("max1550 max1550");
     everything = fixture_request("");
     step = (struct step){inventory, &gres_devices, {{3, 3}}, everything, .bind.grain = grain};
-    for (size_t card = 0; span_next(&rest, ' ', &list); card++)
-        span_copy(inventory->cards[card].cpus, CPUS_TEXT_MAX, list);
+    TEXT_COPY(inventory->cards[0].cpus, first_cpus);
+    TEXT_COPY(inventory->cards[1].cpus, second_cpus);
     ck_assert_int_eq(binding_prepare(&binding, &step, NULL), 0);
 }
 
@@ -57,37 +61,48 @@ static void clean_up(void)
     everything = NULL;
 }
 
-START_TEST(tasks_get_even_blocks_beside_their_cores)
+static const char *describe(const struct tile_set *share)
 {
-    struct span rest = span_of(divisions[_i].tasks);
-    struct share shares[8];
-    cpu_set_t cpus[8];
-    char text[64] = "";
+    static char text[64];
+
+    text[0] = '\0';
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const char *comma = text[0] != '\0' ? ", " : "";
+
+        if (tile_count(share->tiles[card]) == 2)
+            text_append(text, sizeof(text), "%scard %zu", comma, card);
+        else if (share->tiles[card] != 0)
+            text_append(text, sizeof(text), "%stile %zu.%d", comma, card,
+                        share->tiles[card] == BIT(0) ? 0 : 1);
+    }
+    return text;
+}
+
+START_TEST(tasks_get_even_shares_near_their_cpus)
+{
+    const struct division *division = &divisions[_i];
+    struct tile_set shares[COUNT_OF(division->shares)];
+    cpu_set_t cpus[COUNT_OF(shares)];
     size_t tasks = 0;
 
-    prepare(divisions[_i].grain, divisions[_i].cards);
-    for (struct span list; span_next(&rest, ' ', &list); tasks++) {
-        span_copy(text, sizeof(text), list);
-        cpus_parse(text, &cpus[tasks]);
-    }
+    prepare(division->grain, division->card_cpus[0], division->card_cpus[1]);
+    for (; tasks < COUNT_OF(cpus) && division->task_cpus[tasks] != NULL; tasks++)
+        cpus_parse(division->task_cpus[tasks], &cpus[tasks]);
     binding_divide(&binding, NULL, cpus, tasks, shares);
-    text[0] = '\0';
     for (size_t task = 0; task < tasks; task++)
-        text_append(text, sizeof(text), " %u+%u", shares[task].first, shares[task].count);
-    ck_assert_str_eq(text + 1, divisions[_i].expected);
+        ck_assert_str_eq(describe(&shares[task]), division->shares[task]);
 }
 END_TEST
 
-START_TEST(a_part_is_divided_by_itself)
+START_TEST(only_the_usable_gres_is_divided)
 {
-    const struct tile_set part = {{0, 3}};
-    struct share shares[2];
-    struct tile_set share;
+    const struct tile_set second_card = {{0, BIT(0) | BIT(1)}};
+    struct tile_set shares[2];
 
-    prepare(BIND_TILE, "0 1");
-    binding_divide(&binding, &part, NULL, 2, shares);
-    binding_share(&binding, &part, shares[1], &share);
-    ck_assert(share.tiles[0] == 0 && share.tiles[1] == 2);
+    prepare(BIND_TILE, "0", "1");
+    binding_divide(&binding, &second_card, NULL, 2, shares);
+    ck_assert_str_eq(describe(&shares[0]), "tile 1.0");
+    ck_assert_str_eq(describe(&shares[1]), "tile 1.1");
 }
 END_TEST
 
@@ -96,7 +111,7 @@ START_TEST(a_description_names_a_mismatch)
     char text[DESCRIPTION_MAX];
     cpu_set_t cpus;
 
-    prepare(BIND_TILE, "0-3 4-7");
+    prepare(BIND_TILE, "0-3", "4-7");
     cpus_parse("0-2,9", &cpus);
     binding_describe(&binding, &(struct tile_set){{3, 2}}, 5, &cpus, text, sizeof(text));
     ck_assert_str_eq(text, "rank 5: cores 0-2,9: max1550 0000:10:00.0 tiles 0+1, max1550 "
@@ -184,8 +199,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, clean_up);
-    tcase_add_loop_test(tests, tasks_get_even_blocks_beside_their_cores, 0, COUNT_OF(divisions));
-    tcase_add_test(tests, a_part_is_divided_by_itself);
+    tcase_add_loop_test(tests, tasks_get_even_shares_near_their_cpus, 0, COUNT_OF(divisions));
+    tcase_add_test(tests, only_the_usable_gres_is_divided);
     tcase_add_test(tests, a_description_names_a_mismatch);
     tcase_add_loop_test(tests, the_innermost_launcher_gives_the_rank, 0, COUNT_OF(launches));
 }
