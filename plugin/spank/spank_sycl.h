@@ -61,11 +61,6 @@ int dri_make_private(const struct sycldev_inventory *inventory,
                      const struct confinement *confinement, ino_t node_namespace,
                      sycldev_error *error);
 
-/* spank_sycl_driver.c */
-
-/* In a task: fails if the kernel no longer serves a card of its share. */
-int driver_check_share(const struct step *step, const struct tile_set *share, sycldev_error *error);
-
 /* spank_sycl_job.c */
 
 /*

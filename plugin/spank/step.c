@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "binding/allowlist.h"
+#include "binding/kernel_driver.h"
 #include "binding/task_allocation.h"
 
 enum action {

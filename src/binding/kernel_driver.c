@@ -3,13 +3,15 @@
  * A kernel driver that gives up on a card leaves its render node in place, and the user-mode driver
  * then passes over the card in silence. Asking the kernel takes no driver library into the task.
  */
-#include "spank_sycl.h"
+#include "binding/kernel_driver.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "binding/confinement.h"
 
 /* DRM_IOCTL_GET_CAP and DRM_CAP_PRIME of the kernel's drm.h, which every render node answers. */
 struct capability_query {
