@@ -385,7 +385,7 @@ bool visibility_uses_rusticl(const struct visibility *visibility,
                              const struct sycldev_inventory *inventory, size_t card)
 {
     const struct sycldev_device *device =
-        inventory_view(inventory, card, WHOLE_CARD, SYCLDEV_BACKEND_OPENCL);
+        inventory_find_device(inventory, card, WHOLE_CARD, SYCLDEV_BACKEND_OPENCL);
 
     return (visibility->chosen[card] & OPENCL) && device != NULL &&
            strcmp(device_platform(device)->name, "rusticl") == 0;

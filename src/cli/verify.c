@@ -55,7 +55,8 @@ static unsigned tiles_shown(const struct sycldev_device *device, const struct ca
     if (device->tile != WHOLE_CARD)
         return card->tiles > 1 ? (unsigned)BIT(device->tile) : 1;
     for (unsigned tile = 0; tile < card->tiles; tile++) {
-        if (inventory_view(device->inventory, device->card, (int)tile, device->backend) != NULL)
+        if (inventory_find_device(device->inventory, device->card, (int)tile, device->backend) !=
+            NULL)
             tiles |= (unsigned)BIT(tile);
     }
     return tiles != 0 ? tiles : card_tiles(card);

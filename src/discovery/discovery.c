@@ -25,7 +25,7 @@ static const struct {
 };
 
 /* The variables with which drivers hide, reorder or fake devices. */
-static const char *const distorting[] = {
+static const char *const filter_variables[] = {
     "CUDA_DEVICE_ORDER",
     "CUDA_VISIBLE_DEVICES",
     "GPU_DEVICE_ORDINAL",
@@ -43,7 +43,7 @@ static const char *const distorting[] = {
     "ZE_FLAT_DEVICE_HIERARCHY",
 };
 
-static bool distorts(const char *variable)
+static bool is_filter_variable(const char *variable)
 {
     /* Intel's driver also reads its variables behind these. */
     static const char *const prefixes[] = {"", "NEO_", "NEO_L0_", "NEO_OCL_"};
@@ -55,7 +55,7 @@ static bool distorts(const char *variable)
             continue;
 
         const struct span name = {variable + skipped, strcspn(variable + skipped, "=")};
-        if (span_find(name, distorting, COUNT_OF(distorting)) >= 0)
+        if (span_find(name, filter_variables, COUNT_OF(filter_variables)) >= 0)
             return true;
     }
     return false;
@@ -76,7 +76,7 @@ static char **whole_node_environment(void)
     environment[kept++] = (char *)"ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE";
     environment[kept++] = (char *)"ZE_ENABLE_PCI_ID_DEVICE_ORDER=1";
     for (size_t i = 0; i < count; i++)
-        if (!distorts(environ[i]))
+        if (!is_filter_variable(environ[i]))
             environment[kept++] = environ[i];
     return environment;
 }
@@ -116,7 +116,7 @@ static int note_failures(struct sycldev_inventory *inventory, struct probe_run *
     return 0;
 }
 
-static int results_node(struct sycldev_inventory *inventory, unsigned timeout, sycldev_error *error)
+static int probe_node(struct sycldev_inventory *inventory, unsigned timeout, sycldev_error *error)
 {
     struct probe_run runs[PROBES_MAX] = {0};
     const struct probe_results results = {
@@ -154,7 +154,7 @@ struct sycldev_inventory *discover(const struct discovery_options *options, sycl
     name_node(inventory, options->node);
     inventory->visible_only = options->visible_only;
     inventory->hierarchy = options->visible_only ? hierarchy_in_environment() : options->hierarchy;
-    if (results_node(inventory, options->timeout, error) != 0) {
+    if (probe_node(inventory, options->timeout, error) != 0) {
         sycldev_inventory_free(inventory);
         return NULL;
     }

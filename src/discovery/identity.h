@@ -19,7 +19,7 @@ struct located_device {
  * Fills in all that follows platform, for views in their drivers' order. A root device can be a
  * tile only in what an environment shows. Fails if a sub-device has no root device, or too many.
  */
-int devices_locate(struct located_device *views, size_t count, const struct probe_output *topology,
-                   bool visible_only, sycldev_error *error);
+int devices_locate(struct located_device *devices, size_t count,
+                   const struct probe_output *topology, bool visible_only, sycldev_error *error);
 
 #endif

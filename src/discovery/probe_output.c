@@ -12,8 +12,8 @@ void probe_writer_init(struct probe_writer *writer)
     bool *failed = &writer->failed;
 
     writer->platforms = json_put(writer->document, "platforms", json_object_new_array(), failed);
-    writer->devices = json_put(writer->document, "sightings", json_object_new_array(), failed);
-    writer->slots = json_put(writer->document, "slots", json_object_new_array(), failed);
+    writer->devices = json_put(writer->document, "devices", json_object_new_array(), failed);
+    writer->pci_cards = json_put(writer->document, "pci_cards", json_object_new_array(), failed);
 }
 
 size_t probe_writer_add_platform(struct probe_writer *writer,
@@ -29,7 +29,7 @@ size_t probe_writer_add_platform(struct probe_writer *writer,
     return writer->platform_count++;
 }
 
-void probe_writer_add_probed_device(struct probe_writer *writer, const struct probed_device *probed)
+void probe_writer_add_device(struct probe_writer *writer, const struct probed_device *probed)
 {
     bool *failed = &writer->failed;
     struct json_object *entry = json_put(writer->devices, NULL, json_object_new_object(), failed);
@@ -54,17 +54,17 @@ void probe_writer_add_probed_device(struct probe_writer *writer, const struct pr
     json_put_text(entry, "driver_version", probed->driver_version, failed);
 }
 
-void probe_writer_add_slot(struct probe_writer *writer, const struct card *slot)
+void probe_writer_add_pci_card(struct probe_writer *writer, const struct card *pci_card)
 {
     bool *failed = &writer->failed;
-    struct json_object *entry = json_put(writer->slots, NULL, json_object_new_object(), failed);
+    struct json_object *entry = json_put(writer->pci_cards, NULL, json_object_new_object(), failed);
 
-    json_put_number(entry, "vendor_id", slot->vendor_id, failed);
-    json_put_number(entry, "device_id", slot->device_id, failed);
-    json_put_number(entry, "numa_node", slot->numa_node, failed);
-    json_put_text(entry, "pci", slot->pci, failed);
-    json_put_text(entry, "file", slot->file, failed);
-    json_put_text(entry, "cpus", slot->cpus, failed);
+    json_put_number(entry, "vendor_id", pci_card->vendor_id, failed);
+    json_put_number(entry, "device_id", pci_card->device_id, failed);
+    json_put_number(entry, "numa_node", pci_card->numa_node, failed);
+    json_put_text(entry, "pci", pci_card->pci, failed);
+    json_put_text(entry, "file", pci_card->file, failed);
+    json_put_text(entry, "cpus", pci_card->cpus, failed);
 }
 
 void probe_writer_add_failure(struct probe_writer *writer, const char *reason)
@@ -134,16 +134,17 @@ static void read_probed_device(struct json_reader *reader, const struct probe_ou
     get_line(reader, "driver_version", probed->driver_version, sizeof(probed->driver_version));
 }
 
-static void read_slot(struct json_reader *reader, const struct probe_output *output, size_t index)
+static void read_pci_card(struct json_reader *reader, const struct probe_output *output,
+                          size_t index)
 {
-    struct card *slot = &output->slots[index];
+    struct card *pci_card = &output->pci_cards[index];
 
-    slot->vendor_id = get_uint32(reader, "vendor_id");
-    slot->device_id = get_uint32(reader, "device_id");
-    slot->numa_node = (int)json_get_number(reader, "numa_node", -1, INT16_MAX);
-    get_line(reader, "pci", slot->pci, sizeof(slot->pci));
-    get_line(reader, "file", slot->file, sizeof(slot->file));
-    get_line(reader, "cpus", slot->cpus, sizeof(slot->cpus));
+    pci_card->vendor_id = get_uint32(reader, "vendor_id");
+    pci_card->device_id = get_uint32(reader, "device_id");
+    pci_card->numa_node = (int)json_get_number(reader, "numa_node", -1, INT16_MAX);
+    get_line(reader, "pci", pci_card->pci, sizeof(pci_card->pci));
+    get_line(reader, "file", pci_card->file, sizeof(pci_card->file));
+    get_line(reader, "cpus", pci_card->cpus, sizeof(pci_card->cpus));
 }
 
 static struct json_object *get_array(struct json_reader *reader, const char *key, size_t limit,
@@ -181,20 +182,21 @@ static int read_document(struct probe_output *output, struct json_object *docume
     struct json_object *platforms =
         get_array(&reader, "platforms", PLATFORMS_MAX / 2, &output->platform_count);
     struct json_object *devices =
-        get_array(&reader, "sightings", DEVICES_MAX / 2, &output->device_count);
-    struct json_object *slots = get_array(&reader, "slots", CARDS_MAX, &output->slot_count);
+        get_array(&reader, "devices", DEVICES_MAX / 2, &output->device_count);
+    struct json_object *pci_cards =
+        get_array(&reader, "pci_cards", CARDS_MAX, &output->pci_card_count);
 
     if (reader.failed)
         return -1;
     output->platforms = calloc(output->platform_count + 1, sizeof(*output->platforms));
     output->devices = calloc(output->device_count + 1, sizeof(*output->devices));
-    output->slots = calloc(output->slot_count + 1, sizeof(*output->slots));
-    if (!output->platforms || !output->devices || !output->slots)
+    output->pci_cards = calloc(output->pci_card_count + 1, sizeof(*output->pci_cards));
+    if (!output->platforms || !output->devices || !output->pci_cards)
         return error_no_memory(error);
     if (read_entries(output, platforms, read_platform, error) != 0 ||
         read_entries(output, devices, read_probed_device, error) != 0)
         return -1;
-    return read_entries(output, slots, read_slot, error);
+    return read_entries(output, pci_cards, read_pci_card, error);
 }
 
 int probe_output_parse(struct probe_output *output, const char *text, sycldev_error *error)
@@ -220,6 +222,6 @@ void probe_output_fini(struct probe_output *output)
 {
     free(output->platforms);
     free(output->devices);
-    free(output->slots);
+    free(output->pci_cards);
     *output = (struct probe_output){0};
 }

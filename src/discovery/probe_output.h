@@ -42,10 +42,11 @@ struct probed_device {
 
 /* Platforms and sightings are in the loader's order. */
 struct probe_output {
-    size_t platform_count, device_count, slot_count;
+    size_t platform_count, device_count, pci_card_count;
     struct sycldev_platform *platforms;
     struct probed_device *devices;
-    struct card *slots; /* GPUs on the PCI bus, by address: ids, address, file and locality only */
+    struct card
+        *pci_cards; /* GPUs on the PCI bus, by address: ids, address, file and locality only */
 };
 
 /* A pure function. The error is the probe's own complaint, or what is wrong with the text. */
@@ -54,7 +55,7 @@ void probe_output_fini(struct probe_output *output);
 
 /* The probe's end. A lack of memory shows once, in answer_close. */
 struct probe_writer {
-    struct json_object *document, *platforms, *devices, *slots;
+    struct json_object *document, *platforms, *devices, *pci_cards;
     size_t platform_count;
     bool failed;
 };
@@ -63,9 +64,8 @@ void probe_writer_init(struct probe_writer *writer);
 /* Returns the platform's index. */
 size_t probe_writer_add_platform(struct probe_writer *writer,
                                  const struct sycldev_platform *platform);
-void probe_writer_add_probed_device(struct probe_writer *writer,
-                                    const struct probed_device *probed);
-void probe_writer_add_slot(struct probe_writer *writer, const struct card *slot);
+void probe_writer_add_device(struct probe_writer *writer, const struct probed_device *probed);
+void probe_writer_add_pci_card(struct probe_writer *writer, const struct card *pci_card);
 /* Turns the whole answer into a complaint. */
 void probe_writer_add_failure(struct probe_writer *writer, const char *reason);
 /* Releases the writer and returns its text for the caller to free; NULL without memory. */

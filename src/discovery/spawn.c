@@ -88,7 +88,7 @@ static int spawn(struct child *child, int output_end, int stderr_end, char *cons
     return failure;
 }
 
-static void give_up(struct child *child)
+static void fail_child(struct child *child)
 {
     child->run->failed = true;
     close_once(&child->output_fd);
@@ -110,7 +110,7 @@ static void start(struct child *child, char *const *environment)
         errno = failure;
         error_write(&child->run->error, "cannot run %s: %m", child->run->path);
         child->pid = 0;
-        give_up(child);
+        fail_child(child);
     }
 }
 
@@ -120,7 +120,7 @@ static void read_output(struct child *child)
 
     if (!text) {
         error_no_memory(&child->run->error);
-        give_up(child);
+        fail_child(child);
         return;
     }
 
@@ -130,7 +130,7 @@ static void read_output(struct child *child)
     text[child->length] = '\0';
     if (child->length > PROBE_OUTPUT_MAX) {
         error_write(&child->run->error, "the answer is longer than %d bytes", PROBE_OUTPUT_MAX);
-        give_up(child);
+        fail_child(child);
     } else if (got > 0 ? text[child->length - 1] == '\n' : got == 0 || errno != EINTR) {
         /* The line's end suffices: a fork in another thread may be holding the pipe open. */
         close_once(&child->output_fd);
@@ -205,7 +205,7 @@ static void finish(struct child *child, unsigned timeout_seconds)
 
     if (child->output_fd >= 0) {
         error_write(&run->error, "no answer within %u s", timeout_seconds);
-        give_up(child);
+        fail_child(child);
     } else if (!run->failed && child->length == 0) {
         error_write(&run->error, "ended without an answer");
         run->failed = true;

@@ -192,17 +192,17 @@ void inventory_link(struct sycldev_inventory *inventory)
         inventory->devices[i].inventory = inventory;
 }
 
-static int check_views(const struct sycldev_inventory *inventory, sycldev_error *error)
+static int check_devices(const struct sycldev_inventory *inventory, sycldev_error *error)
 {
     for (size_t card = 0; card < inventory->card_count; card++) {
         size_t count = 0;
-        const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+        const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
         if (!count)
             return error_set(error, "card %zu has no device", card);
         for (size_t i = 1; i < count; i++)
-            if (compare_devices(&views[i - 1], &views[i]) == 0)
+            if (compare_devices(&devices[i - 1], &devices[i]) == 0)
                 return error_set(error, "card %zu is shown twice through %s", card,
-                                 backend_names[views[i].backend]);
+                                 backend_names[devices[i].backend]);
     }
     return 0;
 }
@@ -226,7 +226,7 @@ int inventory_finish(struct sycldev_inventory *inventory, sycldev_error *error)
         qsort(inventory->devices, inventory->device_count, sizeof(*inventory->devices),
               compare_devices);
     inventory_link(inventory);
-    if (check_views(inventory, error) < 0)
+    if (check_devices(inventory, error) < 0)
         return -1;
     models_assign(inventory);
     return 0;

@@ -124,8 +124,8 @@ bool pci_normalize(struct span text, char address[PCI_TEXT_MAX]);
 const struct sycldev_device *inventory_card_devices(const struct sycldev_inventory *inventory,
                                                     size_t card, size_t *count);
 /* One backend's view of a tile or of WHOLE_CARD, or NULL. */
-const struct sycldev_device *inventory_view(const struct sycldev_inventory *inventory, size_t card,
-                                            int tile, sycldev_backend backend);
+const struct sycldev_device *inventory_find_device(const struct sycldev_inventory *inventory,
+                                                   size_t card, int tile, sycldev_backend backend);
 
 static inline const struct card *device_card(const struct sycldev_device *device)
 {

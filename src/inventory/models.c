@@ -50,7 +50,7 @@ enum suffix {
 };
 
 enum {
-    STEM_MAX = WORD_MAX / 2,
+    BASE_MAX = WORD_MAX / 2,
     /* Like cards report slightly different sizes, for retired pages and the driver's reserves. */
     MEMORY_TOLERANCE_PARTS = 32,
 };
@@ -63,7 +63,7 @@ uint32_t gres_type_hash(const char *type)
     return sum;
 }
 
-static bool views_differ(const struct sycldev_device *a, const struct sycldev_device *b)
+static bool devices_differ(const struct sycldev_device *a, const struct sycldev_device *b)
 {
     const uint64_t gap = a->memory > b->memory ? a->memory - b->memory : b->memory - a->memory;
 
@@ -79,7 +79,7 @@ bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b)
     const struct card *y = &inventory->cards[b];
     size_t count = 0;
     size_t other_count = 0;
-    const struct sycldev_device *views = inventory_card_devices(inventory, a, &count);
+    const struct sycldev_device *devices = inventory_card_devices(inventory, a, &count);
     const struct sycldev_device *others = inventory_card_devices(inventory, b, &other_count);
 
     if (x->type != y->type || x->vendor_id != y->vendor_id || x->tiles != y->tiles ||
@@ -87,20 +87,20 @@ bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b)
         strcmp(x->arch, y->arch) != 0 || count != other_count)
         return true;
     for (size_t i = 0; i < count; i++)
-        if (views_differ(&views[i], &others[i]))
+        if (devices_differ(&devices[i], &others[i]))
             return true;
     return false;
 }
 
-static const struct sycldev_device *first_view(const struct sycldev_inventory *inventory,
-                                               size_t card)
+static const struct sycldev_device *first_device(const struct sycldev_inventory *inventory,
+                                                 size_t card)
 {
     size_t count = 0;
     return inventory_card_devices(inventory, card, &count);
 }
 
 /* The first word with a digit: "NVIDIA H100 80GB" gives h100, and "GeForce RTX 4090" rtx4090. */
-static void stem_from_name(const char *name, char stem[STEM_MAX])
+static void model_from_name(const char *name, char base[BASE_MAX])
 {
     struct span previous = {"", 0};
     struct span word = {"", 0};
@@ -118,15 +118,15 @@ static void stem_from_name(const char *name, char stem[STEM_MAX])
     }
     if (!ascii_is_digit(word.start[0]))
         previous.length = 0;
-    stem[0] = '\0';
-    text_append(stem, STEM_MAX, "%.*s%.*s", SPAN_ARG(previous), SPAN_ARG(word));
-    for (; *stem; stem++)
-        *stem = ascii_lower(*stem);
+    base[0] = '\0';
+    text_append(base, BASE_MAX, "%.*s%.*s", SPAN_ARG(previous), SPAN_ARG(word));
+    for (; *base; base++)
+        *base = ascii_lower(*base);
 }
 
-static void name_stem(struct card *card, const struct sycldev_device *view)
+static void set_base_model(struct card *card, const struct sycldev_device *device)
 {
-    char stem[STEM_MAX];
+    char base[BASE_MAX];
 
     for (size_t i = 0; i < COUNT_OF(known_models); i++) {
         if (known_models[i].vendor_id == card->vendor_id &&
@@ -140,76 +140,77 @@ static void name_stem(struct card *card, const struct sycldev_device *view)
         return;
     }
 
-    stem_from_name(view->name, stem);
-    const struct span word = span_of(stem);
-    if (!stem[0] || ascii_is_digit(stem[0]) || type_find(word) >= 0 || backend_find(word) >= 0 ||
+    model_from_name(device->name, base);
+    const struct span word = span_of(base);
+    if (!base[0] || ascii_is_digit(base[0]) || type_find(word) >= 0 || backend_find(word) >= 0 ||
         aspect_find(word) >= 0)
         text_append(card->model, WORD_MAX, "%s_", vendor_word(card->vendor_id));
-    text_append(card->model, WORD_MAX, "%s", stem[0] ? stem : type_names[card->type]);
+    text_append(card->model, WORD_MAX, "%s", base[0] ? base : type_names[card->type]);
 }
 
 /* The cards that share a stem, and the first of each kind among them. */
-struct family {
+struct same_model {
     size_t count;
     size_t cards[CARDS_MAX];
-    size_t kinds[CARDS_MAX]; /* for each card, an index into leaders */
-    size_t kind_count;
-    size_t leaders[CARDS_MAX];
+    size_t classes[CARDS_MAX]; /* for each card, an index into leaders */
+    size_t class_count;
+    size_t first_of_class[CARDS_MAX];
 };
 
-static void family_add(struct family *family, const struct sycldev_inventory *inventory,
-                       size_t card)
+static void same_model_add(struct same_model *model, const struct sycldev_inventory *inventory,
+                           size_t card)
 {
-    size_t kind = 0;
-    while (kind < family->kind_count && cards_differ(inventory, family->leaders[kind], card))
-        kind++;
-    if (kind == family->kind_count)
-        family->leaders[family->kind_count++] = card;
-    family->cards[family->count] = card;
-    family->kinds[family->count++] = kind;
+    size_t class = 0;
+    while (class < model->class_count &&
+           cards_differ(inventory, model->first_of_class[class], card))
+        class ++;
+    if (class == model->class_count)
+        model->first_of_class[model->class_count++] = card;
+    model->cards[model->count] = card;
+    model->classes[model->count++] = class;
 }
 
 static uint64_t suffix_number(const struct sycldev_inventory *inventory,
-                              const struct family *family, size_t kind, enum suffix suffix)
+                              const struct same_model *model, size_t class, enum suffix suffix)
 {
-    const struct sycldev_device *view = first_view(inventory, family->leaders[kind]);
+    const struct sycldev_device *device = first_device(inventory, model->first_of_class[class]);
 
     switch (suffix) {
     case SUFFIX_TILES:
-        return device_card(view)->tiles;
+        return device_card(device)->tiles;
     case SUFFIX_COMPUTE_UNITS:
-        return view->compute_units;
+        return device->compute_units;
     case SUFFIX_MEMORY:
-        return ((view->memory >> 29) + 1) / 2;
+        return ((device->memory >> 29) + 1) / 2;
     case SUFFIX_ORDINAL:
-        return kind + 1;
+        return class + 1;
     case SUFFIX_NONE:
         break;
     }
     return 0;
 }
 
-static bool suffix_parts_all(const struct sycldev_inventory *inventory, const struct family *family,
-                             enum suffix suffix)
+static bool suffix_is_unique(const struct sycldev_inventory *inventory,
+                             const struct same_model *model, enum suffix suffix)
 {
-    for (size_t a = 0; a < family->kind_count; a++)
+    for (size_t a = 0; a < model->class_count; a++)
         for (size_t b = 0; b < a; b++)
-            if (suffix_number(inventory, family, a, suffix) ==
-                suffix_number(inventory, family, b, suffix))
+            if (suffix_number(inventory, model, a, suffix) ==
+                suffix_number(inventory, model, b, suffix))
                 return false;
     return true;
 }
 
-static void name_family(struct sycldev_inventory *inventory, const struct family *family)
+static void add_suffixes(struct sycldev_inventory *inventory, const struct same_model *model)
 {
     static const char *const units[] = {"", "t", "cu", "g", ""};
     enum suffix suffix = SUFFIX_NONE;
 
-    while (!suffix_parts_all(inventory, family, suffix))
+    while (!suffix_is_unique(inventory, model, suffix))
         suffix++;
-    for (size_t i = 0; i < family->count && suffix != SUFFIX_NONE; i++)
-        text_append(inventory->cards[family->cards[i]].model, WORD_MAX, "_%" PRIu64 "%s",
-                    suffix_number(inventory, family, family->kinds[i], suffix), units[suffix]);
+    for (size_t i = 0; i < model->count && suffix != SUFFIX_NONE; i++)
+        text_append(inventory->cards[model->cards[i]].model, WORD_MAX, "_%" PRIu64 "%s",
+                    suffix_number(inventory, model, model->classes[i], suffix), units[suffix]);
 }
 
 /* Lengthens a name until Slurm can tell it from each different name before it. */
@@ -227,29 +228,29 @@ static void avoid_hash_clash(struct sycldev_inventory *inventory, size_t card)
 
 void models_assign(struct sycldev_inventory *inventory)
 {
-    bool fresh[CARDS_MAX] = {false};
-    bool settled[CARDS_MAX] = {false};
+    bool was_unnamed[CARDS_MAX] = {false};
+    bool is_done[CARDS_MAX] = {false};
     struct card *cards = inventory->cards;
 
     for (size_t i = 0; i < inventory->card_count; i++) {
-        fresh[i] = card_is_schedulable(&cards[i]) && !cards[i].model[0];
-        if (fresh[i])
-            name_stem(&cards[i], first_view(inventory, i));
+        was_unnamed[i] = card_is_schedulable(&cards[i]) && !cards[i].model[0];
+        if (was_unnamed[i])
+            set_base_model(&cards[i], first_device(inventory, i));
     }
     for (size_t i = 0; i < inventory->card_count; i++) {
-        if (!fresh[i] || settled[i])
+        if (!was_unnamed[i] || is_done[i])
             continue;
 
-        struct family family = {0};
+        struct same_model model = {0};
         for (size_t j = i; j < inventory->card_count; j++) {
-            if (fresh[j] && !settled[j] && strcmp(cards[i].model, cards[j].model) == 0) {
-                family_add(&family, inventory, j);
-                settled[j] = true;
+            if (was_unnamed[j] && !is_done[j] && strcmp(cards[i].model, cards[j].model) == 0) {
+                same_model_add(&model, inventory, j);
+                is_done[j] = true;
             }
         }
-        name_family(inventory, &family);
+        add_suffixes(inventory, &model);
     }
     for (size_t i = 0; i < inventory->card_count; i++)
-        if (fresh[i])
+        if (was_unnamed[i])
             avoid_hash_clash(inventory, i);
 }

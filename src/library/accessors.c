@@ -48,7 +48,7 @@ const sycldev_device *sycldev_device_parent(const sycldev_device *device)
     if (device->inventory->hierarchy != HIERARCHY_COMPOSITE &&
         !sycldev_device_has(device, SYCLDEV_ASPECT_IS_COMPONENT))
         return NULL;
-    return inventory_view(device->inventory, device->card, WHOLE_CARD, device->backend);
+    return inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend);
 }
 
 sycldev_type sycldev_device_type(const sycldev_device *device)

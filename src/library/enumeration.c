@@ -108,7 +108,7 @@ sycldev_selection *sycldev_inventory_find(const sycldev_inventory *inventory, co
 static bool is_whole_composite(const sycldev_device *device)
 {
     for (unsigned tile = 0; tile < device_card(device)->tiles; tile++)
-        if (!inventory_view(device->inventory, device->card, (int)tile, device->backend))
+        if (!inventory_find_device(device->inventory, device->card, (int)tile, device->backend))
             return false;
     return sycldev_device_has(device, SYCLDEV_ASPECT_IS_COMPOSITE);
 }

@@ -131,7 +131,8 @@ static int verify_card(const struct configured_devices *record, size_t class_ind
         inventory_card_devices(record->inventory, class_index, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (verify_view(&views[i], inventory_view(inventory, card, views[i].tile, views[i].backend),
+        if (verify_view(&views[i],
+                        inventory_find_device(inventory, card, views[i].tile, views[i].backend),
                         error) < 0)
             return -1;
     return 0;

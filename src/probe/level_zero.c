@@ -187,8 +187,9 @@ static uint64_t read_aspects(ze_device_handle_t device)
            aspects_if(access.sharedSystemAllocCapabilities & plain, ASPECT(USM_SYSTEM_ALLOCATIONS));
 }
 
-static int put_device(struct probe_writer *writer, const struct driver *driver,
-                      ze_device_handle_t device, enum probed_device_role role, sycldev_error *error)
+static int write_device(struct probe_writer *writer, const struct driver *driver,
+                        ze_device_handle_t device, enum probed_device_role role,
+                        sycldev_error *error)
 {
     struct probed_device probed = {.role = role, .platform = driver->platform};
     ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
@@ -206,7 +207,7 @@ static int put_device(struct probe_writer *writer, const struct driver *driver,
                          pci.address.function);
     TEXT_COPY(probed.vendor, "Intel(R) Corporation");
     TEXT_COPY(probed.driver_version, driver->version);
-    probe_writer_add_probed_device(writer, &probed);
+    probe_writer_add_device(writer, &probed);
     return 0;
 }
 
@@ -220,8 +221,8 @@ static ze_device_handle_t parent_of(ze_device_handle_t device)
     return get_root && get_root(device, &parent) == ZE_RESULT_SUCCESS ? parent : NULL;
 }
 
-static int put_sub_devices(struct probe_writer *writer, const struct driver *driver,
-                           ze_device_handle_t device, sycldev_error *error)
+static int write_sub_devices(struct probe_writer *writer, const struct driver *driver,
+                             ze_device_handle_t device, sycldev_error *error)
 {
     ze_device_handle_t tiles[TILES_MAX];
     uint32_t count = 0;
@@ -235,13 +236,13 @@ static int put_sub_devices(struct probe_writer *writer, const struct driver *dri
     if (check(zeDeviceGetSubDevices(device, &count, tiles), "zeDeviceGetSubDevices", error))
         return -1;
     for (uint32_t i = 0; i < count; i++)
-        if (put_device(writer, driver, tiles[i], PROBED_SUB_DEVICE, error) != 0)
+        if (write_device(writer, driver, tiles[i], PROBED_SUB_DEVICE, error) != 0)
             return -1;
     return 0;
 }
 
-static int put_driver(struct probe_writer *writer, struct driver *driver, bool second_adapter,
-                      sycldev_error *error)
+static int write_driver(struct probe_writer *writer, struct driver *driver, bool second_adapter,
+                        sycldev_error *error)
 {
     struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_LEVEL_ZERO};
     ze_device_handle_t last_parent = NULL;
@@ -270,11 +271,11 @@ static int put_driver(struct probe_writer *writer, struct driver *driver, bool s
         if (has_components && !parent)
             continue;
         if (parent && parent != last_parent &&
-            put_device(writer, driver, parent, PROBED_PARENT, error) != 0)
+            write_device(writer, driver, parent, PROBED_PARENT, error) != 0)
             return -1;
         last_parent = parent;
-        if (put_device(writer, driver, device, PROBED_ROOT, error) != 0 ||
-            put_sub_devices(writer, driver, device, error) != 0)
+        if (write_device(writer, driver, device, PROBED_ROOT, error) != 0 ||
+            write_sub_devices(writer, driver, device, error) != 0)
             return -1;
     }
     return 0;
@@ -305,7 +306,7 @@ static int list_devices(struct driver *driver, bool *has_battlemage, sycldev_err
     return 0;
 }
 
-int probe_results(struct probe_writer *writer, sycldev_error *error)
+int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
 {
     static struct driver drivers[PLATFORMS_MAX];
     ze_driver_handle_t handles[PLATFORMS_MAX];
@@ -333,7 +334,7 @@ int probe_results(struct probe_writer *writer, sycldev_error *error)
     }
     /* One Battlemage or later GPU moves every GPU to DPC++'s second adapter. */
     for (uint32_t i = 0; i < count; i++)
-        if (drivers[i].has_gpu && put_driver(writer, &drivers[i], has_battlemage, error) != 0)
+        if (drivers[i].has_gpu && write_driver(writer, &drivers[i], has_battlemage, error) != 0)
             return -1;
     return 0;
 }

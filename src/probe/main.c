@@ -19,12 +19,12 @@
 
 #include "probe/probe.h"
 
-struct mailbox {
+struct shared_output {
     bool filled;
     char text[PROBE_OUTPUT_MAX];
 };
 
-static char *complaint(const char *reason)
+static char *failure_to_text(const char *reason)
 {
     struct probe_writer writer;
 
@@ -33,7 +33,7 @@ static char *complaint(const char *reason)
     return probe_writer_to_text(&writer);
 }
 
-static _Noreturn void work(struct mailbox *mailbox)
+static _Noreturn void work(struct shared_output *shared)
 {
     struct probe_writer writer;
     sycldev_error error;
@@ -41,31 +41,31 @@ static _Noreturn void work(struct mailbox *mailbox)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close(PROBE_OUTPUT_FD);
     probe_writer_init(&writer);
-    char *text =
-        probe_results(&writer, &error) == 0 ? probe_writer_to_text(&writer) : complaint(error.text);
-    if (text && strlen(text) >= sizeof(mailbox->text)) {
+    char *text = probe_find_devices(&writer, &error) == 0 ? probe_writer_to_text(&writer)
+                                                          : failure_to_text(error.text);
+    if (text && strlen(text) >= sizeof(shared->text)) {
         error_write(&error, "the answer is longer than %d bytes", PROBE_OUTPUT_MAX);
         free(text);
-        text = complaint(error.text);
+        text = failure_to_text(error.text);
     }
-    mailbox->filled = text && TEXT_COPY(mailbox->text, text);
+    shared->filled = text && TEXT_COPY(shared->text, text);
     /* Drivers' destructors take time, and some crash. */
     _exit(EXIT_SUCCESS);
 }
 
 static const char *supervise(sycldev_error *error)
 {
-    struct mailbox *mailbox =
-        mmap(NULL, sizeof(*mailbox), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    const pid_t worker = mailbox == MAP_FAILED ? -1 : fork();
+    struct shared_output *shared =
+        mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t worker = shared == MAP_FAILED ? -1 : fork();
     int status = 0;
 
     if (worker == 0)
-        work(mailbox);
+        work(shared);
     if (worker < 0 || waitpid(worker, &status, 0) < 0)
         error_write(error, "cannot run the driver: %s", strerror(errno));
-    else if (mailbox->filled)
-        return mailbox->text;
+    else if (shared->filled)
+        return shared->text;
     else if (WIFSIGNALED(status))
         error_write(error, "crashed (%s)", strsignal(WTERMSIG(status)));
     else
@@ -102,7 +102,7 @@ int main(void)
     close_inherited();
 
     const char *output = supervise(&error);
-    char *failure = output ? NULL : complaint(error.text);
+    char *failure = output ? NULL : failure_to_text(error.text);
     const char *text = output ? output : failure;
     const bool sent = text && dprintf(PROBE_OUTPUT_FD, "%.*s\n", PROBE_OUTPUT_MAX - 1, text) > 0;
 

@@ -203,15 +203,15 @@ static void read_device(struct device device, sycldev_backend backend, struct pr
 }
 
 /* Completes the sighting, which comes with its role, platform and type, and writes it down. */
-static int put_device(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
-                      struct probed_device probed, sycldev_error *error)
+static int write_device(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
+                        struct probed_device probed, sycldev_error *error)
 {
     char *extensions = query_text(id, CL_DEVICE_EXTENSIONS);
 
     if (!extensions)
         return error_set(error, "clGetDeviceInfo failed");
     read_device((struct device){id, extensions}, backend, &probed);
-    probe_writer_add_probed_device(writer, &probed);
+    probe_writer_add_device(writer, &probed);
     free(extensions);
     return 0;
 }
@@ -230,8 +230,8 @@ static cl_uint list_tiles(struct device device, cl_device_id tiles[TILES_MAX])
     return count >= 2 && count <= TILES_MAX ? count : 0;
 }
 
-static int put_root(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
-                    size_t platform, sycldev_error *error)
+static int write_root(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
+                      size_t platform, sycldev_error *error)
 {
     const struct device device = {id, ""};
     const cl_device_type type = query_ulong(device, CL_DEVICE_TYPE);
@@ -243,13 +243,13 @@ static int put_root(struct probe_writer *writer, cl_device_id id, sycldev_backen
                                               : SYCLDEV_TYPE_ACCELERATOR;
     if (backend != SYCLDEV_BACKEND_OPENCL && probed.type != SYCLDEV_TYPE_GPU)
         return 0;
-    if (put_device(writer, id, backend, probed, error) != 0)
+    if (write_device(writer, id, backend, probed, error) != 0)
         return -1;
 
     const cl_uint tile_count = probed.type == SYCLDEV_TYPE_GPU ? list_tiles(device, tiles) : 0;
     probed.role = PROBED_SUB_DEVICE;
     for (cl_uint i = 0; i < tile_count; i++)
-        if (put_device(writer, tiles[i], backend, probed, error) != 0)
+        if (write_device(writer, tiles[i], backend, probed, error) != 0)
             return -1;
     return 0;
 }
@@ -278,7 +278,7 @@ static void read_platform(cl_platform_id id, struct sycldev_platform *platform)
     }
 }
 
-static int put_platform(struct probe_writer *writer, cl_platform_id id, sycldev_error *error)
+static int write_platform(struct probe_writer *writer, cl_platform_id id, sycldev_error *error)
 {
     struct sycldev_platform platform = {0};
     cl_device_id devices[CARDS_MAX];
@@ -295,7 +295,7 @@ static int put_platform(struct probe_writer *writer, cl_platform_id id, sycldev_
 
     const size_t index = probe_writer_add_platform(writer, &platform);
     for (cl_uint i = 0; i < count; i++) {
-        if (put_root(writer, devices[i], platform.backend, index, error) != 0) {
+        if (write_root(writer, devices[i], platform.backend, index, error) != 0) {
             error_prefix(error, "%s", platform.name);
             return -1;
         }
@@ -303,7 +303,7 @@ static int put_platform(struct probe_writer *writer, cl_platform_id id, sycldev_
     return 0;
 }
 
-int probe_results(struct probe_writer *writer, sycldev_error *error)
+int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
 {
     cl_platform_id platforms[PLATFORMS_MAX];
     cl_uint count = 0;
@@ -316,7 +316,7 @@ int probe_results(struct probe_writer *writer, sycldev_error *error)
     if (count > PLATFORMS_MAX)
         return error_set(error, "more than %d platforms", PLATFORMS_MAX);
     for (cl_uint i = 0; i < count; i++)
-        if (put_platform(writer, platforms[i], error) != 0)
+        if (write_platform(writer, platforms[i], error) != 0)
             return -1;
     return 0;
 }

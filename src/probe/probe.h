@@ -10,7 +10,7 @@ enum {
 };
 
 /* Writes down what the probe finds. Finding nothing is a success. */
-int probe_results(struct probe_writer *writer, sycldev_error *error);
+int probe_find_devices(struct probe_writer *writer, sycldev_error *error);
 
 void probe_format_pci(char text[PCI_TEXT_MAX], uint32_t domain, uint32_t bus, uint32_t device,
                       uint32_t function);

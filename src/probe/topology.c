@@ -27,25 +27,25 @@ static bool is_gpu(const struct hwloc_pcidev_attr_s *pci)
            (pci->vendor_id == VENDOR_INTEL || pci->vendor_id == VENDOR_NVIDIA);
 }
 
-static void find_render_node(hwloc_obj_t device, struct card *slot)
+static void find_render_node(hwloc_obj_t device, struct card *pci_card)
 {
     for (hwloc_obj_t child = device->io_first_child; child; child = child->next_sibling) {
         if (child->name && strncmp(child->name, "renderD", strlen("renderD")) == 0) {
-            text_append(slot->file, sizeof(slot->file), "/dev/dri/%s", child->name);
+            text_append(pci_card->file, sizeof(pci_card->file), "/dev/dri/%s", child->name);
             return;
         }
     }
 }
 
 /* hwloc does not know NVIDIA's minor numbers. They are read under the root that hwloc reads. */
-static void find_nvidia_file(struct card *slot)
+static void find_nvidia_file(struct card *pci_card)
 {
     static const char key[] = "Device Minor:";
     const char *root = getenv("HWLOC_FSROOT");
     char path[PATH_MAX] = "";
 
     text_append(path, sizeof(path), "%s/proc/driver/nvidia/gpus/%s/information", root ? root : "",
-                slot->pci);
+                pci_card->pci);
 
     char *information = file_read(path, INFORMATION_MAX, NULL);
     const char *line = information ? strstr(information, key) : NULL;
@@ -54,37 +54,39 @@ static void find_nvidia_file(struct card *slot)
     uint64_t minor = 0;
 
     if (span_next(&rest, '\n', &value) && span_number(value, UINT16_MAX, &minor))
-        text_append(slot->file, sizeof(slot->file), "/dev/nvidia%u", (unsigned)minor);
+        text_append(pci_card->file, sizeof(pci_card->file), "/dev/nvidia%u", (unsigned)minor);
     free(information);
 }
 
-static void find_locality(hwloc_topology_t topology, hwloc_obj_t device, struct card *slot)
+static void find_locality(hwloc_topology_t topology, hwloc_obj_t device, struct card *pci_card)
 {
     hwloc_obj_t near = hwloc_get_non_io_ancestor_obj(topology, device);
-    const int length = hwloc_bitmap_list_snprintf(slot->cpus, sizeof(slot->cpus), near->cpuset);
+    const int length =
+        hwloc_bitmap_list_snprintf(pci_card->cpus, sizeof(pci_card->cpus), near->cpuset);
     const bool near_everything =
         hwloc_bitmap_isequal(near->cpuset, hwloc_get_root_obj(topology)->cpuset);
 
     /* Half a list would be wrong, where none is only unknown. */
-    if (length < 0 || (size_t)length >= sizeof(slot->cpus))
-        slot->cpus[0] = '\0';
-    slot->numa_node = near_everything && hwloc_bitmap_weight(near->nodeset) > 1
-                          ? -1
-                          : hwloc_bitmap_first(near->nodeset);
+    if (length < 0 || (size_t)length >= sizeof(pci_card->cpus))
+        pci_card->cpus[0] = '\0';
+    pci_card->numa_node = near_everything && hwloc_bitmap_weight(near->nodeset) > 1
+                              ? -1
+                              : hwloc_bitmap_first(near->nodeset);
 }
 
-static void put_slot(struct probe_writer *writer, hwloc_topology_t topology, hwloc_obj_t device)
+static void write_pci_card(struct probe_writer *writer, hwloc_topology_t topology,
+                           hwloc_obj_t device)
 {
     const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
-    struct card slot = {.vendor_id = pci->vendor_id, .device_id = pci->device_id};
+    struct card pci_card = {.vendor_id = pci->vendor_id, .device_id = pci->device_id};
 
-    probe_format_pci(slot.pci, pci->domain, pci->bus, pci->dev, pci->func);
-    if (slot.vendor_id == VENDOR_NVIDIA)
-        find_nvidia_file(&slot);
+    probe_format_pci(pci_card.pci, pci->domain, pci->bus, pci->dev, pci->func);
+    if (pci_card.vendor_id == VENDOR_NVIDIA)
+        find_nvidia_file(&pci_card);
     else
-        find_render_node(device, &slot);
-    find_locality(topology, device, &slot);
-    probe_writer_add_slot(writer, &slot);
+        find_render_node(device, &pci_card);
+    find_locality(topology, device, &pci_card);
+    probe_writer_add_pci_card(writer, &pci_card);
 }
 
 static int load(hwloc_topology_t *topology)
@@ -106,7 +108,7 @@ static int load(hwloc_topology_t *topology)
     return hwloc_topology_load(*topology);
 }
 
-int probe_results(struct probe_writer *writer, sycldev_error *error)
+int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
 {
     hwloc_topology_t topology;
 
@@ -115,6 +117,6 @@ int probe_results(struct probe_writer *writer, sycldev_error *error)
     for (hwloc_obj_t device = hwloc_get_next_pcidev(topology, NULL); device;
          device = hwloc_get_next_pcidev(topology, device))
         if (is_gpu(&device->attr->pcidev))
-            put_slot(writer, topology, device);
+            write_pci_card(writer, topology, device);
     return 0;
 }

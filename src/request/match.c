@@ -9,8 +9,8 @@ static bool satisfies(const struct term *term, int order)
     return term->relation & (order < 0 ? LESS : order > 0 ? GREATER : EQUAL);
 }
 
-const struct sycldev_device *driver_view(const struct sycldev_request *request,
-                                         const struct sycldev_device *device)
+const struct sycldev_device *device_for_driver_term(const struct sycldev_request *request,
+                                                    const struct sycldev_device *device)
 {
     /* Backends number their drivers differently: OpenCL's 24.05 would pass any Level Zero floor. */
     if (request->names_backend || device->backend != SYCLDEV_BACKEND_OPENCL)
@@ -120,7 +120,7 @@ bool request_term_holds(const struct sycldev_request *request, size_t index,
     case KEY_TILES:
         return satisfies(term, COMPARE(device_card(device)->tiles, term->number));
     case KEY_DRIVER:
-        return driver_holds(term, driver_view(request, device));
+        return driver_holds(term, device_for_driver_term(request, device));
     case KEY_HIERARCHY:
         return true;
     case KEY_WORDS:

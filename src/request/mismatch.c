@@ -100,7 +100,8 @@ void term_describe(const struct sycldev_request *request, size_t index,
     else if (term->key == KEY_WORDS)
         describe_words(term, device, device_aspects(device, hierarchy), buffer, size);
     else
-        describe_value(term->key, term->key == KEY_DRIVER ? driver_view(request, device) : device,
+        describe_value(term->key,
+                       term->key == KEY_DRIVER ? device_for_driver_term(request, device) : device,
                        hierarchy, buffer, size);
 }
 
@@ -117,8 +118,8 @@ static bool is_nearer(const struct sycldev_request *request, const struct term *
     else if (term->key == KEY_TILES)
         order = COMPARE(device_card(a)->tiles, device_card(b)->tiles);
     else if (term->key == KEY_DRIVER)
-        order = natural_compare(span_of(driver_view(request, a)->driver_version),
-                                span_of(driver_view(request, b)->driver_version));
+        order = natural_compare(span_of(device_for_driver_term(request, a)->driver_version),
+                                span_of(device_for_driver_term(request, b)->driver_version));
     else if (term->key == KEY_WORDS && term->values.length)
         return span_nearest(term->values, (const char *[]){device_card(a)->model}, 1) &&
                !span_nearest(term->values, (const char *[]){device_card(b)->model}, 1);
@@ -153,13 +154,13 @@ void mismatch_consider_card(struct mismatch *mismatch, const struct sycldev_requ
                             struct device_granularity granularity)
 {
     size_t count = 0;
-    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+    const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
 
     if (!request_may_use_card(request, inventory, card))
         return;
     for (size_t i = 0; i < count; i++)
-        if (granularity_shows(granularity, &views[i]))
-            mismatch_consider(mismatch, request, &views[i], granularity.hierarchy);
+        if (granularity_shows(granularity, &devices[i]))
+            mismatch_consider(mismatch, request, &devices[i], granularity.hierarchy);
 }
 
 /* Any unknown bare word parses as a GRES type, so this is the first chance to spot a typo. */

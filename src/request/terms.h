@@ -61,7 +61,7 @@ extern const char *const key_names[KEY_WORDS];
 int term_parse(struct sycldev_request *request, struct term *term, enum request_use use,
                sycldev_error *error);
 /* The device whose driver a driver term tests in place of this one's. */
-const struct sycldev_device *driver_view(const struct sycldev_request *request,
-                                         const struct sycldev_device *device);
+const struct sycldev_device *device_for_driver_term(const struct sycldev_request *request,
+                                                    const struct sycldev_device *device);
 
 #endif

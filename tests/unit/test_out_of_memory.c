@@ -69,34 +69,34 @@ static char *select_devices(void)
     return result;
 }
 
-static char *merge_answers(void)
+static char *merge_outputs(void)
 {
     static const struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_OPENCL};
     static const struct probed_device probed = {
         .type = SYCLDEV_TYPE_GPU, .vendor_id = VENDOR_INTEL, .pci = "0000:03:00.0", .name = "A"};
-    static const struct card slot = {.vendor_id = VENDOR_INTEL, .pci = "0000:04:00.0"};
+    static const struct card pci_card = {.vendor_id = VENDOR_INTEL, .pci = "0000:04:00.0"};
     struct probe_writer writer;
-    struct probe_output answer, empty = {0};
+    struct probe_output output, empty = {0};
 
     probe_writer_init(&writer);
     probe_writer_add_platform(&writer, &platform);
-    probe_writer_add_probed_device(&writer, &probed);
-    probe_writer_add_slot(&writer, &slot);
+    probe_writer_add_device(&writer, &probed);
+    probe_writer_add_pci_card(&writer, &pci_card);
     char *text = needed(probe_writer_to_text(&writer));
-    const bool parsed = text && probe_output_parse(&answer, text, &error) == 0;
+    const bool parsed = text && probe_output_parse(&output, text, &error) == 0;
 
     free(text);
     if (!parsed)
         return NULL;
-    const struct probe_results survey = {
-        .level_zero = &empty, .opencl = &answer, .topology = &answer};
+    const struct probe_results results = {
+        .level_zero = &empty, .opencl = &output, .topology = &output};
     struct sycldev_inventory *inventory = inventory_new(&error);
 
-    if (inventory && probe_results_merge(inventory, &survey, &error) < 0) {
+    if (inventory && probe_results_merge(inventory, &results, &error) < 0) {
         sycldev_inventory_free(inventory);
         inventory = NULL;
     }
-    probe_output_fini(&answer);
+    probe_output_fini(&output);
     return json_of(inventory);
 }
 
@@ -205,7 +205,7 @@ static char *replace_gres(void)
 }
 
 static char *(*const tasks[])(void) = {
-    copy_as_json, copy_packed,   select_devices, merge_answers,        describe_node,
+    copy_as_json, copy_packed,   select_devices, merge_outputs,        describe_node,
     count_units,  read_settings, fold_hosts,     count_matching_units, replace_gres,
 };
 

@@ -27,19 +27,19 @@ static struct sycldev_platform cl_platforms[] = {
     [CLOVER] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Clover"},
 };
 static struct probed_device ze_probed_devices[ROOM], cl_probed_devices[ROOM];
-static struct card slots[ROOM];
+static struct card pci_cards[ROOM];
 static struct probe_output level_zero = {1, 0, 0, ze_platforms, ze_probed_devices, NULL};
 static struct probe_output opencl = {COUNT_OF(cl_platforms), 0,   0, cl_platforms,
                                      cl_probed_devices,      NULL};
-static struct probe_output topology = {.slots = slots};
+static struct probe_output topology = {.pci_cards = pci_cards};
 static struct sycldev_inventory *inventory;
 
 /* The UUID is made of a board's number, 0 for no UUID, and a last byte. */
 static struct probed_device *see(enum driver driver, enum probed_device_role role, const char *pci,
                                  unsigned board, unsigned last_byte)
 {
-    struct probe_output *answer = driver == ZE ? &level_zero : &opencl;
-    struct probed_device *probed = &answer->devices[answer->device_count++];
+    struct probe_output *output = driver == ZE ? &level_zero : &opencl;
+    struct probed_device *probed = &output->devices[output->device_count++];
 
     *probed = (struct probed_device){
         .role = role,
@@ -66,22 +66,22 @@ static void see_two_tile_card(enum driver driver, const char *pci, unsigned boar
 
 static void put_on_bus(uint32_t vendor_id, const char *pci, int render, int numa_node)
 {
-    struct card *slot = &slots[topology.slot_count++];
+    struct card *pci_card = &pci_cards[topology.pci_card_count++];
 
-    *slot = (struct card){.vendor_id = vendor_id, .device_id = 0x1234, .numa_node = numa_node};
-    TEXT_COPY(slot->pci, pci);
-    text_append(slot->file, sizeof(slot->file), "/dev/dri/renderD%d", render);
-    text_append(slot->cpus, sizeof(slot->cpus), "%d", numa_node);
+    *pci_card = (struct card){.vendor_id = vendor_id, .device_id = 0x1234, .numa_node = numa_node};
+    TEXT_COPY(pci_card->pci, pci);
+    text_append(pci_card->file, sizeof(pci_card->file), "/dev/dri/renderD%d", render);
+    text_append(pci_card->cpus, sizeof(pci_card->cpus), "%d", numa_node);
 }
 
 static int try_merge(bool visible_only, const char *selector, sycldev_error *error)
 {
-    const struct probe_results survey = {&level_zero, &opencl, &topology, selector};
+    const struct probe_results results = {&level_zero, &opencl, &topology, selector};
 
     sycldev_inventory_free(inventory);
     inventory = inventory_new(NULL);
     inventory->visible_only = visible_only;
-    return probe_results_merge(inventory, &survey, error);
+    return probe_results_merge(inventory, &results, error);
 }
 
 /* Each card as "PCI[VIEWS]". A view is a backend's initial, a tile, and a star if it is listed. */
@@ -94,13 +94,13 @@ static const char *merged(bool visible_only, const char *selector)
     text[0] = '\0';
     for (size_t card = 0; card < inventory->card_count; card++) {
         size_t count = 0;
-        const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+        const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
 
         text_append(text, sizeof(text), "%s%s[", card ? " " : "", inventory->cards[card].pci);
         for (size_t i = 0; i < count; i++)
             text_append(text, sizeof(text), "%s%c%.*d%s", i ? " " : "",
-                        backend_names[views[i].backend][0], views[i].tile >= 0,
-                        views[i].tile >= 0 ? views[i].tile : 0, views[i].listed ? "*" : "");
+                        backend_names[devices[i].backend][0], devices[i].tile >= 0,
+                        devices[i].tile >= 0 ? devices[i].tile : 0, devices[i].listed ? "*" : "");
         text_append(text, sizeof(text), "]");
     }
     return text;
@@ -128,7 +128,7 @@ START_TEST(two_backends_and_two_tiles_are_one_card)
     ck_assert_str_eq(inventory->cards[0].cpus, "1");
     ck_assert_int_eq(inventory->cards[0].numa_node, 1);
     ck_assert_str_eq(inventory->cards[0].arch, "pvc");
-    ck_assert_str_eq(inventory_view(inventory, 1, 1, SYCLDEV_BACKEND_OPENCL)->uuid,
+    ck_assert_str_eq(inventory_find_device(inventory, 1, 1, SYCLDEV_BACKEND_OPENCL)->uuid,
                      "00000002-0000-0000-0000-000000000002");
     ck_assert_uint_eq(inventory->platform_count, 2);
     ck_assert_uint_eq(inventory->unclaimed_count, 0);
@@ -287,7 +287,7 @@ END_TEST
 
 static void forget_everything(void)
 {
-    level_zero.device_count = opencl.device_count = topology.slot_count = 0;
+    level_zero.device_count = opencl.device_count = topology.pci_card_count = 0;
     sycldev_inventory_free(inventory);
     inventory = NULL;
 }

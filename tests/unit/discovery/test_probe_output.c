@@ -4,34 +4,34 @@
 #include "discovery/probe_output.h"
 #include "main.h"
 
-static char *answer_of(const struct probed_device *probed, size_t copies)
+static char *output_of(const struct probed_device *probed, size_t copies)
 {
     const struct sycldev_platform platform = {
         .backend = SYCLDEV_BACKEND_OPENCL, .name = "P", .vendor = "V", .version = "OpenCL 3.0 "};
-    const struct card slot = {.vendor_id = VENDOR_INTEL,
-                              .device_id = 0x56a0,
-                              .numa_node = -1,
-                              .pci = "0000:03:00.0",
-                              .file = "/dev/dri/renderD129",
-                              .cpus = "0-3"};
+    const struct card pci_card = {.vendor_id = VENDOR_INTEL,
+                                  .device_id = 0x56a0,
+                                  .numa_node = -1,
+                                  .pci = "0000:03:00.0",
+                                  .file = "/dev/dri/renderD129",
+                                  .cpus = "0-3"};
     struct probe_writer writer;
 
     probe_writer_init(&writer);
     ck_assert_uint_eq(probe_writer_add_platform(&writer, &platform), 0);
     for (size_t i = 0; i < copies; i++)
-        probe_writer_add_probed_device(&writer, probed);
-    probe_writer_add_slot(&writer, &slot);
+        probe_writer_add_device(&writer, probed);
+    probe_writer_add_pci_card(&writer, &pci_card);
     return probe_writer_to_text(&writer);
 }
 
 static void assert_refused(char *text, const char *reason)
 {
-    struct probe_output answer;
+    struct probe_output output;
     sycldev_error error;
 
-    ck_assert_int_eq(probe_output_parse(&answer, text, &error), -1);
+    ck_assert_int_eq(probe_output_parse(&output, text, &error), -1);
     ck_assert_contains(error.text, reason);
-    ck_assert_uint_eq(answer.platform_count + answer.device_count + answer.slot_count, 0);
+    ck_assert_uint_eq(output.platform_count + output.device_count + output.pci_card_count, 0);
     free(text);
 }
 
@@ -55,17 +55,17 @@ START_TEST(every_field_arrives)
                                               "vendor",
                                               "OpenCL 3.0 NEO ",
                                               "2021.13.11.0.23_160000"};
-    char *text = answer_of(&sent, 2);
-    struct probe_output answer;
+    char *text = output_of(&sent, 2);
+    struct probe_output output;
 
     ck_assert_ptr_null(strchr(text, '\n'));
-    ck_assert_int_eq(probe_output_parse(&answer, text, NULL), 0);
-    ck_assert_uint_eq(answer.device_count, 2);
-    ck_assert_mem_eq(&answer.devices[1], &sent, sizeof(sent));
-    ck_assert_str_eq(answer.platforms[0].version, "OpenCL 3.0 ");
-    ck_assert_int_eq(answer.slots[0].numa_node, -1);
-    ck_assert_str_eq(answer.slots[0].file, "/dev/dri/renderD129");
-    probe_output_fini(&answer);
+    ck_assert_int_eq(probe_output_parse(&output, text, NULL), 0);
+    ck_assert_uint_eq(output.device_count, 2);
+    ck_assert_mem_eq(&output.devices[1], &sent, sizeof(sent));
+    ck_assert_str_eq(output.platforms[0].version, "OpenCL 3.0 ");
+    ck_assert_int_eq(output.pci_cards[0].numa_node, -1);
+    ck_assert_str_eq(output.pci_cards[0].file, "/dev/dri/renderD129");
+    probe_output_fini(&output);
     free(text);
 }
 END_TEST
@@ -73,13 +73,13 @@ END_TEST
 START_TEST(a_name_stays_one_harmless_line)
 {
     char *text =
-        answer_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU, .name = "a\n\033[2J"}, 1);
-    struct probe_output answer;
+        output_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU, .name = "a\n\033[2J"}, 1);
+    struct probe_output output;
 
     ck_assert_ptr_null(strchr(text, '\n'));
-    ck_assert_int_eq(probe_output_parse(&answer, text, NULL), 0);
-    ck_assert_ptr_null(strpbrk(answer.devices[0].name, "\n\033"));
-    probe_output_fini(&answer);
+    ck_assert_int_eq(probe_output_parse(&output, text, NULL), 0);
+    ck_assert_ptr_null(strpbrk(output.devices[0].name, "\n\033"));
+    probe_output_fini(&output);
     free(text);
 }
 END_TEST
@@ -100,20 +100,19 @@ START_TEST(nonsense_is_refused)
 
     assert_refused(strdup("Warning: no GPU"), "unusable answer");
     assert_refused(strdup("[]"), "\"platforms\" is missing");
-    assert_refused(strdup("{\"platforms\":[7],\"sightings\":[],\"slots\":[]}"), "\"backend\"");
-    assert_refused(answer_of(&(struct probed_device){.type = gpu, .platform = 1}, 1),
+    assert_refused(strdup("{\"platforms\":[7],\"devices\":[],\"pci_cards\":[]}"), "\"backend\"");
+    assert_refused(output_of(&(struct probed_device){.type = gpu, .platform = 1}, 1),
                    "\"platform\"");
-    assert_refused(answer_of(&(struct probed_device){.type = SYCLDEV_TYPE_ALL}, 1), "\"type\"");
-    assert_refused(answer_of(&(struct probed_device){.type = gpu, .memory = ~0ULL}, 1),
+    assert_refused(output_of(&(struct probed_device){.type = SYCLDEV_TYPE_ALL}, 1), "\"type\"");
+    assert_refused(output_of(&(struct probed_device){.type = gpu, .memory = ~0ULL}, 1),
                    "\"memory\"");
-    assert_refused(answer_of(&(struct probed_device){.type = gpu}, 1025),
-                   "more than 1024 sightings");
+    assert_refused(output_of(&(struct probed_device){.type = gpu}, 1025), "more than 1024 devices");
 }
 END_TEST
 
 START_TEST(no_part_of_an_answer_passes_for_one)
 {
-    char *text = answer_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU}, 1);
+    char *text = output_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU}, 1);
 
     for (size_t length = 0; length < strlen(text); length++)
         assert_refused(strndup(text, length), "unusable answer");

@@ -12,7 +12,7 @@
 #include "discovery/spawn.h"
 #include "main.h"
 
-#define ANSWER "echo '{\"platforms\":[],\"sightings\":[],\"slots\":[]}' >&3"
+#define ANSWER "echo '{\"platforms\":[],\"devices\":[],\"pci_cards\":[]}' >&3"
 
 enum {
     PATIENT = 100 /* seconds */

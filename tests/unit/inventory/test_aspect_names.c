@@ -66,8 +66,9 @@ static uint64_t requestable(const struct sycldev_device *device)
 static void assert_has_only(struct sycldev_inventory *inventory, uint64_t aspect)
 {
     const struct sycldev_device *card =
-        inventory_view(inventory, 0, WHOLE_CARD, SYCLDEV_BACKEND_LEVEL_ZERO);
-    const struct sycldev_device *tile = inventory_view(inventory, 0, 0, SYCLDEV_BACKEND_LEVEL_ZERO);
+        inventory_find_device(inventory, 0, WHOLE_CARD, SYCLDEV_BACKEND_LEVEL_ZERO);
+    const struct sycldev_device *tile =
+        inventory_find_device(inventory, 0, 0, SYCLDEV_BACKEND_LEVEL_ZERO);
     const uint64_t stored = aspect & ~(ASPECT(IS_COMPONENT) | ASPECT(IS_COMPOSITE));
 
     inventory_set_hierarchy(inventory, HIERARCHY_COMBINED);

@@ -60,20 +60,20 @@ const struct sycldev_device *inventory_card_devices(const struct sycldev_invento
     return *count ? &inventory->devices[first] : NULL;
 }
 
-const struct sycldev_device *inventory_view(const struct sycldev_inventory *inventory, size_t card,
-                                            int tile, sycldev_backend backend)
+const struct sycldev_device *inventory_find_device(const struct sycldev_inventory *inventory,
+                                                   size_t card, int tile, sycldev_backend backend)
 {
     size_t count = 0;
-    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+    const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (views[i].tile == tile && views[i].backend == backend)
-            return &views[i];
+        if (devices[i].tile == tile && devices[i].backend == backend)
+            return &devices[i];
     return NULL;
 }
 
 /* Whether this is a whole card whose backend shows its tiles too. They would follow it. */
-static bool has_tile_views(const struct sycldev_device *device)
+static bool has_tile_devices(const struct sycldev_device *device)
 {
     const struct sycldev_inventory *inventory = device->inventory;
     const struct sycldev_device *next = device + 1;
@@ -84,7 +84,8 @@ static bool has_tile_views(const struct sycldev_device *device)
 
 bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarchy)
 {
-    return hierarchy == HIERARCHY_COMPOSITE ? device->tile == WHOLE_CARD : !has_tile_views(device);
+    return hierarchy == HIERARCHY_COMPOSITE ? device->tile == WHOLE_CARD
+                                            : !has_tile_devices(device);
 }
 
 uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy)
@@ -94,7 +95,7 @@ uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hier
     /* A tile that a selector picks out of its card leads back to it. */
     if (hierarchy == HIERARCHY_COMPOSITE && device->inventory->visible_only &&
         device->tile != WHOLE_CARD &&
-        inventory_view(device->inventory, device->card, WHOLE_CARD, device->backend))
+        inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend))
         return device->aspects | ASPECT(IS_COMPONENT);
     if (hierarchy != HIERARCHY_COMBINED)
         return device->aspects;
@@ -102,7 +103,7 @@ uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hier
         return device->aspects | ASPECT(IS_COMPONENT);
     /* Where a mask leaves one tile, the driver shrinks the card to it, and that is no composite. */
     const bool is_composite =
-        has_tile_views(device) && device[1].compute_units < device->compute_units;
+        has_tile_devices(device) && device[1].compute_units < device->compute_units;
 
     return device->aspects | (is_composite ? ASPECT(IS_COMPOSITE) : 0);
 }
