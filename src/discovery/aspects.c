@@ -6,8 +6,8 @@
 struct architecture {
     const char *name;
     unsigned major, minor;
-    uint64_t revisions; /* DPC++ knows no other, and takes ext_intel_matrix from those */
-    bool matrix;
+    uint64_t revisions; /* a set; DPC++ calls any other revision unknown */
+    bool has_matrix;
 };
 
 static const struct architecture intel_gpus[] = {
@@ -146,7 +146,7 @@ uint64_t probed_device_aspects(const struct probed_device *probed, sycldev_backe
     aspects |= probed->type == SYCLDEV_TYPE_GPU   ? ASPECT(GPU)
                : probed->type == SYCLDEV_TYPE_CPU ? ASPECT(CPU)
                                                   : ASPECT(ACCELERATOR);
-    if (known && known->matrix)
+    if (known && known->has_matrix)
         aspects |= ASPECT(EXT_INTEL_MATRIX);
     if (probed->type == SYCLDEV_TYPE_GPU && probed->vendor_id == VENDOR_INTEL)
         aspects |= ASPECT(EXT_INTEL_ESIMD);

@@ -5,12 +5,14 @@
 
 #include "discovery/probe_output.h"
 
-/* DPC++'s name for the architecture without its prefix: "pvc", "sm_90", "x86_64" or "unknown". */
+/* Writes DPC++'s name for the architecture without its prefix: "pvc", "sm_90", "x86_64" or
+ * "unknown". */
 void probed_device_architecture(const struct probed_device *probed, sycldev_backend backend,
                                 char name[WORD_MAX]);
-/* The PCI id of the vendor that SYCL names. */
+/* Returns the PCI id of the vendor that SYCL names. */
 uint32_t probed_device_vendor(const struct probed_device *probed);
-/* Every aspect but the two that the hierarchy decides. */
+/* Returns the set of aspects, but not is_component and is_composite: the hierarchy decides those.
+ */
 uint64_t probed_device_aspects(const struct probed_device *probed, sycldev_backend backend);
 
 #endif

@@ -45,7 +45,7 @@ static const char *const filter_variables[] = {
 
 static bool is_filter_variable(const char *variable)
 {
-    /* Intel's driver also reads its variables behind these. */
+    /* Intel's driver also reads its variables with these prefixes. */
     static const char *const prefixes[] = {"", "NEO_", "NEO_L0_", "NEO_OCL_"};
 
     for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
@@ -126,7 +126,7 @@ static int probe_node(struct sycldev_inventory *inventory, unsigned timeout, syc
         .selector = inventory->visible_only ? getenv("ONEAPI_DEVICE_SELECTOR") : NULL,
     };
 
-    if (selector_check(results.selector, error) != 0)
+    if (selector_check(results.selector, error) < 0)
         return -1;
 
     char **cleaned = inventory->visible_only ? NULL : whole_node_environment();
@@ -137,9 +137,9 @@ static int probe_node(struct sycldev_inventory *inventory, unsigned timeout, syc
     probes_run(runs, PROBES_MAX, cleaned ? cleaned : environ, timeout);
     free(cleaned);
 
-    const int result = note_failures(inventory, runs, error) == 0
-                           ? probe_results_merge(inventory, &results, error)
-                           : -1;
+    int result = note_failures(inventory, runs, error);
+    if (result == 0)
+        result = probe_results_merge(inventory, &results, error);
     for (size_t i = 0; i < PROBES_MAX; i++)
         probe_output_fini(&runs[i].output);
     return result;
@@ -154,7 +154,7 @@ struct sycldev_inventory *discover(const struct discovery_options *options, sycl
     name_node(inventory, options->node);
     inventory->visible_only = options->visible_only;
     inventory->hierarchy = options->visible_only ? hierarchy_in_environment() : options->hierarchy;
-    if (probe_node(inventory, options->timeout, error) != 0) {
+    if (probe_node(inventory, options->timeout, error) < 0) {
         sycldev_inventory_free(inventory);
         return NULL;
     }

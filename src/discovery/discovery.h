@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Runs the probes and merges their answers. */
+/* Runs the probes and merges their output into an inventory. */
 #ifndef DISCOVERY_DISCOVERY_H
 #define DISCOVERY_DISCOVERY_H
 
@@ -13,8 +13,9 @@ struct discovery_options {
 };
 
 /*
- * A probe that fails costs only its backend: the inventory is marked incomplete and has a warning
- * that names it. Safe inside a threaded daemon: it changes no environment variable and no signal.
+ * Returns an inventory for sycldev_inventory_free, or NULL. If a probe fails, only its backend is
+ * missing: the inventory is marked incomplete and has a warning that names the probe. It is safe in
+ * a threaded daemon, since it changes no environment variable and no signal handler.
  */
 struct sycldev_inventory *discover(const struct discovery_options *options, sycldev_error *error);
 

@@ -14,7 +14,7 @@ enum evidence {
     BY_ORDER,
 };
 
-/* Intel's own driver, which alone gives an IP version, ends a tile's UUID with its number + 1. */
+/* Intel's driver ends a tile's UUID with its number + 1. No other driver gives an IP version. */
 static int tile_in_uuid(const struct probed_device *probed)
 {
     if (probed->type != SYCLDEV_TYPE_GPU || !probed->ip_version ||
@@ -35,7 +35,8 @@ static bool has_bus_address(const struct card *pci_card, const struct probed_dev
 
 /*
  * AMD's driver gives no PCI domain, and a node of MI300A has one bus number in four domains. The
- * driver lists each card's partitions together, by address, which settles it if none is hidden.
+ * driver lists each card's partitions together and in the order of addresses. So the place in its
+ * list gives the domain, unless the environment hides some of them.
  */
 static void complete_address(struct located_device *devices, size_t count, size_t index,
                              const struct probe_output *topology, bool visible_only)
@@ -46,11 +47,14 @@ static void complete_address(struct located_device *devices, size_t count, size_
     size_t place = 0;
 
     for (size_t i = 0; i < topology->pci_card_count; i++)
-        pci_cards += has_bus_address(&topology->pci_cards[i], located->probed);
+        if (has_bus_address(&topology->pci_cards[i], located->probed))
+            pci_cards++;
     for (size_t i = 0; i < count; i++) {
-        place = i == index ? alike : place;
-        alike += devices[i].platform == located->platform &&
-                 strcmp(devices[i].probed->pci, located->probed->pci) == 0;
+        if (i == index)
+            place = alike;
+        if (devices[i].platform == located->platform &&
+            strcmp(devices[i].probed->pci, located->probed->pci) == 0)
+            alike++;
     }
     located->pci[0] = '\0';
     if (pci_cards == 0)
@@ -59,9 +63,15 @@ static void complete_address(struct located_device *devices, size_t count, size_
         return;
 
     size_t skipped = place * pci_cards / alike;
-    for (size_t i = 0; i < topology->pci_card_count; i++)
-        if (has_bus_address(&topology->pci_cards[i], located->probed) && skipped-- == 0)
+    for (size_t i = 0; i < topology->pci_card_count; i++) {
+        if (!has_bus_address(&topology->pci_cards[i], located->probed))
+            continue;
+        if (skipped == 0) {
             TEXT_COPY(located->pci, topology->pci_cards[i].pci);
+            return;
+        }
+        skipped--;
+    }
 }
 
 static bool both_known(const char *a, const char *b)
@@ -87,8 +97,8 @@ static bool is_same_card(enum evidence evidence, const struct located_device *lo
 }
 
 /*
- * One driver never shows one thing twice, so what looks alike in it is two partitions. Order alone
- * pairs only across backends: two OpenCL drivers may well serve different cards.
+ * A driver lists a card once, so two devices of one driver with the same address are partitions.
+ * Order alone pairs devices only across backends: two OpenCL drivers may serve different cards.
  */
 static bool may_join_card(const struct located_device *devices, size_t index, size_t card,
                           enum evidence evidence)
@@ -124,7 +134,7 @@ static int place_sub_device(struct located_device *devices, size_t index, size_t
     const int tile = tile_in_uuid(located->probed);
 
     if (root >= index || devices[root].platform != located->platform || index - root > TILES_MAX)
-        return error_set(error, "a driver's sub-devices make no sense");
+        return error_set(error, "a driver lists sub-devices without a root device, or too many");
     located->card = devices[root].card;
     located->tile = tile != WHOLE_CARD ? tile : (int)(index - root - 1);
     return 0;
@@ -141,7 +151,7 @@ int devices_locate(struct located_device *devices, size_t count,
 
         located->pci[0] = located->card_uuid[0] = '\0';
         if (probed->role == PROBED_SUB_DEVICE) {
-            if (place_sub_device(devices, i, root, error) != 0)
+            if (place_sub_device(devices, i, root, error) < 0)
                 return -1;
             continue;
         }
@@ -151,6 +161,7 @@ int devices_locate(struct located_device *devices, size_t count,
         if (located->tile != WHOLE_CARD)
             memset(located->card_uuid + UUID_LAST_BYTE, '0', 2);
         TEXT_COPY(located->pci, probed->pci);
+        /* With a single colon, the address has no domain. */
         if (located->pci[0] && strchr(located->pci, ':') == strrchr(located->pci, ':'))
             complete_address(devices, count, i, topology, visible_only);
         located->card = find_card(devices, i);

@@ -8,11 +8,11 @@
 #include "discovery/identity.h"
 #include "discovery/selector.h"
 
-/* What becomes of a view. */
+/* What becomes of one probed device. */
 struct outcome {
     bool listed;
     bool kept;
-    int card; /* in a card's first view: the card's index in the inventory, or -1 */
+    int card; /* for a card's first device: the card's index in the inventory, or -1 */
 };
 
 struct merge {
@@ -59,7 +59,7 @@ static void apply_selector(struct merge *merge, const char *selector)
     }
 }
 
-/* Beside what is listed, a program reaches a listed card's tiles and a listed tile's card. */
+/* A program can also reach the tiles of a listed card, and the card of a listed tile. */
 static bool is_reachable(const struct merge *merge, size_t index)
 {
     const struct located_device *located = &merge->devices[index];
@@ -104,7 +104,8 @@ static bool is_claimed(const struct merge *merge, const struct card *pci_card)
     return false;
 }
 
-/* Mesa's Clover gives no address. If its vendor has no other GPU on the bus, it shows one again. */
+/* Mesa's Clover gives no address. If other drivers show all of that vendor's GPUs, this is one of
+ * them. */
 static bool is_duplicate(const struct merge *merge, size_t index)
 {
     const struct located_device *located = &merge->devices[index];
@@ -128,7 +129,9 @@ static bool is_duplicate(const struct merge *merge, size_t index)
 
 static const struct card *find_card_at(const struct card *cards, size_t count, const char *pci)
 {
-    for (size_t i = 0; pci[0] && i < count; i++)
+    if (pci[0] == '\0')
+        return NULL;
+    for (size_t i = 0; i < count; i++)
         if (strcmp(cards[i].pci, pci) == 0)
             return &cards[i];
     return NULL;
@@ -142,7 +145,8 @@ static void locate_card(const struct merge *merge, struct card *card)
 
     if (!pci_card)
         return;
-    card->device_id = card->device_id ? card->device_id : pci_card->device_id;
+    if (card->device_id == 0)
+        card->device_id = pci_card->device_id;
     card->numa_node = pci_card->numa_node;
     TEXT_COPY(card->cpus, pci_card->cpus);
     /* The render node on the bus is that of an AMD card's first partition alone. */
@@ -151,7 +155,7 @@ static void locate_card(const struct merge *merge, struct card *card)
         TEXT_COPY(card->file, pci_card->file);
 }
 
-/* Each fact comes from the first view that knows it. */
+/* Each fact comes from the first device that knows it. */
 static int add_card(const struct merge *merge, size_t first)
 {
     const struct probed_device *probed = merge->devices[first].probed;
@@ -171,8 +175,10 @@ static int add_card(const struct merge *merge, size_t first)
 
         if (located->card != first)
             continue;
-        card.tiles = tiles > card.tiles ? tiles : card.tiles;
-        card.device_id = card.device_id ? card.device_id : located->probed->device_id;
+        if (tiles > card.tiles)
+            card.tiles = tiles;
+        if (card.device_id == 0)
+            card.device_id = located->probed->device_id;
         if (!card.pci[0])
             TEXT_COPY(card.pci, located->pci);
         if (!card.uuid[0])
@@ -225,7 +231,7 @@ static int add_devices(const struct merge *merge)
 
         if (!merge->outcomes[i].kept)
             continue;
-        if (!last_added || located->platform != last_added)
+        if (located->platform != last_added)
             platform = inventory_add_platform(merge->inventory, located->platform, merge->error);
         last_added = located->platform;
         if (*card < 0)
@@ -261,7 +267,8 @@ static int merge_devices(struct merge *merge, const struct probe_results *result
 
     collect(merge, results->level_zero);
     collect(merge, results->opencl);
-    if (devices_locate(merge->devices, merge->count, merge->topology, visible_only, merge->error))
+    if (devices_locate(merge->devices, merge->count, merge->topology, visible_only, merge->error) <
+        0)
         return -1;
     if (visible_only) {
         apply_selector(merge, results->selector);
@@ -269,10 +276,11 @@ static int merge_devices(struct merge *merge, const struct probe_results *result
             merge->outcomes[i].kept = is_reachable(merge, i);
     }
     for (size_t i = 0; i < merge->count; i++)
-        merge->outcomes[i].kept &= !is_superseded(merge, i) && !is_duplicate(merge, i);
-    if (add_devices(merge) != 0 || (!visible_only && add_unclaimed(merge) != 0))
+        if (is_superseded(merge, i) || is_duplicate(merge, i))
+            merge->outcomes[i].kept = false;
+    if (add_devices(merge) < 0 || (!visible_only && add_unclaimed(merge) < 0))
         return -1;
-    if (inventory_finish(merge->inventory, merge->error) != 0)
+    if (inventory_finish(merge->inventory, merge->error) < 0)
         return -1;
     if (!visible_only)
         inventory_set_hierarchy(merge->inventory, merge->inventory->hierarchy);
@@ -282,9 +290,9 @@ static int merge_devices(struct merge *merge, const struct probe_results *result
 int probe_results_merge(struct sycldev_inventory *inventory, const struct probe_results *results,
                         sycldev_error *error)
 {
-    const size_t room = results->level_zero->device_count + results->opencl->device_count + 1;
-    struct located_device *devices = calloc(room, sizeof(*devices));
-    struct outcome *outcomes = calloc(room, sizeof(*outcomes));
+    const size_t capacity = results->level_zero->device_count + results->opencl->device_count + 1;
+    struct located_device *devices = calloc(capacity, sizeof(*devices));
+    struct outcome *outcomes = calloc(capacity, sizeof(*outcomes));
     struct merge merge = {inventory, results->topology, 0, devices, outcomes, error};
     const int result =
         devices && outcomes ? merge_devices(&merge, results) : error_no_memory(error);

@@ -193,8 +193,8 @@ static int read_document(struct probe_output *output, struct json_object *docume
     output->pci_cards = calloc(output->pci_card_count + 1, sizeof(*output->pci_cards));
     if (!output->platforms || !output->devices || !output->pci_cards)
         return error_no_memory(error);
-    if (read_entries(output, platforms, read_platform, error) != 0 ||
-        read_entries(output, devices, read_probed_device, error) != 0)
+    if (read_entries(output, platforms, read_platform, error) < 0 ||
+        read_entries(output, devices, read_probed_device, error) < 0)
         return -1;
     return read_entries(output, pci_cards, read_pci_card, error);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What a probe tells discovery: one line of JSON on ANSWER_FD. Both ends are of one build. */
+/* What a probe tells discovery: one line of JSON on PROBE_OUTPUT_FD. It is never stored. */
 #ifndef DISCOVERY_PROBE_OUTPUT_H
 #define DISCOVERY_PROBE_OUTPUT_H
 
@@ -21,7 +21,7 @@ enum probed_device_role {
 /* One device as one driver describes it. Unknown numbers are 0 and unknown text is empty. */
 struct probed_device {
     enum probed_device_role role;
-    size_t platform; /* an index into the same answer */
+    size_t platform; /* an index into probe_output.platforms */
     sycldev_type type;
     bool integrated;
     uint32_t vendor_id;
@@ -30,7 +30,7 @@ struct probed_device {
     uint32_t capability; /* NVIDIA's compute capability: 90 for 9.0 */
     uint32_t compute_units;
     uint64_t memory;
-    uint64_t aspects; /* those that the driver's own answers decide */
+    uint64_t aspects; /* those that the driver reports */
     uint64_t subgroups;
     char pci[PCI_TEXT_MAX]; /* "d1:00.0" from a driver that cannot tell the domain */
     char uuid[UUID_TEXT_MAX];
@@ -40,7 +40,7 @@ struct probed_device {
     char driver_version[TEXT_MAX];
 };
 
-/* Platforms and sightings are in the loader's order. */
+/* Platforms and devices are in the loader's order. */
 struct probe_output {
     size_t platform_count, device_count, pci_card_count;
     struct sycldev_platform *platforms;
@@ -49,11 +49,12 @@ struct probe_output {
         *pci_cards; /* GPUs on the PCI bus, by address: ids, address, file and locality only */
 };
 
-/* A pure function. The error is the probe's own complaint, or what is wrong with the text. */
+/* Returns -1 with the probe's own error, or with what is wrong with the text; output is then empty.
+ */
 int probe_output_parse(struct probe_output *output, const char *text, sycldev_error *error);
 void probe_output_fini(struct probe_output *output);
 
-/* The probe's end. A lack of memory shows once, in answer_close. */
+/* The probe's side. Only probe_writer_to_text reports a lack of memory. */
 struct probe_writer {
     struct json_object *document, *platforms, *devices, *pci_cards;
     size_t platform_count;
@@ -66,7 +67,7 @@ size_t probe_writer_add_platform(struct probe_writer *writer,
                                  const struct sycldev_platform *platform);
 void probe_writer_add_device(struct probe_writer *writer, const struct probed_device *probed);
 void probe_writer_add_pci_card(struct probe_writer *writer, const struct card *pci_card);
-/* Turns the whole answer into a complaint. */
+/* Makes probe_output_parse fail with this reason. */
 void probe_writer_add_failure(struct probe_writer *writer, const char *reason);
 /* Releases the writer and returns its text for the caller to free; NULL without memory. */
 char *probe_writer_to_text(struct probe_writer *writer);

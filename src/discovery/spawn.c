@@ -45,7 +45,7 @@ static void close_once(int *fd)
     *fd = -1;
 }
 
-/* The write end keeps clear of the numbers that it will take in the child. */
+/* Returns an errno value. The write end is above the descriptors that the child will be given. */
 static int open_pipe(int *read_end, int *write_end)
 {
     int ends[2];
@@ -94,7 +94,7 @@ static void fail_child(struct child *child)
     close_once(&child->output_fd);
 }
 
-static void start(struct child *child, char *const *environment)
+static void spawn_child(struct child *child, char *const *environment)
 {
     int output_end = -1;
     int stderr_end = -1;
@@ -125,14 +125,16 @@ static void read_output(struct child *child)
     }
 
     const ssize_t got = read(child->output_fd, text + child->length, CHUNK);
+    const bool is_closed = got == 0 || (got < 0 && errno != EINTR);
+
     child->text = text;
     child->length += got > 0 ? (size_t)got : 0;
     text[child->length] = '\0';
     if (child->length > PROBE_OUTPUT_MAX) {
         error_write(&child->run->error, "the answer is longer than %d bytes", PROBE_OUTPUT_MAX);
         fail_child(child);
-    } else if (got > 0 ? text[child->length - 1] == '\n' : got == 0 || errno != EINTR) {
-        /* The line's end suffices: a fork in another thread may be holding the pipe open. */
+    } else if (is_closed || (got > 0 && text[child->length - 1] == '\n')) {
+        /* The end of the line is enough: a fork in another thread may hold the pipe open. */
         close_once(&child->output_fd);
     }
 }
@@ -186,7 +188,7 @@ static bool listen_once(struct child *children, size_t count, int64_t deadline)
 
 /*
  * Only a child that has not been reaped is signalled: a caller that ignores SIGCHLD or reaps
- * everything may have freed its number. The wait is short, since the child enters no driver.
+ * everything may have freed its process id. The wait is short, since the child enters no driver.
  */
 static void reap(pid_t pid)
 {
@@ -199,7 +201,7 @@ static void reap(pid_t pid)
         continue;
 }
 
-static void finish(struct child *child, unsigned timeout_seconds)
+static void collect_child(struct child *child, unsigned timeout_seconds)
 {
     struct probe_run *run = child->run;
 
@@ -210,7 +212,7 @@ static void finish(struct child *child, unsigned timeout_seconds)
         error_write(&run->error, "ended without an answer");
         run->failed = true;
     } else if (!run->failed) {
-        run->failed = probe_output_parse(&run->output, child->text, &run->error) != 0;
+        run->failed = probe_output_parse(&run->output, child->text, &run->error) < 0;
     }
     if (run->failed && child->last_line[0])
         text_append(run->error.text, sizeof(run->error.text), ", after printing \"%s\"",
@@ -230,10 +232,10 @@ void probes_run(struct probe_run *runs, size_t count, char *const *environment,
     for (size_t i = 0; i < count; i++) {
         runs[i] = (struct probe_run){.path = runs[i].path};
         children[i] = (struct child){.run = &runs[i], .output_fd = -1, .stderr_fd = -1};
-        start(&children[i], environment);
+        spawn_child(&children[i], environment);
     }
     while (listen_once(children, count, deadline))
         continue;
     for (size_t i = 0; i < count; i++)
-        finish(&children[i], timeout_seconds);
+        collect_child(&children[i], timeout_seconds);
 }

@@ -11,7 +11,7 @@ enum {
 
 struct probe_run {
     const char *path;           /* in */
-    struct probe_output output; /* for the caller to clear; empty after a failure */
+    struct probe_output output; /* the caller calls probe_output_fini; empty after a failure */
     bool failed;
     sycldev_error error; /* why, with the last line that the probe wrote to standard error */
 };

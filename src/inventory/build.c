@@ -49,8 +49,11 @@ int inventory_add_platform(struct sycldev_inventory *inventory,
 {
     void *longer = append(inventory->platforms, &inventory->platform_count, PLATFORMS_MAX, platform,
                           sizeof(*platform), "platforms", error);
-    inventory->platforms = longer ? longer : inventory->platforms;
-    return longer ? (int)inventory->platform_count - 1 : -1;
+
+    if (longer == NULL)
+        return -1;
+    inventory->platforms = longer;
+    return (int)inventory->platform_count - 1;
 }
 
 int inventory_add_card(struct sycldev_inventory *inventory, const struct card *card,
@@ -58,8 +61,11 @@ int inventory_add_card(struct sycldev_inventory *inventory, const struct card *c
 {
     void *longer = append(inventory->cards, &inventory->card_count, CARDS_MAX, card, sizeof(*card),
                           "cards", error);
-    inventory->cards = longer ? longer : inventory->cards;
-    return longer ? (int)inventory->card_count - 1 : -1;
+
+    if (longer == NULL)
+        return -1;
+    inventory->cards = longer;
+    return (int)inventory->card_count - 1;
 }
 
 int inventory_add_device(struct sycldev_inventory *inventory, const struct sycldev_device *device,
@@ -67,8 +73,11 @@ int inventory_add_device(struct sycldev_inventory *inventory, const struct sycld
 {
     void *longer = append(inventory->devices, &inventory->device_count, DEVICES_MAX, device,
                           sizeof(*device), "devices", error);
-    inventory->devices = longer ? longer : inventory->devices;
-    return longer ? (int)inventory->device_count - 1 : -1;
+
+    if (longer == NULL)
+        return -1;
+    inventory->devices = longer;
+    return (int)inventory->device_count - 1;
 }
 
 int inventory_add_unclaimed(struct sycldev_inventory *inventory, const struct unclaimed_card *card,
@@ -76,8 +85,11 @@ int inventory_add_unclaimed(struct sycldev_inventory *inventory, const struct un
 {
     void *longer = append(inventory->unclaimed, &inventory->unclaimed_count, CARDS_MAX, card,
                           sizeof(*card), "unclaimed cards", error);
-    inventory->unclaimed = longer ? longer : inventory->unclaimed;
-    return longer ? (int)inventory->unclaimed_count - 1 : -1;
+
+    if (longer == NULL)
+        return -1;
+    inventory->unclaimed = longer;
+    return (int)inventory->unclaimed_count - 1;
 }
 
 int inventory_add_warning(struct sycldev_inventory *inventory, const char *text,
@@ -91,16 +103,19 @@ int inventory_add_warning(struct sycldev_inventory *inventory, const char *text,
 
     void *longer = append(inventory->warnings, &inventory->warning_count, WARNINGS_MAX, &warning,
                           sizeof(warning), "warnings", error);
-    inventory->warnings = longer ? longer : inventory->warnings;
-    return longer ? (int)inventory->warning_count - 1 : -1;
+
+    if (longer == NULL)
+        return -1;
+    inventory->warnings = longer;
+    return (int)inventory->warning_count - 1;
 }
 
-static bool made_of(const char *text, const char *characters)
+static bool has_only(const char *text, const char *characters)
 {
     return text[strspn(text, characters)] == '\0';
 }
 
-/* These fields end up in slurm.conf and in variables, so a file must not smuggle anything in. */
+/* These fields end up in slurm.conf and in variables, so they may hold only harmless text. */
 static int check_card(struct card *card, sycldev_error *error)
 {
     static const char word[] = "abcdefghijklmnopqrstuvwxyz0123456789_.-";
@@ -110,17 +125,17 @@ static int check_card(struct card *card, sycldev_error *error)
     if (card->tiles < 1 || card->tiles > TILES_MAX)
         return error_set(error, "it has %u tiles, not 1 to %d", card->tiles, TILES_MAX);
     if (card->pci[0] && !pci_normalize(span_of(card->pci), card->pci))
-        return error_set(error, "\"%s\" is no PCI address", card->pci);
-    if (!made_of(card->uuid, "0123456789abcdef-"))
-        return error_set(error, "\"%s\" is no UUID in lower case", card->uuid);
-    if (!made_of(card->arch, word))
-        return error_set(error, "the architecture \"%s\" is no word in lower case", card->arch);
-    if (!made_of(card->model, word))
-        return error_set(error, "the model \"%s\" is no word in lower case", card->model);
+        return error_set(error, "\"%s\" is not a PCI address", card->pci);
+    if (!has_only(card->uuid, "0123456789abcdef-"))
+        return error_set(error, "\"%s\" is not a UUID in lower case", card->uuid);
+    if (!has_only(card->arch, word))
+        return error_set(error, "the architecture \"%s\" is not a word in lower case", card->arch);
+    if (!has_only(card->model, word))
+        return error_set(error, "the model \"%s\" is not a word in lower case", card->model);
     if (card->model[0] && !card_is_schedulable(card))
         return error_set(error, "a CPU or an emulator cannot have the model \"%s\"", card->model);
-    if (!made_of(card->cpus, "0123456789,-"))
-        return error_set(error, "\"%s\" is no list of CPUs", card->cpus);
+    if (!has_only(card->cpus, "0123456789,-"))
+        return error_set(error, "\"%s\" is not a list of CPUs", card->cpus);
     if (!card->arch[0])
         TEXT_COPY(card->arch, "unknown");
     return 0;
@@ -153,7 +168,7 @@ static bool card_precedes(const struct card *a, const struct card *b)
     return (order ? order : strcmp(a->pci, b->pci)) < 0;
 }
 
-/* By insertion, which is stable: the driver's order is all that parts some cards. */
+/* An insertion sort is stable, and some cards differ only in the driver's order. */
 static void sort_cards(struct sycldev_inventory *inventory)
 {
     for (size_t from = 1; from < inventory->card_count; from++) {
@@ -168,8 +183,12 @@ static void sort_cards(struct sycldev_inventory *inventory)
         memmove(&cards[to + 1], &cards[to], (from - to) * sizeof(*cards));
         cards[to] = moved;
         for (size_t i = 0; i < inventory->device_count; i++) {
-            size_t *card = &inventory->devices[i].card;
-            *card = *card == from ? to : *card + (*card >= to && *card < from);
+            struct sycldev_device *device = &inventory->devices[i];
+
+            if (device->card == from)
+                device->card = to;
+            else if (device->card >= to && device->card < from)
+                device->card++;
         }
     }
 }

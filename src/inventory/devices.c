@@ -1,45 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Finding devices in a finished inventory, and how each looks under a hierarchy. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "inventory/inventory.h"
-
-static bool hex_field(struct span text, size_t digits, unsigned long *value)
-{
-    char copy[PCI_TEXT_MAX];
-    if (!text.length || text.length > digits)
-        return false;
-    (void)span_copy(copy, sizeof(copy), text);
-    *value = strtoul(copy, NULL, 16);
-    return strspn(copy, "0123456789abcdefABCDEF") == text.length;
-}
-
-bool pci_normalize(struct span text, char address[PCI_TEXT_MAX])
-{
-    struct span path = {"", 0};
-    struct span fields[3] = {{"0", 1}};
-    size_t count = 0;
-    unsigned long domain = 0;
-    unsigned long bus = 0;
-    unsigned long slot = 0;
-    unsigned long function = 0;
-
-    if (!span_next(&text, '.', &path) || !text.start)
-        return false;
-    for (struct span field; span_next(&path, ':', &field); count++) {
-        if (count == COUNT_OF(fields))
-            return false;
-        fields[count] = field;
-    }
-    if (count < 2 || (count == 3 && !hex_field(fields[0], 8, &domain)) ||
-        !hex_field(fields[count - 2], 2, &bus) || !hex_field(fields[count - 1], 2, &slot) ||
-        !hex_field(text, 1, &function))
-        return false;
-    return snprintf(address, PCI_TEXT_MAX, "%04lx:%02lx:%02lx.%lx", domain, bus, slot, function) <
-           PCI_TEXT_MAX;
-}
 
 const struct sycldev_device *inventory_card_devices(const struct sycldev_inventory *inventory,
                                                     size_t card, size_t *count)
@@ -72,7 +33,7 @@ const struct sycldev_device *inventory_find_device(const struct sycldev_inventor
     return NULL;
 }
 
-/* Whether this is a whole card whose backend shows its tiles too. They would follow it. */
+/* Whether this is a whole card whose backend shows its tiles too. They follow it in the array. */
 static bool has_tile_devices(const struct sycldev_device *device)
 {
     const struct sycldev_inventory *inventory = device->inventory;
@@ -92,7 +53,7 @@ uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hier
 {
     if (device->backend != SYCLDEV_BACKEND_LEVEL_ZERO)
         return device->aspects;
-    /* A tile that a selector picks out of its card leads back to it. */
+    /* DPC++ gives is_component to a sub-device that the selector lists as a root device. */
     if (hierarchy == HIERARCHY_COMPOSITE && device->inventory->visible_only &&
         device->tile != WHOLE_CARD &&
         inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend))

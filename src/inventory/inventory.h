@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * What one node has. A card is a piece of hardware; a device is one backend's view of a card or of
- * one of its tiles. The inventory holds every view, so that one discovery serves all hierarchies.
+ * The SYCL devices of one node. A card is a piece of hardware. A device is a card, or one of its
+ * tiles, as one backend shows it. The inventory holds the cards and the tiles on every backend, so
+ * one discovery serves all values of ZE_FLAT_DEVICE_HIERARCHY.
  */
 #ifndef INVENTORY_INVENTORY_H
 #define INVENTORY_INVENTORY_H
@@ -91,13 +92,13 @@ struct sycldev_inventory {
     struct warning *warnings;
 };
 
-/*
- * Building: new, add, finish. Each add copies its argument and returns its index, or -1 at a limit
- * or without memory. Devices name cards and platforms by those indices. finish checks the whole,
- * sorts cards and devices (so card indices change), and names the models. A card needs
- * a device, and has at most one for each backend and tile.
- */
+/* Returns an empty inventory for sycldev_inventory_free, or NULL without memory. */
 struct sycldev_inventory *inventory_new(sycldev_error *error);
+
+/*
+ * Each of these copies its argument and returns its index, by which a device names its card and its
+ * platform. They return -1 at a limit or without memory.
+ */
 int inventory_add_platform(struct sycldev_inventory *inventory,
                            const struct sycldev_platform *platform, sycldev_error *error);
 int inventory_add_card(struct sycldev_inventory *inventory, const struct card *card,
@@ -106,9 +107,15 @@ int inventory_add_device(struct sycldev_inventory *inventory, const struct sycld
                          sycldev_error *error);
 int inventory_add_unclaimed(struct sycldev_inventory *inventory, const struct unclaimed_card *card,
                             sycldev_error *error);
-/* Warnings past the limit are dropped. */
+/* A warning past the limit is dropped, which is no failure. */
 int inventory_add_warning(struct sycldev_inventory *inventory, const char *text,
                           sycldev_error *error);
+
+/*
+ * Call after the last addition. It sorts the cards and devices, which changes their indices, and
+ * names the models. Returns -1 if a field is malformed, a card has no device, or a card has two
+ * devices for one backend and tile.
+ */
 int inventory_finish(struct sycldev_inventory *inventory, sycldev_error *error);
 
 /* Points the platforms and devices at their inventory, after they were copied as bytes. */
@@ -117,13 +124,13 @@ void inventory_link(struct sycldev_inventory *inventory);
 /* Sets the hierarchy of a finished whole-node inventory, and with it which devices are listed. */
 void inventory_set_hierarchy(struct sycldev_inventory *inventory, enum hierarchy hierarchy);
 
-/* Writes a PCI address as cards hold it. The domain may be left out. False if it is none. */
+/* Writes a PCI address as cards hold it; text may lack the domain. False if it is no address. */
 bool pci_normalize(struct span text, char address[PCI_TEXT_MAX]);
 
-/* A card's devices are adjacent. Returns the first and sets *count. */
+/* Returns the card's devices, an array of *count in the inventory, or NULL if it has none. */
 const struct sycldev_device *inventory_card_devices(const struct sycldev_inventory *inventory,
                                                     size_t card, size_t *count);
-/* One backend's view of a tile or of WHOLE_CARD, or NULL. */
+/* Returns the inventory's device for a tile or WHOLE_CARD on one backend, or NULL. */
 const struct sycldev_device *inventory_find_device(const struct sycldev_inventory *inventory,
                                                    size_t card, int tile, sycldev_backend backend);
 
@@ -143,11 +150,11 @@ static inline bool card_is_schedulable(const struct card *card)
     return card->type != SYCLDEV_TYPE_CPU && !card->emulator;
 }
 
-/* All aspects, is_component and is_composite included, as they are under a hierarchy. */
+/* Returns the set of aspects under a hierarchy, with is_component and is_composite. */
 uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy);
-/* Whether a driver under that hierarchy lists the device: tiles, or else whole cards. */
+/* Whether it is a root device under that hierarchy: a card under COMPOSITE, otherwise a tile. */
 bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarchy);
-/* The backend of a set that SYCL prefers: OpenCL only if there is no other. ALL if it is empty. */
+/* Returns the backend of a set that SYCL prefers, OpenCL last, or ALL for the empty set. */
 sycldev_backend best_backend(unsigned backends);
 
 #endif

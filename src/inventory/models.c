@@ -40,7 +40,7 @@ static const struct {
     {VENDOR_AMD, 0x74a0, "mi300a"},      {VENDOR_AMD, 0x74a1, "mi300x"},
 };
 
-/* What is added to the name where cards of one model differ: the first that parts them all. */
+/* What is added to the name where cards of one model differ: the first that tells all apart. */
 enum suffix {
     SUFFIX_NONE,
     SUFFIX_TILES,
@@ -51,6 +51,7 @@ enum suffix {
 
 enum {
     BASE_MAX = WORD_MAX / 2,
+    GIBIBYTE = 1 << 30,
     /* Like cards report slightly different sizes, for retired pages and the driver's reserves. */
     MEMORY_TOLERANCE_PARTS = 32,
 };
@@ -148,11 +149,11 @@ static void set_base_model(struct card *card, const struct sycldev_device *devic
     text_append(card->model, WORD_MAX, "%s", base[0] ? base : type_names[card->type]);
 }
 
-/* The cards that share a stem, and the first of each kind among them. */
+/* The cards with the same base name, in classes of like cards. */
 struct same_model {
     size_t count;
     size_t cards[CARDS_MAX];
-    size_t classes[CARDS_MAX]; /* for each card, an index into leaders */
+    size_t classes[CARDS_MAX]; /* for each card, an index into first_of_class */
     size_t class_count;
     size_t first_of_class[CARDS_MAX];
 };
@@ -181,7 +182,7 @@ static uint64_t suffix_number(const struct sycldev_inventory *inventory,
     case SUFFIX_COMPUTE_UNITS:
         return device->compute_units;
     case SUFFIX_MEMORY:
-        return ((device->memory >> 29) + 1) / 2;
+        return (device->memory + GIBIBYTE / 2) / GIBIBYTE;
     case SUFFIX_ORDINAL:
         return class + 1;
     case SUFFIX_NONE:
@@ -208,7 +209,9 @@ static void add_suffixes(struct sycldev_inventory *inventory, const struct same_
 
     while (!suffix_is_unique(inventory, model, suffix))
         suffix++;
-    for (size_t i = 0; i < model->count && suffix != SUFFIX_NONE; i++)
+    if (suffix == SUFFIX_NONE)
+        return;
+    for (size_t i = 0; i < model->count; i++)
         text_append(inventory->cards[model->cards[i]].model, WORD_MAX, "_%" PRIu64 "%s",
                     suffix_number(inventory, model, model->classes[i], suffix), units[suffix]);
 }
@@ -222,7 +225,12 @@ static void avoid_hash_clash(struct sycldev_inventory *inventory, size_t card)
         const char *earlier = inventory->cards[other].model;
         const bool clash =
             gres_type_hash(earlier) == gres_type_hash(model) && strcmp(earlier, model) != 0;
-        other = clash && text_append(model, WORD_MAX, "x") ? 0 : other + 1;
+
+        /* The longer name may clash with one that the shorter did not. */
+        if (clash && text_append(model, WORD_MAX, "x"))
+            other = 0;
+        else
+            other++;
     }
 }
 

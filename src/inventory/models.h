@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* GRES types: readable names for cards, which outlast a driver upgrade. */
+/* Models are the cards' GRES types: short names that a driver upgrade does not change. */
 #ifndef INVENTORY_MODELS_H
 #define INVENTORY_MODELS_H
 
@@ -9,7 +9,7 @@
 void models_assign(struct sycldev_inventory *inventory);
 /* Whether a request could tell two cards apart, other than by address or driver version. */
 bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b);
-/* Slurm tells GRES types apart by this sum alone, so two types with one sum are one type to it. */
+/* Returns what Slurm's gres_build_id does. Two types with the same value are one type to Slurm. */
 uint32_t gres_type_hash(const char *type);
 
 #endif

@@ -100,18 +100,22 @@ int sycldev_aspect_parse(const char *name, sycldev_aspect *aspect, sycldev_error
 {
     const int index =
         word_parse(span_trim(span_of(name)), "aspect", aspect_names, ASPECT_COUNT, error);
-    if (index >= 0 && aspect)
+    if (index < 0)
+        return -1;
+    if (aspect)
         *aspect = (sycldev_aspect)index;
-    return index < 0 ? -1 : 0;
+    return 0;
 }
 
 int sycldev_backend_parse(const char *name, sycldev_backend *backend, sycldev_error *error)
 {
     const int index =
         word_parse(span_trim(span_of(name)), "backend", backend_names, BACKEND_COUNT, error);
-    if (index >= 0 && backend)
+    if (index < 0)
+        return -1;
+    if (backend)
         *backend = (sycldev_backend)index;
-    return index < 0 ? -1 : 0;
+    return 0;
 }
 
 int sycldev_type_parse(const char *name, sycldev_type *type, sycldev_error *error)

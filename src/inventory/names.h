@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The words for aspects, backends, types and vendors. Everything that prints or reads one comes
- * here. */
+/* The names of aspects, backends, types, hierarchies and vendors, for all that reads or prints. */
 #ifndef INVENTORY_NAMES_H
 #define INVENTORY_NAMES_H
 
@@ -29,7 +28,7 @@ extern const char *const aspect_names[ASPECT_COUNT];
 extern const char *const backend_names[BACKEND_COUNT];
 extern const char *const type_names[TYPE_COUNT];
 
-/* The enumerator for a name or its alias, or -1. */
+/* Each returns the enumerator for a name or its alias in any letter case, or -1. */
 int aspect_find(struct span name);
 int backend_find(struct span name);
 int type_find(struct span name);
@@ -43,17 +42,18 @@ enum hierarchy {
 
 extern const char *const hierarchy_names[HIERARCHY_COMBINED + 1];
 
-/* In lower case. */
+/* Returns a static name in lower case. */
 const char *hierarchy_name(enum hierarchy hierarchy);
+/* Takes any letter case. Returns -1 for an unknown name. */
 int hierarchy_parse(struct span name, enum hierarchy *hierarchy, sycldev_error *error);
 
 extern const char *const vendor_names[VENDOR_COUNT];
 
-/* "intel", "nvidia", "amd", "arm" or "other", from a PCI or OpenCL vendor id. */
+/* Returns one of vendor_names for a PCI or OpenCL vendor id; "other" if it is unknown. */
 const char *vendor_word(uint32_t vendor_id);
-/* Its place in vendor_names. */
+/* Returns the index of that name. */
 size_t vendor_index(uint32_t vendor_id);
-/* A vendor id that has that word. */
+/* Returns the PCI vendor id for a name, or 0. */
 uint32_t vendor_id_of(struct span word);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The public view of platforms and devices. */
+/* The public getters of platforms and devices. */
 #include "inventory/inventory.h"
 
 const char *sycldev_platform_name(const sycldev_platform *platform)

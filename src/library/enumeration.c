@@ -63,8 +63,11 @@ size_t sycldev_inventory_device_count(const sycldev_inventory *inventory, syclde
 {
     size_t count = 0;
 
-    for (size_t i = 0; inventory && i < inventory->device_count; i++)
-        count += is_listed_as(&inventory->devices[i], backend, type);
+    if (inventory == NULL)
+        return 0;
+    for (size_t i = 0; i < inventory->device_count; i++)
+        if (is_listed_as(&inventory->devices[i], backend, type))
+            count++;
     return count;
 }
 

@@ -99,7 +99,8 @@ static int read_version(struct driver *driver, sycldev_error *error)
 
     if (read_intel_version(driver))
         return 0;
-    if (check(zeDriverGetProperties(driver->handle, &properties), "zeDriverGetProperties", error))
+    if (check(zeDriverGetProperties(driver->handle, &properties), "zeDriverGetProperties", error) <
+        0)
         return -1;
 
     const uint32_t packed = properties.driverVersion;
@@ -116,7 +117,7 @@ static int read_identity(ze_device_handle_t device, struct probed_device *probed
     struct ip_version_properties ip = {.stype = STRUCTURE_IP_VERSION, .next = &mutable};
     ze_device_properties_t core = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &ip};
 
-    if (check(zeDeviceGetProperties(device, &core), "zeDeviceGetProperties", error))
+    if (check(zeDeviceGetProperties(device, &core), "zeDeviceGetProperties", error) < 0)
         return -1;
     probed->type = core.type == ZE_DEVICE_TYPE_GPU   ? SYCLDEV_TYPE_GPU
                    : core.type == ZE_DEVICE_TYPE_CPU ? SYCLDEV_TYPE_CPU
@@ -195,7 +196,7 @@ static int write_device(struct probe_writer *writer, const struct driver *driver
     ze_device_compute_properties_t compute = {.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
     ze_pci_ext_properties_t pci = {.stype = ZE_STRUCTURE_TYPE_PCI_EXT_PROPERTIES};
 
-    if (read_identity(device, &probed, error) != 0)
+    if (read_identity(device, &probed, error) < 0)
         return -1;
     probed.aspects |= driver->aspects | read_aspects(device);
     probed.memory = read_memory(device);
@@ -227,16 +228,16 @@ static int write_sub_devices(struct probe_writer *writer, const struct driver *d
     ze_device_handle_t tiles[TILES_MAX];
     uint32_t count = 0;
 
-    if (check(zeDeviceGetSubDevices(device, &count, NULL), "zeDeviceGetSubDevices", error))
+    if (check(zeDeviceGetSubDevices(device, &count, NULL), "zeDeviceGetSubDevices", error) < 0)
         return -1;
     if (count > TILES_MAX)
         return error_set(error, "a card has more than %d tiles", TILES_MAX);
     if (count < 2)
         return 0;
-    if (check(zeDeviceGetSubDevices(device, &count, tiles), "zeDeviceGetSubDevices", error))
+    if (check(zeDeviceGetSubDevices(device, &count, tiles), "zeDeviceGetSubDevices", error) < 0)
         return -1;
     for (uint32_t i = 0; i < count; i++)
-        if (write_device(writer, driver, tiles[i], PROBED_SUB_DEVICE, error) != 0)
+        if (write_device(writer, driver, tiles[i], PROBED_SUB_DEVICE, error) < 0)
             return -1;
     return 0;
 }
@@ -249,8 +250,8 @@ static int write_driver(struct probe_writer *writer, struct driver *driver, bool
     ze_api_version_t api = 0;
     bool has_components = false;
 
-    if (check(zeDriverGetApiVersion(driver->handle, &api), "zeDriverGetApiVersion", error) ||
-        read_version(driver, error) != 0)
+    if (check(zeDriverGetApiVersion(driver->handle, &api), "zeDriverGetApiVersion", error) < 0 ||
+        read_version(driver, error) < 0)
         return -1;
     text_append(platform.name, sizeof(platform.name),
                 "Intel(R) oneAPI Unified Runtime over Level-Zero%s", second_adapter ? " V2" : "");
@@ -266,16 +267,15 @@ static int write_driver(struct probe_writer *writer, struct driver *driver, bool
         ze_device_handle_t device = driver->devices[i];
         ze_device_handle_t parent = parent_of(device);
 
-        /* Beside components, DPC++ takes any other device for a composite one, and leaves it out.
-         */
+        /* If a platform has components, DPC++ leaves out each device that is not one. */
         if (has_components && !parent)
             continue;
         if (parent && parent != last_parent &&
-            write_device(writer, driver, parent, PROBED_PARENT, error) != 0)
+            write_device(writer, driver, parent, PROBED_PARENT, error) < 0)
             return -1;
         last_parent = parent;
-        if (write_device(writer, driver, device, PROBED_ROOT, error) != 0 ||
-            write_sub_devices(writer, driver, device, error) != 0)
+        if (write_device(writer, driver, device, PROBED_ROOT, error) < 0 ||
+            write_sub_devices(writer, driver, device, error) < 0)
             return -1;
     }
     return 0;
@@ -285,17 +285,17 @@ static int list_devices(struct driver *driver, bool *has_battlemage, sycldev_err
 {
     uint32_t *count = &driver->device_count;
 
-    if (check(zeDeviceGet(driver->handle, count, NULL), "zeDeviceGet", error))
+    if (check(zeDeviceGet(driver->handle, count, NULL), "zeDeviceGet", error) < 0)
         return -1;
     if (*count > CARDS_MAX)
         return error_set(error, "a driver has more than %d devices", CARDS_MAX);
     if (*count > 0 &&
-        check(zeDeviceGet(driver->handle, count, driver->devices), "zeDeviceGet", error))
+        check(zeDeviceGet(driver->handle, count, driver->devices), "zeDeviceGet", error) < 0)
         return -1;
     for (uint32_t i = 0; i < *count; i++) {
         struct probed_device probed = {0};
 
-        if (read_identity(driver->devices[i], &probed, error) != 0)
+        if (read_identity(driver->devices[i], &probed, error) < 0)
             return -1;
         if (probed.type != SYCLDEV_TYPE_GPU)
             continue;
@@ -315,26 +315,28 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
     const ze_result_t started = zeInit(ZE_INIT_FLAG_GPU_ONLY);
 
     /*
-     * The first is the loader's word both for no driver and for a driver without devices. Since
-     * 25.31, Intel's driver says the second if it may open no card, as in a step without GPUs.
+     * The loader returns UNINITIALIZED for no driver and for a driver without devices. Since
+     * 25.31, Intel's driver returns the second code if it may open no card, as in a step without
+     * GPUs.
      */
     if (started == ZE_RESULT_ERROR_UNINITIALIZED ||
         started == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
         return 0;
-    if (check(started, "zeInit", error) || check(zeDriverGet(&count, NULL), "zeDriverGet", error))
+    if (check(started, "zeInit", error) < 0 ||
+        check(zeDriverGet(&count, NULL), "zeDriverGet", error) < 0)
         return -1;
     if (count > PLATFORMS_MAX)
         return error_set(error, "more than %d drivers", PLATFORMS_MAX);
-    if (count > 0 && check(zeDriverGet(&count, handles), "zeDriverGet", error))
+    if (count > 0 && check(zeDriverGet(&count, handles), "zeDriverGet", error) < 0)
         return -1;
     for (uint32_t i = 0; i < count; i++) {
         drivers[i].handle = handles[i];
-        if (list_devices(&drivers[i], &has_battlemage, error) != 0)
+        if (list_devices(&drivers[i], &has_battlemage, error) < 0)
             return -1;
     }
     /* One Battlemage or later GPU moves every GPU to DPC++'s second adapter. */
     for (uint32_t i = 0; i < count; i++)
-        if (drivers[i].has_gpu && write_driver(writer, &drivers[i], has_battlemage, error) != 0)
+        if (drivers[i].has_gpu && write_driver(writer, &drivers[i], has_battlemage, error) < 0)
             return -1;
     return 0;
 }

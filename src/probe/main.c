@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A probe is two processes. The worker loads the driver, and has closed the channel by then, so no
+ * A probe is two processes. The worker loads the driver, and has closed the pipe by then, so no
  * driver can write to it. The supervisor never enters a driver, so it can always be killed and
  * reaped, and it can say how the worker died whatever its own parent does with SIGCHLD.
  */
@@ -73,8 +73,10 @@ static const char *supervise(sycldev_error *error)
     return NULL;
 }
 
-/* A driver stuck in the kernel must not hold the caller's sockets. Older C libraries have no call
- * for this. */
+/*
+ * A driver that is stuck in the kernel must not hold the caller's sockets. closefrom would do, but
+ * it needs glibc 2.34.
+ */
 static void close_inherited(void)
 {
     DIR *descriptors = opendir("/proc/self/fd");

@@ -55,7 +55,7 @@ static bool query(struct device device, cl_device_info name, void *value, size_t
     return clGetDeviceInfo(device.id, name, size, value, NULL) == CL_SUCCESS;
 }
 
-/* Both give 0 where the driver has no answer. */
+/* These two return 0 where the driver has no answer. */
 static cl_uint query_uint(struct device device, cl_device_info name)
 {
     cl_uint value = 0;
@@ -202,7 +202,7 @@ static void read_device(struct device device, sycldev_backend backend, struct pr
         read_amd(device, probed);
 }
 
-/* Completes the sighting, which comes with its role, platform and type, and writes it down. */
+/* The caller has set the role, platform and type of probed. */
 static int write_device(struct probe_writer *writer, cl_device_id id, sycldev_backend backend,
                         struct probed_device probed, sycldev_error *error)
 {
@@ -243,13 +243,13 @@ static int write_root(struct probe_writer *writer, cl_device_id id, sycldev_back
                                               : SYCLDEV_TYPE_ACCELERATOR;
     if (backend != SYCLDEV_BACKEND_OPENCL && probed.type != SYCLDEV_TYPE_GPU)
         return 0;
-    if (write_device(writer, id, backend, probed, error) != 0)
+    if (write_device(writer, id, backend, probed, error) < 0)
         return -1;
 
     const cl_uint tile_count = probed.type == SYCLDEV_TYPE_GPU ? list_tiles(device, tiles) : 0;
     probed.role = PROBED_SUB_DEVICE;
     for (cl_uint i = 0; i < tile_count; i++)
-        if (write_device(writer, tiles[i], backend, probed, error) != 0)
+        if (write_device(writer, tiles[i], backend, probed, error) < 0)
             return -1;
     return 0;
 }
@@ -295,7 +295,7 @@ static int write_platform(struct probe_writer *writer, cl_platform_id id, syclde
 
     const size_t index = probe_writer_add_platform(writer, &platform);
     for (cl_uint i = 0; i < count; i++) {
-        if (write_root(writer, devices[i], platform.backend, index, error) != 0) {
+        if (write_root(writer, devices[i], platform.backend, index, error) < 0) {
             error_prefix(error, "%s", platform.name);
             return -1;
         }
@@ -316,7 +316,7 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
     if (count > PLATFORMS_MAX)
         return error_set(error, "more than %d platforms", PLATFORMS_MAX);
     for (cl_uint i = 0; i < count; i++)
-        if (write_platform(writer, platforms[i], error) != 0)
+        if (write_platform(writer, platforms[i], error) < 0)
             return -1;
     return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What the probes share. Each defines probe_survey; main.c runs it where it can do no harm. */
+/* What the probes share. Each defines probe_find_devices, which main.c runs in a child process. */
 #ifndef PROBE_PROBE_H
 #define PROBE_PROBE_H
 
@@ -9,14 +9,15 @@ enum {
     UUID_BYTES = 16
 };
 
-/* Writes down what the probe finds. Finding nothing is a success. */
+/* Adds what the probe finds, which may be nothing. Returns -1 if the driver reports an error. */
 int probe_find_devices(struct probe_writer *writer, sycldev_error *error);
 
+/* An impossible address gives the empty text. */
 void probe_format_pci(char text[PCI_TEXT_MAX], uint32_t domain, uint32_t bus, uint32_t device,
                       uint32_t function);
 /* All zeros give the empty text. */
 void probe_format_uuid(char text[UUID_TEXT_MAX], const uint8_t bytes[UUID_BYTES]);
-/* A sub-group size as a member of sighting.subgroups; 0 unless it is a power of two. */
+/* Returns a sub-group size for probed_device.subgroups, or 0 if it is not a power of two. */
 uint64_t probe_subgroup(uint64_t size);
 
 static inline uint64_t aspects_if(bool condition, uint64_t aspects)

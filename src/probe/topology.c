@@ -66,7 +66,7 @@ static void find_locality(hwloc_topology_t topology, hwloc_obj_t device, struct 
     const bool near_everything =
         hwloc_bitmap_isequal(near->cpuset, hwloc_get_root_obj(topology)->cpuset);
 
-    /* Half a list would be wrong, where none is only unknown. */
+    /* A list that is cut short would be wrong. An empty one means unknown. */
     if (length < 0 || (size_t)length >= sizeof(pci_card->cpus))
         pci_card->cpus[0] = '\0';
     pci_card->numa_node = near_everything && hwloc_bitmap_weight(near->nodeset) > 1
@@ -91,7 +91,7 @@ static void write_pci_card(struct probe_writer *writer, hwloc_topology_t topolog
 
 static int load(hwloc_topology_t *topology)
 {
-    /* These would start GPU drivers, or visit every CPU. Those that are absent are refused. */
+    /* These would start GPU drivers, or visit every CPU. hwloc ignores a name that it lacks. */
     static const char *const unwanted[] = {"cuda",   "gl",   "levelzero", "nvml",
                                            "opencl", "rsmi", "x86"};
 
@@ -112,7 +112,7 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
 {
     hwloc_topology_t topology;
 
-    if (load(&topology) != 0)
+    if (load(&topology) < 0)
         return error_set(error, "hwloc cannot read the topology: %s", strerror(errno));
     for (hwloc_obj_t device = hwloc_get_next_pcidev(topology, NULL); device;
          device = hwloc_get_next_pcidev(topology, device))

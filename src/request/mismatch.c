@@ -17,14 +17,16 @@ void memory_describe(uint64_t bytes, char *buffer, size_t size)
                     mebibytes % 1024 * 10 / 1024);
 }
 
+/* Names the aspects that decide the term: those that are lacking, else those that are present. */
 static void describe_aspects(const struct term *term, uint64_t present, char *buffer, size_t size)
 {
-    const uint64_t lacking = term->relation == EQUAL ? term->number & ~present : 0;
-    const uint64_t shown = lacking ? lacking : term->number & present;
-    const char *before = lacking || !shown ? "lacks " : "has ";
+    const uint64_t lacking = term->number & ~present;
+    const uint64_t found = term->number & present;
+    const bool names_lacking = found == 0 || (term->relation == EQUAL && lacking != 0);
+    const char *before = names_lacking ? "lacks " : "has ";
 
     for (size_t i = 0; i < ASPECT_COUNT; i++) {
-        if ((shown ? shown : term->number) & BIT(i)) {
+        if ((names_lacking ? lacking : found) & BIT(i)) {
             text_append(buffer, size, "%s%s", before, aspect_names[i]);
             before = ",";
         }
@@ -140,7 +142,7 @@ void mismatch_consider(struct mismatch *mismatch, const struct sycldev_request *
     if (!next.failed_terms)
         return;
 
-    /* People write the kind of device first, so one that fails a later term is the closer. */
+    /* People write the type of device first, so one that fails a later term is the closer. */
     int order = mismatch->closest ? COMPARE(next.failed_terms, mismatch->failed_terms) : -1;
     if (!order)
         order = COMPARE(mismatch->first_failed_term, next.first_failed_term);

@@ -5,29 +5,30 @@
 
 #include "request/request.h"
 
-/* Start from {0}, show it every candidate, then report. It points into their inventories. */
+/* Set it to {0}, call mismatch_consider for each candidate, then mismatch_report. */
 struct mismatch {
-    const struct sycldev_device *closest;
+    const struct sycldev_device *closest; /* in the inventory of that candidate; NULL at first */
     enum hierarchy hierarchy;
     size_t failed_terms;
     size_t first_failed_term;
 };
 
+/* Keeps the device if it fails the request and is closer than the one so far. */
 void mismatch_consider(struct mismatch *mismatch, const struct sycldev_request *request,
                        const struct sycldev_device *device, enum hierarchy hierarchy);
-/* Considers what a task would see of the card, if the request is offered it. */
+/* Considers the devices that a task would see of the card, if the request may use the card. */
 void mismatch_consider_card(struct mismatch *mismatch, const struct sycldev_request *request,
                             const struct sycldev_inventory *inventory, size_t card,
                             struct device_granularity granularity);
-/* Always returns -1: 'no device meets "aspect=fp64": the closest, a770, lacks fp64'. */
+/* Returns -1 with 'no device meets "aspect=fp64": the closest, a770, lacks fp64'. */
 int mismatch_report(const struct mismatch *mismatch, const struct sycldev_request *request,
                     sycldev_error *error);
 
-/* What the device has where a term looks, as a predicate: "lacks fp64", "has cu=448". */
+/* Writes the device's value for one term, to follow its name: "lacks fp64", "has cu=448". */
 void term_describe(const struct sycldev_request *request, size_t index,
                    const struct sycldev_device *device, enum hierarchy hierarchy, char *buffer,
                    size_t size);
-/* Bytes for people, rounded down so that the figure is safe in mem>=: "63.9GiB". */
+/* Writes a size, rounded down so that it can be pasted after mem>=: "63.9GiB". */
 void memory_describe(uint64_t bytes, char *buffer, size_t size);
 
 #endif

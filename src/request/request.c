@@ -27,25 +27,24 @@ static int parse_terms(struct sycldev_request *request, struct span text, enum r
     struct span rest = text;
     char *end = request->text;
 
-    *end = '\0';
-    for (struct span piece; span_next(&rest, ';', &piece);) {
-        if (!piece.length)
+    for (struct span typed; span_next(&rest, ';', &typed);) {
+        if (!typed.length)
             continue;
         if (request->term_count == REQUEST_TERMS_MAX)
             return error_set(error, "the request has more than the limit of %d terms",
                              REQUEST_TERMS_MAX);
         if (request->term_count)
             *end++ = ';';
-        (void)span_copy(end, piece.length + 1, piece);
+        (void)span_copy(end, typed.length + 1, typed);
         text_make_printable(end);
 
         struct term *term = &request->terms[request->term_count++];
-        *term = (struct term){.text = {end, piece.length}, .relation = EQUAL};
-        end += piece.length;
+        *term = (struct term){.text = {end, typed.length}, .relation = EQUAL};
+        end += typed.length;
         if (term_parse(request, term, use, error) < 0) {
             error_prefix(error, "term %zu \"%.*s\" at position %zu", request->term_count,
-                         SPAN_ARG(span_cut(piece, QUOTE_MAX)),
-                         (size_t)(piece.start - text.start) + 1);
+                         SPAN_ARG(span_cut(typed, QUOTE_MAX)),
+                         (size_t)(typed.start - text.start) + 1);
             return -1;
         }
     }
@@ -59,17 +58,17 @@ struct sycldev_request *request_parse(const char *text, enum request_use use, sy
     if (check_characters(whole, error) < 0)
         return NULL;
 
-    struct sycldev_request *request = malloc(sizeof(*request) + whole.length + 1);
+    struct sycldev_request *request = calloc(1, sizeof(*request) + whole.length + 1);
     if (!request) {
         (void)error_no_memory(error);
         return NULL;
     }
-    memset(request, 0, offsetof(struct sycldev_request, terms));
     request->backends = EVERY_BACKEND;
-    if (parse_terms(request, whole, use, error) == 0)
-        return request;
-    free(request);
-    return NULL;
+    if (parse_terms(request, whole, use, error) < 0) {
+        free(request);
+        return NULL;
+    }
+    return request;
 }
 
 sycldev_request *sycldev_request_parse(const char *text, sycldev_error *error)

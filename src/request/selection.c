@@ -52,7 +52,7 @@ bool selection_considers(const struct sycldev_request *request, const struct syc
 {
     const struct sycldev_inventory *inventory = device->inventory;
 
-    /* What an environment shows is settled: another hierarchy would be another environment. */
+    /* A request cannot change the hierarchy of the devices that an environment already shows. */
     if (!request || inventory->visible_only)
         return device->listed;
     return device_is_root(device, request_hierarchy(request, inventory->hierarchy));
@@ -79,9 +79,11 @@ sycldev_selection *sycldev_inventory_select(const sycldev_inventory *inventory,
 
     size_t index = 0;
     if (request && request_index(request, &index)) {
-        if (index < selection->count)
+        const bool exists = index < selection->count;
+
+        if (exists)
             selection->devices[0] = selection->devices[index];
-        selection->count = index < selection->count;
+        selection->count = exists ? 1 : 0;
     }
     return selection;
 }

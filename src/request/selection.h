@@ -10,13 +10,12 @@ struct sycldev_selection {
     const struct sycldev_device *devices[];
 };
 
-/* Empty, with room for every device of the inventory. */
+/* Returns an empty list with space for all devices, for sycldev_selection_free; or NULL. */
 struct sycldev_selection *selection_new(const struct sycldev_inventory *inventory,
                                         sycldev_error *error);
-/* Best first: as DPC++'s default selector, then discrete before integrated, then address and tile.
- */
+/* Sorts by DPC++'s default selector, then discrete before integrated, then by address and tile. */
 void selection_rank(struct sycldev_selection *selection);
-/* The default selector's score for a device of that type and backend. */
+/* Returns the default selector's score for a device of that type and backend. */
 int default_selector_score(sycldev_type type, sycldev_backend backend);
 /* Whether sycldev_inventory_select looks at the device: the request may name another hierarchy. */
 bool selection_considers(const struct sycldev_request *request,

@@ -29,27 +29,49 @@ static struct sycldev_inventory *stored_inventory(void)
     return inventory;
 }
 
-/* How many devices each stored request selects. */
-static void assert_counts(const struct sycldev_inventory *inventory, const char *expected)
+/* The lines of requests.txt, and how many devices each selects. Tokens hold no PCI address. */
+static const struct {
+    const char *request;
+    size_t in_inventory, in_tokens;
+} selections[] = {
+    {"type=gpu;aspect=fp64,fp16", 5, 5},
+    {"gpu+fp64+level_zero", 2, 2},
+    {"max1550", 4, 4},
+    {"platform=Intel,OpenCL;name=Max", 4, 4},
+    {"plat=Level-Zero;backend=level_zero,cuda;vendor=intel;arch=pvc", 2, 2},
+    {"type!=cpu,fpga;subgroup=16,32;aspect!=emulated", 4, 4},
+    {"mem>=48GB;mem<0.5TiB;cu>=448;tiles=2", 4, 4},
+    {"driver>=1.6.33578;driver!=1.3,1.4", 6, 6},
+    {"hierarchy=composite;mem>100G", 3, 3},
+    {"pci=0000:3a:00.0", 4, 0},
+    {"level_zero:gpu:1", 1, 1},
+};
+
+static void assert_selections(const struct sycldev_inventory *inventory, bool from_tokens)
 {
     char *requests = read_stored(STORED "requests.txt");
-    char counts[64] = "";
+    char *rest = requests;
 
-    for (char *rest = requests; rest && *rest;) {
-        struct sycldev_request *request = fixture_request(strsep(&rest, "\n"));
+    for (size_t i = 0; i < COUNT_OF(selections); i++) {
+        ck_assert_pstr_eq(strsep(&rest, "\n"), selections[i].request);
+
+        struct sycldev_request *request = fixture_request(selections[i].request);
         struct sycldev_selection *selection = sycldev_inventory_select(inventory, request, NULL);
-        text_append(counts, sizeof(counts), "%zu ", sycldev_selection_count(selection));
+        const size_t count = sycldev_selection_count(selection);
+
+        ck_assert_msg(count == (from_tokens ? selections[i].in_tokens : selections[i].in_inventory),
+                      "%s selects %zu devices", selections[i].request, count);
         sycldev_selection_free(selection);
         sycldev_request_free(request);
     }
-    ck_assert_str_eq(counts, expected);
+    ck_assert_pstr_eq(rest, "");
     free(requests);
 }
 
 START_TEST(an_inventory_of_1_0_answers_the_requests_of_1_0)
 {
     struct sycldev_inventory *inventory = stored_inventory();
-    assert_counts(inventory, "5 2 4 4 2 4 4 6 3 4 1 ");
+    assert_selections(inventory, false);
     ck_assert_str_eq(inventory->unclaimed[0].pci, "0000:83:00.0");
     sycldev_inventory_free(inventory);
 }
@@ -63,7 +85,7 @@ START_TEST(tokens_of_1_0_still_describe_their_node)
     struct configured_devices configured;
 
     ck_assert_msg(configured_devices_decode(&configured, features, &error) == 0, "%s", error.text);
-    assert_counts(configured.inventory, "5 2 4 4 2 4 4 6 3 0 1 ");
+    assert_selections(configured.inventory, true);
 
     /* This release must also give the node's cards the names that its record has. */
     for (size_t i = 0; i < inventory->card_count; i++)

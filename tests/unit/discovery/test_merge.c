@@ -3,7 +3,7 @@
 #include "main.h"
 
 enum {
-    ROOM = 32,
+    CAPACITY = 32,
     PVC = 0x030f0007,
 };
 
@@ -26,8 +26,8 @@ static struct sycldev_platform cl_platforms[] = {
     [EMULATOR] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Intel(R) FPGA Emulation Platform"},
     [CLOVER] = {.backend = SYCLDEV_BACKEND_OPENCL, .name = "Clover"},
 };
-static struct probed_device ze_probed_devices[ROOM], cl_probed_devices[ROOM];
-static struct card pci_cards[ROOM];
+static struct probed_device ze_probed_devices[CAPACITY], cl_probed_devices[CAPACITY];
+static struct card pci_cards[CAPACITY];
 static struct probe_output level_zero = {1, 0, 0, ze_platforms, ze_probed_devices, NULL};
 static struct probe_output opencl = {COUNT_OF(cl_platforms), 0,   0, cl_platforms,
                                      cl_probed_devices,      NULL};
@@ -35,8 +35,8 @@ static struct probe_output topology = {.pci_cards = pci_cards};
 static struct sycldev_inventory *inventory;
 
 /* The UUID is made of a board's number, 0 for no UUID, and a last byte. */
-static struct probed_device *see(enum driver driver, enum probed_device_role role, const char *pci,
-                                 unsigned board, unsigned last_byte)
+static struct probed_device *add_device(enum driver driver, enum probed_device_role role,
+                                        const char *pci, unsigned board, unsigned last_byte)
 {
     struct probe_output *output = driver == ZE ? &level_zero : &opencl;
     struct probed_device *probed = &output->devices[output->device_count++];
@@ -57,11 +57,11 @@ static struct probed_device *see(enum driver driver, enum probed_device_role rol
     return probed;
 }
 
-static void see_two_tile_card(enum driver driver, const char *pci, unsigned board)
+static void add_two_tile_card(enum driver driver, const char *pci, unsigned board)
 {
-    see(driver, PROBED_ROOT, pci, board, 0);
-    see(driver, PROBED_SUB_DEVICE, pci, board, 1);
-    see(driver, PROBED_SUB_DEVICE, pci, board, 2);
+    add_device(driver, PROBED_ROOT, pci, board, 0);
+    add_device(driver, PROBED_SUB_DEVICE, pci, board, 1);
+    add_device(driver, PROBED_SUB_DEVICE, pci, board, 2);
 }
 
 static void put_on_bus(uint32_t vendor_id, const char *pci, int render, int numa_node)
@@ -84,7 +84,7 @@ static int try_merge(bool visible_only, const char *selector, sycldev_error *err
     return probe_results_merge(inventory, &results, error);
 }
 
-/* Each card as "PCI[VIEWS]". A view is a backend's initial, a tile, and a star if it is listed. */
+/* Returns each card's address and devices. SYCL does not list a device in parentheses. */
 static const char *merged(bool visible_only, const char *selector)
 {
     static char text[1024];
@@ -97,10 +97,13 @@ static const char *merged(bool visible_only, const char *selector)
         const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
 
         text_append(text, sizeof(text), "%s%s[", card ? " " : "", inventory->cards[card].pci);
-        for (size_t i = 0; i < count; i++)
-            text_append(text, sizeof(text), "%s%c%.*d%s", i ? " " : "",
-                        backend_names[devices[i].backend][0], devices[i].tile >= 0,
-                        devices[i].tile >= 0 ? devices[i].tile : 0, devices[i].listed ? "*" : "");
+        for (size_t i = 0; i < count; i++) {
+            text_append(text, sizeof(text), "%s%s%s", i > 0 ? " " : "",
+                        devices[i].listed ? "" : "(", backend_names[devices[i].backend]);
+            if (devices[i].tile != WHOLE_CARD)
+                text_append(text, sizeof(text), ".tile%d", devices[i].tile);
+            text_append(text, sizeof(text), "%s", devices[i].listed ? "" : ")");
+        }
         text_append(text, sizeof(text), "]");
     }
     return text;
@@ -115,14 +118,16 @@ END_TEST
 
 START_TEST(two_backends_and_two_tiles_are_one_card)
 {
-    see_two_tile_card(ZE, "0001:18:00.0", 2);
-    see_two_tile_card(ZE, "0000:18:00.0", 1);
-    see_two_tile_card(NEO, "0000:18:00.0", 1);
-    see_two_tile_card(NEO, "0001:18:00.0", 2);
+    add_two_tile_card(ZE, "0001:18:00.0", 2);
+    add_two_tile_card(ZE, "0000:18:00.0", 1);
+    add_two_tile_card(NEO, "0000:18:00.0", 1);
+    add_two_tile_card(NEO, "0001:18:00.0", 2);
     put_on_bus(VENDOR_INTEL, "0000:18:00.0", 131, 1);
     put_on_bus(VENDOR_INTEL, "0001:18:00.0", 128, 0);
-    ck_assert_str_eq(merged(false, "!*:*"), "0000:18:00.0[l l0* l1* o o0* o1*] "
-                                            "0001:18:00.0[l l0* l1* o o0* o1*]");
+    ck_assert_str_eq(merged(false, "!*:*"), "0000:18:00.0[(level_zero) level_zero.tile0 "
+                                            "level_zero.tile1 (opencl) opencl.tile0 opencl.tile1] "
+                                            "0001:18:00.0[(level_zero) level_zero.tile0 "
+                                            "level_zero.tile1 (opencl) opencl.tile0 opencl.tile1]");
     ck_assert_uint_eq(inventory->cards[0].tiles, 2);
     ck_assert_str_eq(inventory->cards[0].file, "/dev/dri/renderD131");
     ck_assert_str_eq(inventory->cards[0].cpus, "1");
@@ -145,8 +150,8 @@ START_TEST(any_one_fact_pairs_the_backends)
     for (unsigned i = 0; i < 2; i++) {
         const unsigned other = _i == 2 ? i : 1 - i;
 
-        see(ZE, PROBED_ROOT, addresses[i], with_uuid * (i + 1), 0)->memory = i;
-        see(NEO, PROBED_ROOT, addresses[other], with_uuid * (other + 1), 0)->memory = other;
+        add_device(ZE, PROBED_ROOT, addresses[i], with_uuid * (i + 1), 0)->memory = i;
+        add_device(NEO, PROBED_ROOT, addresses[other], with_uuid * (other + 1), 0)->memory = other;
     }
     merged(false, NULL);
     ck_assert_uint_eq(inventory->card_count, 2);
@@ -157,27 +162,28 @@ END_TEST
 
 START_TEST(one_backend_may_supply_the_address)
 {
-    see(ZE, PROBED_ROOT, "", 7, 0);
-    see(NEO, PROBED_ROOT, "0000:03:00.0", 7, 0);
-    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[l* o*]");
+    add_device(ZE, PROBED_ROOT, "", 7, 0);
+    add_device(NEO, PROBED_ROOT, "0000:03:00.0", 7, 0);
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[level_zero opencl]");
 }
 END_TEST
 
 START_TEST(facts_that_differ_keep_cards_apart)
 {
-    see(ZE, PROBED_ROOT, "0000:03:00.0", 1, 0);
-    see(NEO, PROBED_ROOT, "0000:83:00.0", 1, 0);
-    see(ZE, PROBED_ROOT, "", 2, 0);
-    see(NEO, PROBED_ROOT, "", 3, 0);
-    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[l*] 0000:83:00.0[o*] [l*] [o*]");
+    add_device(ZE, PROBED_ROOT, "0000:03:00.0", 1, 0);
+    add_device(NEO, PROBED_ROOT, "0000:83:00.0", 1, 0);
+    add_device(ZE, PROBED_ROOT, "", 2, 0);
+    add_device(NEO, PROBED_ROOT, "", 3, 0);
+    ck_assert_str_eq(merged(false, NULL),
+                     "0000:03:00.0[level_zero] 0000:83:00.0[opencl] [level_zero] [opencl]");
 }
 END_TEST
 
 START_TEST(a_second_opencl_driver_adds_no_card)
 {
-    see(MESA, PROBED_ROOT, "0000:03:00.0", 9, 2);
-    see(NEO, PROBED_ROOT, "0000:03:00.0", 1, 0);
-    ck_assert_str_eq(merged(_i, NULL), "0000:03:00.0[o*]");
+    add_device(MESA, PROBED_ROOT, "0000:03:00.0", 9, 2);
+    add_device(NEO, PROBED_ROOT, "0000:03:00.0", 1, 0);
+    ck_assert_str_eq(merged(_i, NULL), "0000:03:00.0[opencl]");
     ck_assert_str_eq(device_platform(&inventory->devices[0])->name, "Intel(R) OpenCL Graphics");
     ck_assert_str_eq(inventory->cards[0].arch, "pvc");
 }
@@ -185,41 +191,41 @@ END_TEST
 
 START_TEST(a_gpu_without_an_address_needs_room_on_the_bus)
 {
-    see(MESA, PROBED_ROOT, "0000:03:00.0", 9, 0)->vendor_id = VENDOR_AMD;
-    see(CLOVER, PROBED_ROOT, "", 0, 0)->vendor_id = VENDOR_AMD;
+    add_device(MESA, PROBED_ROOT, "0000:03:00.0", 9, 0)->vendor_id = VENDOR_AMD;
+    add_device(CLOVER, PROBED_ROOT, "", 0, 0)->vendor_id = VENDOR_AMD;
     put_on_bus(VENDOR_AMD, "0000:03:00.0", 128, 0);
-    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[o*]");
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[opencl]");
     put_on_bus(VENDOR_AMD, "0000:83:00.0", 129, 0);
-    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[o*] [o*]");
+    ck_assert_str_eq(merged(false, NULL), "0000:03:00.0[opencl] [opencl]");
 }
 END_TEST
 
 START_TEST(partitions_stay_apart_and_find_their_domains)
 {
     for (int i = 0; i < 4; i++)
-        see(AMD, PROBED_ROOT, "02:00.0", 0, 0);
+        add_device(AMD, PROBED_ROOT, "02:00.0", 0, 0);
     put_on_bus(VENDOR_AMD, "0000:02:00.0", 128, 0);
     put_on_bus(VENDOR_AMD, "0001:02:00.0", 136, 1);
     ck_assert_str_eq(merged(false, NULL),
-                     "0000:02:00.0[h*] 0000:02:00.0[h*] 0001:02:00.0[h*] 0001:02:00.0[h*]");
+                     "0000:02:00.0[hip] 0000:02:00.0[hip] 0001:02:00.0[hip] 0001:02:00.0[hip]");
     ck_assert_str_eq(inventory->cards[2].file, "/dev/dri/renderD136");
     ck_assert_str_eq(inventory->cards[3].file, "");
     ck_assert_int_eq(inventory->cards[3].numa_node, 1);
     ck_assert_uint_eq(inventory->cards[3].device_id, 0x1234);
 
     /* With some hidden, no address is better than a wrong one. */
-    ck_assert_str_eq(merged(true, NULL), "[h*] [h*] [h*] [h*]");
+    ck_assert_str_eq(merged(true, NULL), "[hip] [hip] [hip] [hip]");
     opencl.device_count = 3;
-    ck_assert_str_eq(merged(false, NULL), "[h*] [h*] [h*]");
+    ck_assert_str_eq(merged(false, NULL), "[hip] [hip] [hip]");
 }
 END_TEST
 
 START_TEST(cpus_and_emulators_are_no_units)
 {
-    see(POCL, PROBED_ROOT, "", 0, 0);
-    see(POCL, PROBED_ROOT, "", 0, 0);
-    see(EMULATOR, PROBED_ROOT, "", 0, 0);
-    ck_assert_str_eq(merged(false, NULL), "[o*] [o*] [o*]");
+    add_device(POCL, PROBED_ROOT, "", 0, 0);
+    add_device(POCL, PROBED_ROOT, "", 0, 0);
+    add_device(EMULATOR, PROBED_ROOT, "", 0, 0);
+    ck_assert_str_eq(merged(false, NULL), "[opencl] [opencl] [opencl]");
     for (size_t i = 0; i < 3; i++)
         ck_assert(!card_is_schedulable(&inventory->cards[i]));
 }
@@ -227,7 +233,7 @@ END_TEST
 
 START_TEST(a_card_without_a_driver_is_unclaimed)
 {
-    see(ZE, PROBED_ROOT, "0000:03:00.0", 1, 0);
+    add_device(ZE, PROBED_ROOT, "0000:03:00.0", 1, 0);
     put_on_bus(VENDOR_INTEL, "0000:03:00.0", 128, 0);
     put_on_bus(VENDOR_INTEL, "0000:83:00.0", 129, 1);
     merged(false, NULL);
@@ -242,13 +248,14 @@ END_TEST
 START_TEST(flat_tiles_find_their_cards)
 {
     for (enum driver driver = ZE; driver <= NEO; driver++) {
-        see(driver, PROBED_ROOT, "", 1, 1);
-        see(driver, PROBED_ROOT, "", 2, 1);
-        see(driver, PROBED_ROOT, "", 2, 2);
+        add_device(driver, PROBED_ROOT, "", 1, 1);
+        add_device(driver, PROBED_ROOT, "", 2, 1);
+        add_device(driver, PROBED_ROOT, "", 2, 2);
     }
-    ck_assert_str_eq(merged(true, NULL), "[l0* o0*] [l0* l1* o0* o1*]");
+    ck_assert_str_eq(merged(true, NULL), "[level_zero.tile0 opencl.tile0] [level_zero.tile0 "
+                                         "level_zero.tile1 opencl.tile0 opencl.tile1]");
     ck_assert_uint_eq(inventory->cards[0].tiles, 2);
-    ck_assert_str_eq(merged(true, "level_zero:2"), "[l1*]");
+    ck_assert_str_eq(merged(true, "level_zero:2"), "[level_zero.tile1]");
     ck_assert_str_eq(inventory->cards[0].uuid, "00000002-0000-0000-0000-000000000000");
     ck_assert_uint_eq(inventory->platform_count, 1);
     ck_assert_str_eq(merged(true, "!*:*"), "");
@@ -257,20 +264,21 @@ END_TEST
 
 START_TEST(a_selector_reaches_into_composite_cards)
 {
-    see_two_tile_card(ZE, "0000:3a:00.0", 1);
-    see_two_tile_card(ZE, "0000:9a:00.0", 2);
-    ck_assert_str_eq(merged(true, "level_zero:1"), "0000:9a:00.0[l* l0 l1]");
+    add_two_tile_card(ZE, "0000:3a:00.0", 1);
+    add_two_tile_card(ZE, "0000:9a:00.0", 2);
+    ck_assert_str_eq(merged(true, "level_zero:1"),
+                     "0000:9a:00.0[level_zero (level_zero.tile0) (level_zero.tile1)]");
     ck_assert_int_eq(inventory->hierarchy, HIERARCHY_COMPOSITE);
-    ck_assert_str_eq(merged(true, "level_zero:1.1"), "0000:9a:00.0[l l1*]");
+    ck_assert_str_eq(merged(true, "level_zero:1.1"), "0000:9a:00.0[(level_zero) level_zero.tile1]");
 }
 END_TEST
 
 START_TEST(a_combined_card_is_reachable_but_not_counted)
 {
-    see(ZE, PROBED_PARENT, "0000:3a:00.0", 1, 0);
-    see(ZE, PROBED_ROOT, "0000:3a:00.0", 1, 1);
-    see(ZE, PROBED_ROOT, "0000:3a:00.0", 1, 2);
-    ck_assert_str_eq(merged(true, "level_zero:1"), "0000:3a:00.0[l l1*]");
+    add_device(ZE, PROBED_PARENT, "0000:3a:00.0", 1, 0);
+    add_device(ZE, PROBED_ROOT, "0000:3a:00.0", 1, 1);
+    add_device(ZE, PROBED_ROOT, "0000:3a:00.0", 1, 2);
+    ck_assert_str_eq(merged(true, "level_zero:1"), "0000:3a:00.0[(level_zero) level_zero.tile1]");
     ck_assert_int_eq(inventory->hierarchy, HIERARCHY_COMBINED);
 }
 END_TEST
@@ -279,7 +287,7 @@ START_TEST(a_sub_device_needs_a_root)
 {
     sycldev_error error;
 
-    see(ZE, PROBED_SUB_DEVICE, "", 0, 0);
+    add_device(ZE, PROBED_SUB_DEVICE, "", 0, 0);
     ck_assert_int_eq(try_merge(false, NULL, &error), -1);
     ck_assert_contains(error.text, "sub-devices");
 }

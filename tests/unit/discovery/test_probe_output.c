@@ -37,24 +37,25 @@ static void assert_refused(char *text, const char *reason)
 
 START_TEST(every_field_arrives)
 {
-    static const struct probed_device sent = {PROBED_PARENT,
-                                              0,
-                                              SYCLDEV_TYPE_ACCELERATOR,
-                                              true,
-                                              1,
-                                              2,
-                                              3,
-                                              4,
-                                              5,
-                                              BIT(40),
-                                              ASPECT(BFLOAT16),
-                                              48,
-                                              "0001:3a:00.0",
-                                              "8680d50b",
-                                              "name \"quoted\"",
-                                              "vendor",
-                                              "OpenCL 3.0 NEO ",
-                                              "2021.13.11.0.23_160000"};
+    static const struct probed_device sent = {
+        .role = PROBED_PARENT,
+        .type = SYCLDEV_TYPE_ACCELERATOR,
+        .integrated = true,
+        .vendor_id = 1,
+        .device_id = 2,
+        .ip_version = 3,
+        .capability = 4,
+        .compute_units = 5,
+        .memory = BIT(40),
+        .aspects = ASPECT(BFLOAT16),
+        .subgroups = 16 | 32,
+        .pci = "0001:3a:00.0",
+        .uuid = "8680d50b",
+        .name = "name \"quoted\"",
+        .vendor = "vendor",
+        .version = "OpenCL 3.0 NEO ",
+        .driver_version = "2021.13.11.0.23_160000",
+    };
     char *text = output_of(&sent, 2);
     struct probe_output output;
 
@@ -84,7 +85,7 @@ START_TEST(a_name_stays_one_harmless_line)
 }
 END_TEST
 
-START_TEST(a_complaint_becomes_the_error)
+START_TEST(the_failure_of_a_probe_becomes_the_error)
 {
     struct probe_writer writer;
 
@@ -94,7 +95,7 @@ START_TEST(a_complaint_becomes_the_error)
 }
 END_TEST
 
-START_TEST(nonsense_is_refused)
+START_TEST(malformed_output_is_refused)
 {
     const sycldev_type gpu = SYCLDEV_TYPE_GPU;
 
@@ -110,7 +111,7 @@ START_TEST(nonsense_is_refused)
 }
 END_TEST
 
-START_TEST(no_part_of_an_answer_passes_for_one)
+START_TEST(output_that_is_cut_short_is_refused)
 {
     char *text = output_of(&(struct probed_device){.type = SYCLDEV_TYPE_GPU}, 1);
 
@@ -124,7 +125,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, every_field_arrives);
     tcase_add_test(tests, a_name_stays_one_harmless_line);
-    tcase_add_test(tests, a_complaint_becomes_the_error);
-    tcase_add_test(tests, nonsense_is_refused);
-    tcase_add_test(tests, no_part_of_an_answer_passes_for_one);
+    tcase_add_test(tests, the_failure_of_a_probe_becomes_the_error);
+    tcase_add_test(tests, malformed_output_is_refused);
+    tcase_add_test(tests, output_that_is_cut_short_is_refused);
 }

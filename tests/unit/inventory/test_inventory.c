@@ -152,10 +152,10 @@ static const struct {
     {"\"tile\": 1", "\"tile\": 0", "card 0 is shown twice through level_zero"},
     {"\"fp64\"", "\"fp46\"", "devices[0]: unknown aspect \"fp46\""},
     {"16,", "17,", "no power of two"},
-    {"\"max1550\"", "\"x Weight=1\"", "is no word in lower case"},
+    {"\"max1550\"", "\"x Weight=1\"", "is not a word in lower case"},
     {"\"emulator\": false", "\"emulator\": true", "an emulator cannot have the model \"max1550\""},
     {"\"type\": \"gpu\"", "\"type\": \"cpu\"", "card 0: a CPU or an emulator cannot have"},
-    {"\"0000:10:00.0\"", "\"bus ten\"", "is no PCI address"},
+    {"\"0000:10:00.0\"", "\"bus ten\"", "is not a PCI address"},
     {"\"cards\": [", "\"cards\": [ null,", "cards[0]: \"model\" is missing"},
 };
 
