@@ -74,11 +74,11 @@ void probed_device_architecture(const struct probed_device *probed, sycldev_back
     const size_t gfx_length = strspn(probed->version, "gfx0123456789abcdef");
 
     name[0] = '\0';
-    if (backend == SYCLDEV_BACKEND_CUDA && probed->capability)
+    if (backend == SYCLDEV_BACKEND_CUDA && probed->capability != 0)
         text_append(name, WORD_MAX, "sm_%u", probed->capability);
     else if (backend == SYCLDEV_BACKEND_HIP && strncmp(probed->version, "gfx", 3) == 0)
         span_copy(name, WORD_MAX, (struct span){probed->version, gfx_length});
-    else if (known)
+    else if (known != NULL)
         text_append(name, WORD_MAX, "%s", known->name);
     else
         text_append(name, WORD_MAX, "%s", probed->type == SYCLDEV_TYPE_CPU ? "x86_64" : "unknown");
@@ -146,7 +146,7 @@ uint64_t probed_device_aspects(const struct probed_device *probed, sycldev_backe
     aspects |= probed->type == SYCLDEV_TYPE_GPU   ? ASPECT(GPU)
                : probed->type == SYCLDEV_TYPE_CPU ? ASPECT(CPU)
                                                   : ASPECT(ACCELERATOR);
-    if (known && known->has_matrix)
+    if (known != NULL && known->has_matrix)
         aspects |= ASPECT(EXT_INTEL_MATRIX);
     if (probed->type == SYCLDEV_TYPE_GPU && probed->vendor_id == VENDOR_INTEL)
         aspects |= ASPECT(EXT_INTEL_ESIMD);

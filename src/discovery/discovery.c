@@ -67,11 +67,11 @@ static char **whole_node_environment(void)
     size_t count = 0;
     size_t kept = 0;
 
-    while (environ && environ[count])
+    while (environ != NULL && environ[count] != NULL)
         count++;
 
     char **environment = calloc(count + 3, sizeof(*environment));
-    if (!environment)
+    if (environment == NULL)
         return NULL;
     environment[kept++] = (char *)"ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE";
     environment[kept++] = (char *)"ZE_ENABLE_PCI_ID_DEVICE_ORDER=1";
@@ -83,9 +83,9 @@ static char **whole_node_environment(void)
 
 static void name_node(struct sycldev_inventory *inventory, const char *node)
 {
-    const char *name = node ? node : getenv("SLURMD_NODENAME");
+    const char *name = node != NULL ? node : getenv("SLURMD_NODENAME");
 
-    if (name && name[0])
+    if (name != NULL && name[0] != '\0')
         TEXT_COPY(inventory->node, name);
     else if (gethostname(inventory->node, sizeof(inventory->node) - 1) == 0)
         inventory->node[strcspn(inventory->node, ".")] = '\0';
@@ -97,9 +97,9 @@ static enum hierarchy hierarchy_in_environment(void)
 {
     const char *name = getenv("ZE_FLAT_DEVICE_HIERARCHY");
 
-    if (name && strcmp(name, "COMPOSITE") == 0)
+    if (name != NULL && strcmp(name, "COMPOSITE") == 0)
         return HIERARCHY_COMPOSITE;
-    return name && strcmp(name, "COMBINED") == 0 ? HIERARCHY_COMBINED : HIERARCHY_FLAT;
+    return name != NULL && strcmp(name, "COMBINED") == 0 ? HIERARCHY_COMBINED : HIERARCHY_FLAT;
 }
 
 static int note_failures(struct sycldev_inventory *inventory, struct probe_run *runs,
@@ -130,11 +130,11 @@ static int probe_node(struct sycldev_inventory *inventory, unsigned timeout, syc
         return -1;
 
     char **cleaned = inventory->visible_only ? NULL : whole_node_environment();
-    if (!cleaned && !inventory->visible_only)
+    if (cleaned == NULL && !inventory->visible_only)
         return error_no_memory(error);
     for (size_t i = 0; i < PROBES_MAX; i++)
         runs[i].path = probes[i].path;
-    probes_run(runs, PROBES_MAX, cleaned ? cleaned : environ, timeout);
+    probes_run(runs, PROBES_MAX, cleaned != NULL ? cleaned : environ, timeout);
     free(cleaned);
 
     int result = note_failures(inventory, runs, error);
@@ -149,7 +149,7 @@ struct sycldev_inventory *discover(const struct discovery_options *options, sycl
 {
     struct sycldev_inventory *inventory = inventory_new(error);
 
-    if (!inventory)
+    if (inventory == NULL)
         return NULL;
     name_node(inventory, options->node);
     inventory->visible_only = options->visible_only;

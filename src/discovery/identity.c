@@ -17,7 +17,7 @@ enum evidence {
 /* Intel's driver ends a tile's UUID with its number + 1. No other driver gives an IP version. */
 static int tile_in_uuid(const struct probed_device *probed)
 {
-    if (probed->type != SYCLDEV_TYPE_GPU || !probed->ip_version ||
+    if (probed->type != SYCLDEV_TYPE_GPU || probed->ip_version == 0 ||
         strlen(probed->uuid) != UUID_TEXT_MAX - 1)
         return WHOLE_CARD;
 
@@ -29,7 +29,7 @@ static bool has_bus_address(const struct card *pci_card, const struct probed_dev
 {
     const char *after_domain = strchr(pci_card->pci, ':');
 
-    return pci_card->vendor_id == probed->vendor_id && after_domain &&
+    return pci_card->vendor_id == probed->vendor_id && after_domain != NULL &&
            strcmp(after_domain + 1, probed->pci) == 0;
 }
 
@@ -76,7 +76,7 @@ static void complete_address(struct located_device *devices, size_t count, size_
 
 static bool both_known(const char *a, const char *b)
 {
-    return a[0] && b[0];
+    return a[0] != '\0' && b[0] != '\0';
 }
 
 static bool is_same_card(enum evidence evidence, const struct located_device *located,
@@ -162,7 +162,7 @@ int devices_locate(struct located_device *devices, size_t count,
             memset(located->card_uuid + UUID_LAST_BYTE, '0', 2);
         TEXT_COPY(located->pci, probed->pci);
         /* With a single colon, the address has no domain. */
-        if (located->pci[0] && strchr(located->pci, ':') == strrchr(located->pci, ':'))
+        if (located->pci[0] != '\0' && strchr(located->pci, ':') == strrchr(located->pci, ':'))
             complete_address(devices, count, i, topology, visible_only);
         located->card = find_card(devices, i);
     }

@@ -112,7 +112,7 @@ static bool is_duplicate(const struct merge *merge, size_t index)
     bool any = false;
 
     if (located->probed->type != SYCLDEV_TYPE_GPU || located->probed->ip_version != 0 ||
-        located->platform->backend != SYCLDEV_BACKEND_OPENCL || located->pci[0] ||
+        located->platform->backend != SYCLDEV_BACKEND_OPENCL || located->pci[0] != '\0' ||
         located->card != index)
         return false;
     for (size_t i = 0; i < merge->topology->pci_card_count; i++) {
@@ -143,7 +143,7 @@ static void locate_card(const struct merge *merge, struct card *card)
     const struct card *pci_card =
         find_card_at(merge->topology->pci_cards, merge->topology->pci_card_count, card->pci);
 
-    if (!pci_card)
+    if (pci_card == NULL)
         return;
     if (card->device_id == 0)
         card->device_id = pci_card->device_id;
@@ -151,7 +151,7 @@ static void locate_card(const struct merge *merge, struct card *card)
     TEXT_COPY(card->cpus, pci_card->cpus);
     /* The render node on the bus is that of an AMD card's first partition alone. */
     if (card->vendor_id != VENDOR_AMD ||
-        !find_card_at(inventory->cards, inventory->card_count, card->pci))
+        find_card_at(inventory->cards, inventory->card_count, card->pci) == NULL)
         TEXT_COPY(card->file, pci_card->file);
 }
 
@@ -179,11 +179,11 @@ static int add_card(const struct merge *merge, size_t first)
             card.tiles = tiles;
         if (card.device_id == 0)
             card.device_id = located->probed->device_id;
-        if (!card.pci[0])
+        if (card.pci[0] == '\0')
             TEXT_COPY(card.pci, located->pci);
-        if (!card.uuid[0])
+        if (card.uuid[0] == '\0')
             TEXT_COPY(card.uuid, located->card_uuid);
-        if (!card.arch[0] || strcmp(card.arch, "unknown") == 0)
+        if (card.arch[0] == '\0' || strcmp(card.arch, "unknown") == 0)
             probed_device_architecture(located->probed, located->platform->backend, card.arch);
     }
     locate_card(merge, &card);
@@ -211,7 +211,7 @@ static int add_device(const struct merge *merge, size_t index, size_t card, size
     TEXT_COPY(device.vendor, probed->vendor);
     TEXT_COPY(device.driver_version, probed->driver_version);
     /* The cuda backend's device version is the compute capability. */
-    if (probed->capability)
+    if (probed->capability != 0)
         text_append(device.version, sizeof(device.version), "%u.%u", probed->capability / 10,
                     probed->capability % 10);
     else
@@ -251,7 +251,7 @@ static int add_unclaimed(const struct merge *merge)
         struct unclaimed_card card = {.vendor_id = pci_card->vendor_id,
                                       .device_id = pci_card->device_id};
 
-        if (find_card_at(inventory->cards, inventory->card_count, pci_card->pci))
+        if (find_card_at(inventory->cards, inventory->card_count, pci_card->pci) != NULL)
             continue;
         TEXT_COPY(card.pci, pci_card->pci);
         TEXT_COPY(card.file, pci_card->file);
@@ -294,8 +294,8 @@ int probe_results_merge(struct sycldev_inventory *inventory, const struct probe_
     struct located_device *devices = calloc(capacity, sizeof(*devices));
     struct outcome *outcomes = calloc(capacity, sizeof(*outcomes));
     struct merge merge = {inventory, results->topology, 0, devices, outcomes, error};
-    const int result =
-        devices && outcomes ? merge_devices(&merge, results) : error_no_memory(error);
+    const int result = devices != NULL && outcomes != NULL ? merge_devices(&merge, results)
+                                                           : error_no_memory(error);
 
     free(devices);
     free(outcomes);

@@ -100,13 +100,13 @@ static void spawn_child(struct child *child, char *const *environment)
     int stderr_end = -1;
     int failure = open_pipe(&child->output_fd, &output_end);
 
-    if (!failure)
+    if (failure == 0)
         failure = open_pipe(&child->stderr_fd, &stderr_end);
-    if (!failure)
+    if (failure == 0)
         failure = spawn(child, output_end, stderr_end, environment);
     close_once(&output_end);
     close_once(&stderr_end);
-    if (failure) {
+    if (failure != 0) {
         errno = failure;
         error_write(&child->run->error, "cannot run %s: %m", child->run->path);
         child->pid = 0;
@@ -118,7 +118,7 @@ static void read_output(struct child *child)
 {
     char *text = realloc(child->text, child->length + CHUNK + 1);
 
-    if (!text) {
+    if (text == NULL) {
         error_no_memory(&child->run->error);
         fail_child(child);
         return;
@@ -214,7 +214,7 @@ static void collect_child(struct child *child, unsigned timeout_seconds)
     } else if (!run->failed) {
         run->failed = probe_output_parse(&run->output, child->text, &run->error) < 0;
     }
-    if (run->failed && child->last_line[0])
+    if (run->failed && child->last_line[0] != '\0')
         text_append(run->error.text, sizeof(run->error.text), ", after printing \"%s\"",
                     child->last_line);
     reap(child->pid);

@@ -9,14 +9,14 @@
 struct sycldev_inventory *inventory_new(sycldev_error *error)
 {
     struct sycldev_inventory *inventory = calloc(1, sizeof(*inventory));
-    if (!inventory)
+    if (inventory == NULL)
         (void)error_no_memory(error);
     return inventory;
 }
 
 void sycldev_inventory_free(sycldev_inventory *inventory)
 {
-    if (!inventory)
+    if (inventory == NULL)
         return;
     free(inventory->platforms);
     free(inventory->cards);
@@ -36,7 +36,7 @@ static void *append(void *array, size_t *count, size_t limit, const void *item, 
     }
 
     char *longer = realloc(array, (*count + 1) * size);
-    if (!longer) {
+    if (longer == NULL) {
         (void)error_no_memory(error);
         return NULL;
     }
@@ -124,7 +124,7 @@ static int check_card(struct card *card, sycldev_error *error)
         return error_set(error, "it has no type");
     if (card->tiles < 1 || card->tiles > TILES_MAX)
         return error_set(error, "it has %u tiles, not 1 to %d", card->tiles, TILES_MAX);
-    if (card->pci[0] && !pci_normalize(span_of(card->pci), card->pci))
+    if (card->pci[0] != '\0' && !pci_normalize(span_of(card->pci), card->pci))
         return error_set(error, "\"%s\" is not a PCI address", card->pci);
     if (!has_only(card->uuid, "0123456789abcdef-"))
         return error_set(error, "\"%s\" is not a UUID in lower case", card->uuid);
@@ -132,11 +132,11 @@ static int check_card(struct card *card, sycldev_error *error)
         return error_set(error, "the architecture \"%s\" is not a word in lower case", card->arch);
     if (!has_only(card->model, word))
         return error_set(error, "the model \"%s\" is not a word in lower case", card->model);
-    if (card->model[0] && !card_is_schedulable(card))
+    if (card->model[0] != '\0' && !card_is_schedulable(card))
         return error_set(error, "a CPU or an emulator cannot have the model \"%s\"", card->model);
     if (!has_only(card->cpus, "0123456789,-"))
         return error_set(error, "\"%s\" is not a list of CPUs", card->cpus);
-    if (!card->arch[0])
+    if (card->arch[0] == '\0')
         TEXT_COPY(card->arch, "unknown");
     return 0;
 }
@@ -161,11 +161,11 @@ static int check_device(const struct sycldev_inventory *inventory, struct syclde
 
 static bool card_precedes(const struct card *a, const struct card *b)
 {
-    if (!a->pci[0] || !b->pci[0])
-        return a->pci[0] && !b->pci[0];
+    if (a->pci[0] == '\0' || b->pci[0] == '\0')
+        return a->pci[0] != '\0' && b->pci[0] == '\0';
     /* A longer address has a wider, and so higher, domain. */
     const int order = COMPARE(strlen(a->pci), strlen(b->pci));
-    return (order ? order : strcmp(a->pci, b->pci)) < 0;
+    return (order != 0 ? order : strcmp(a->pci, b->pci)) < 0;
 }
 
 /* An insertion sort is stable, and some cards differ only in the driver's order. */
@@ -174,7 +174,7 @@ static void sort_cards(struct sycldev_inventory *inventory)
     for (size_t from = 1; from < inventory->card_count; from++) {
         struct card *cards = inventory->cards;
         size_t to = from;
-        while (to && card_precedes(&cards[from], &cards[to - 1]))
+        while (to != 0 && card_precedes(&cards[from], &cards[to - 1]))
             to--;
         if (to == from)
             continue;
@@ -216,7 +216,7 @@ static int check_devices(const struct sycldev_inventory *inventory, sycldev_erro
     for (size_t card = 0; card < inventory->card_count; card++) {
         size_t count = 0;
         const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
-        if (!count)
+        if (count == 0)
             return error_set(error, "card %zu has no device", card);
         for (size_t i = 1; i < count; i++)
             if (compare_devices(&devices[i - 1], &devices[i]) == 0)
@@ -241,7 +241,7 @@ int inventory_finish(struct sycldev_inventory *inventory, sycldev_error *error)
         }
     }
     sort_cards(inventory);
-    if (inventory->device_count)
+    if (inventory->device_count != 0)
         qsort(inventory->devices, inventory->device_count, sizeof(*inventory->devices),
               compare_devices);
     inventory_link(inventory);

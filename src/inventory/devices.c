@@ -18,7 +18,7 @@ const struct sycldev_device *inventory_card_devices(const struct sycldev_invento
     while (end < inventory->device_count && inventory->devices[end].card == card)
         end++;
     *count = end - first;
-    return *count ? &inventory->devices[first] : NULL;
+    return *count != 0 ? &inventory->devices[first] : NULL;
 }
 
 const struct sycldev_device *inventory_find_device(const struct sycldev_inventory *inventory,
@@ -56,7 +56,7 @@ uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hier
     /* DPC++ gives is_component to a sub-device that the selector lists as a root device. */
     if (hierarchy == HIERARCHY_COMPOSITE && device->inventory->visible_only &&
         device->tile != WHOLE_CARD &&
-        inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend))
+        inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend) != NULL)
         return device->aspects | ASPECT(IS_COMPONENT);
     if (hierarchy != HIERARCHY_COMBINED)
         return device->aspects;

@@ -59,7 +59,7 @@ enum {
 uint32_t gres_type_hash(const char *type)
 {
     uint32_t sum = 0;
-    for (size_t i = 0; type[i]; i++)
+    for (size_t i = 0; type[i] != '\0'; i++)
         sum += (uint32_t)type[i] << (i % 4 * 8);
     return sum;
 }
@@ -107,21 +107,21 @@ static void model_from_name(const char *name, char base[BASE_MAX])
     struct span word = {"", 0};
     bool has_digit = false;
 
-    while (*name && !has_digit) {
+    while (*name != '\0' && !has_digit) {
         size_t length = 0;
         for (; ascii_is_alnum(name[length]); length++)
             has_digit |= ascii_is_digit(name[length]);
-        if (length) {
+        if (length != 0) {
             previous = word;
             word = (struct span){name, length};
         }
-        name += length ? length : 1;
+        name += length != 0 ? length : 1;
     }
     if (!ascii_is_digit(word.start[0]))
         previous.length = 0;
     base[0] = '\0';
     text_append(base, BASE_MAX, "%.*s%.*s", SPAN_ARG(previous), SPAN_ARG(word));
-    for (; *base; base++)
+    for (; *base != '\0'; base++)
         *base = ascii_lower(*base);
 }
 
@@ -136,17 +136,17 @@ static void set_base_model(struct card *card, const struct sycldev_device *devic
             return;
         }
     }
-    if (card->vendor_id == VENDOR_INTEL && card->device_id) {
+    if (card->vendor_id == VENDOR_INTEL && card->device_id != 0) {
         text_append(card->model, WORD_MAX, "intel_%04" PRIx32, card->device_id);
         return;
     }
 
     model_from_name(device->name, base);
     const struct span word = span_of(base);
-    if (!base[0] || ascii_is_digit(base[0]) || type_find(word) >= 0 || backend_find(word) >= 0 ||
-        aspect_find(word) >= 0)
+    if (base[0] == '\0' || ascii_is_digit(base[0]) || type_find(word) >= 0 ||
+        backend_find(word) >= 0 || aspect_find(word) >= 0)
         text_append(card->model, WORD_MAX, "%s_", vendor_word(card->vendor_id));
-    text_append(card->model, WORD_MAX, "%s", base[0] ? base : type_names[card->type]);
+    text_append(card->model, WORD_MAX, "%s", base[0] != '\0' ? base : type_names[card->type]);
 }
 
 /* The cards with the same base name, in classes of like cards. */
@@ -241,7 +241,7 @@ void models_assign(struct sycldev_inventory *inventory)
     struct card *cards = inventory->cards;
 
     for (size_t i = 0; i < inventory->card_count; i++) {
-        was_unnamed[i] = card_is_schedulable(&cards[i]) && !cards[i].model[0];
+        was_unnamed[i] = card_is_schedulable(&cards[i]) && cards[i].model[0] == '\0';
         if (was_unnamed[i])
             set_base_model(&cards[i], first_device(inventory, i));
     }

@@ -102,7 +102,7 @@ int sycldev_aspect_parse(const char *name, sycldev_aspect *aspect, sycldev_error
         word_parse(span_trim(span_of(name)), "aspect", aspect_names, ASPECT_COUNT, error);
     if (index < 0)
         return -1;
-    if (aspect)
+    if (aspect != NULL)
         *aspect = (sycldev_aspect)index;
     return 0;
 }
@@ -113,7 +113,7 @@ int sycldev_backend_parse(const char *name, sycldev_backend *backend, sycldev_er
         word_parse(span_trim(span_of(name)), "backend", backend_names, BACKEND_COUNT, error);
     if (index < 0)
         return -1;
-    if (backend)
+    if (backend != NULL)
         *backend = (sycldev_backend)index;
     return 0;
 }
@@ -124,7 +124,7 @@ int sycldev_type_parse(const char *name, sycldev_type *type, sycldev_error *erro
     const int index = type_find(word);
     if (index < 0)
         return error_unknown(error, "type", word, type_names, TYPE_COUNT);
-    if (type)
+    if (type != NULL)
         *type = (sycldev_type)index;
     return 0;
 }

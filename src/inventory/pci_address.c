@@ -8,7 +8,7 @@
 static bool is_hex_number(struct span text, size_t digits, unsigned long *value)
 {
     char copy[PCI_TEXT_MAX];
-    if (!text.length || text.length > digits)
+    if (text.length == 0 || text.length > digits)
         return false;
     (void)span_copy(copy, sizeof(copy), text);
     *value = strtoul(copy, NULL, 16);
@@ -25,7 +25,7 @@ bool pci_normalize(struct span text, char address[PCI_TEXT_MAX])
     unsigned long slot = 0;
     unsigned long function = 0;
 
-    if (!span_next(&text, '.', &path) || !text.start)
+    if (!span_next(&text, '.', &path) || text.start == NULL)
         return false;
     for (struct span field; span_next(&path, ':', &field); count++) {
         if (count == COUNT_OF(fields))

@@ -17,9 +17,9 @@ static const sycldev_device *discover_default(sycldev_error *error)
     const sycldev_device *device = sycldev_inventory_default_device(inventory);
     const char *warning = sycldev_inventory_warning(inventory, 0);
 
-    if (inventory && !device) {
-        error_write(error, "no SYCL device is visible%s%s", warning ? ": " : "",
-                    warning ? warning : "");
+    if (inventory != NULL && device == NULL) {
+        error_write(error, "no SYCL device is visible%s%s", warning != NULL ? ": " : "",
+                    warning != NULL ? warning : "");
         sycldev_inventory_free(inventory);
     }
     return device;
@@ -32,11 +32,11 @@ void sycldev_set_current_device(const sycldev_device *device)
 
 const sycldev_device *sycldev_get_current_device(sycldev_error *error)
 {
-    if (current)
+    if (current != NULL)
         return current;
 
     pthread_mutex_lock(&default_lock);
-    if (!default_device)
+    if (default_device == NULL)
         default_device = discover_default(error);
     const sycldev_device *device = default_device;
     pthread_mutex_unlock(&default_lock);

@@ -19,7 +19,7 @@ sycldev_inventory *sycldev_inventory_discover(sycldev_scope scope, unsigned time
     const struct discovery_options options = {
         .visible_only = scope == SYCLDEV_SCOPE_VISIBLE,
         .hierarchy = HIERARCHY_COMBINED,
-        .timeout = timeout_seconds ? timeout_seconds : DEFAULT_TIMEOUT_SECONDS,
+        .timeout = timeout_seconds != 0 ? timeout_seconds : DEFAULT_TIMEOUT_SECONDS,
     };
 
     if (scope == SYCLDEV_SCOPE_VISIBLE || scope == SYCLDEV_SCOPE_NODE)
@@ -30,17 +30,19 @@ sycldev_inventory *sycldev_inventory_discover(sycldev_scope scope, unsigned time
 
 const char *sycldev_inventory_warning(const sycldev_inventory *inventory, size_t index)
 {
-    return inventory && index < inventory->warning_count ? inventory->warnings[index].text : NULL;
+    return inventory != NULL && index < inventory->warning_count ? inventory->warnings[index].text
+                                                                 : NULL;
 }
 
 const sycldev_platform *sycldev_inventory_platform(const sycldev_inventory *inventory, size_t index)
 {
-    return inventory && index < inventory->platform_count ? &inventory->platforms[index] : NULL;
+    return inventory != NULL && index < inventory->platform_count ? &inventory->platforms[index]
+                                                                  : NULL;
 }
 
 size_t sycldev_inventory_platform_count(const sycldev_inventory *inventory)
 {
-    return inventory ? inventory->platform_count : 0;
+    return inventory != NULL ? inventory->platform_count : 0;
 }
 
 const sycldev_device *sycldev_inventory_default_device(const sycldev_inventory *inventory)
@@ -75,11 +77,11 @@ sycldev_selection *sycldev_inventory_devices(const sycldev_inventory *inventory,
                                              sycldev_backend backend, sycldev_type type,
                                              sycldev_error *error)
 {
-    if (!sycldev_backend_name(backend)) {
+    if (sycldev_backend_name(backend) == NULL) {
         error_write(error, "there is no backend %d", (int)backend);
         return NULL;
     }
-    if (!sycldev_type_name(type)) {
+    if (sycldev_type_name(type) == NULL) {
         error_write(error, "there is no type %d", (int)type);
         return NULL;
     }
@@ -87,7 +89,7 @@ sycldev_selection *sycldev_inventory_devices(const sycldev_inventory *inventory,
     sycldev_selection *selection = sycldev_inventory_select(inventory, NULL, error);
     size_t kept = 0;
 
-    if (!selection)
+    if (selection == NULL)
         return NULL;
     for (size_t i = 0; i < selection->count; i++)
         if (is_listed_as(selection->devices[i], backend, type))
@@ -101,7 +103,7 @@ sycldev_selection *sycldev_inventory_find(const sycldev_inventory *inventory, co
 {
     sycldev_request *parsed = sycldev_request_parse(request, error);
     sycldev_selection *selection =
-        parsed ? sycldev_inventory_select(inventory, parsed, error) : NULL;
+        parsed != NULL ? sycldev_inventory_select(inventory, parsed, error) : NULL;
 
     sycldev_request_free(parsed);
     return selection;
@@ -111,7 +113,8 @@ sycldev_selection *sycldev_inventory_find(const sycldev_inventory *inventory, co
 static bool is_whole_composite(const sycldev_device *device)
 {
     for (unsigned tile = 0; tile < device_card(device)->tiles; tile++)
-        if (!inventory_find_device(device->inventory, device->card, (int)tile, device->backend))
+        if (inventory_find_device(device->inventory, device->card, (int)tile, device->backend) ==
+            NULL)
             return false;
     return sycldev_device_has(device, SYCLDEV_ASPECT_IS_COMPOSITE);
 }
@@ -119,13 +122,13 @@ static bool is_whole_composite(const sycldev_device *device)
 sycldev_selection *sycldev_inventory_composites(const sycldev_inventory *inventory,
                                                 sycldev_error *error)
 {
-    if (!inventory) {
+    if (inventory == NULL) {
         error_write(error, "the inventory is NULL");
         return NULL;
     }
 
     sycldev_selection *selection = selection_new(inventory, error);
-    if (!selection)
+    if (selection == NULL)
         return NULL;
     for (size_t i = 0; i < inventory->device_count; i++)
         if (is_whole_composite(&inventory->devices[i]))

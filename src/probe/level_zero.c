@@ -83,7 +83,7 @@ static bool read_intel_version(struct driver *driver)
 
     if (zeDriverGetExtensionFunctionAddress(driver->handle, "zeIntelGetDriverVersionString",
                                             &address) != ZE_RESULT_SUCCESS ||
-        !address ||
+        address == NULL ||
         zelLoaderTranslateHandle(ZEL_HANDLE_DRIVER, driver->handle, &native) != ZE_RESULT_SUCCESS)
         return false;
 
@@ -158,7 +158,7 @@ static uint64_t read_memory(ze_device_handle_t device)
         usable_sum += usable[i].totalSize;
         physical_sum += physical[i].physicalSize;
     }
-    return physical_sum ? physical_sum : usable_sum;
+    return physical_sum != 0 ? physical_sum : usable_sum;
 }
 
 /* A query that a driver lacks leaves its zeros, and with them no aspect. */
@@ -219,7 +219,7 @@ static ze_device_handle_t parent_of(ze_device_handle_t device)
         (get_root_device_function)dlsym(RTLD_DEFAULT, "zeDeviceGetRootDevice");
     ze_device_handle_t parent = NULL;
 
-    return get_root && get_root(device, &parent) == ZE_RESULT_SUCCESS ? parent : NULL;
+    return get_root != NULL && get_root(device, &parent) == ZE_RESULT_SUCCESS ? parent : NULL;
 }
 
 static int write_sub_devices(struct probe_writer *writer, const struct driver *driver,
@@ -268,9 +268,9 @@ static int write_driver(struct probe_writer *writer, struct driver *driver, bool
         ze_device_handle_t parent = parent_of(device);
 
         /* If a platform has components, DPC++ leaves out each device that is not one. */
-        if (has_components && !parent)
+        if (has_components && parent == NULL)
             continue;
-        if (parent && parent != last_parent &&
+        if (parent != NULL && parent != last_parent &&
             write_device(writer, driver, parent, PROBED_PARENT, error) < 0)
             return -1;
         last_parent = parent;

@@ -43,12 +43,12 @@ static _Noreturn void work(struct shared_output *shared)
     probe_writer_init(&writer);
     char *text = probe_find_devices(&writer, &error) == 0 ? probe_writer_to_text(&writer)
                                                           : failure_to_text(error.text);
-    if (text && strlen(text) >= sizeof(shared->text)) {
+    if (text != NULL && strlen(text) >= sizeof(shared->text)) {
         error_write(&error, "the answer is longer than %d bytes", PROBE_OUTPUT_MAX);
         free(text);
         text = failure_to_text(error.text);
     }
-    shared->filled = text && TEXT_COPY(shared->text, text);
+    shared->filled = text != NULL && TEXT_COPY(shared->text, text);
     /* Drivers' destructors take time, and some crash. */
     _exit(EXIT_SUCCESS);
 }
@@ -82,9 +82,10 @@ static void close_inherited(void)
     DIR *descriptors = opendir("/proc/self/fd");
     uint64_t fd = 0;
 
-    if (!descriptors)
+    if (descriptors == NULL)
         return;
-    for (const struct dirent *entry = readdir(descriptors); entry; entry = readdir(descriptors))
+    for (const struct dirent *entry = readdir(descriptors); entry != NULL;
+         entry = readdir(descriptors))
         if (span_number(span_of(entry->d_name), INT_MAX, &fd) && fd > PROBE_OUTPUT_FD &&
             (int)fd != dirfd(descriptors))
             close((int)fd);
@@ -104,10 +105,11 @@ int main(void)
     close_inherited();
 
     const char *output = supervise(&error);
-    char *failure = output ? NULL : failure_to_text(error.text);
-    const char *text = output ? output : failure;
-    const bool sent = text && dprintf(PROBE_OUTPUT_FD, "%.*s\n", PROBE_OUTPUT_MAX - 1, text) > 0;
+    char *failure = output != NULL ? NULL : failure_to_text(error.text);
+    const char *text = output != NULL ? output : failure;
+    const bool sent =
+        text != NULL && dprintf(PROBE_OUTPUT_FD, "%.*s\n", PROBE_OUTPUT_MAX - 1, text) > 0;
 
     free(failure);
-    return sent && output ? EXIT_SUCCESS : EXIT_FAILURE;
+    return sent && output != NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -76,7 +76,7 @@ static char *query_text(cl_device_id id, cl_device_info name)
     char *text =
         clGetDeviceInfo(id, name, 0, NULL, &size) == CL_SUCCESS ? calloc(size + 1, 1) : NULL;
 
-    if (text && clGetDeviceInfo(id, name, size, text, NULL) != CL_SUCCESS) {
+    if (text != NULL && clGetDeviceInfo(id, name, size, text, NULL) != CL_SUCCESS) {
         free(text);
         return NULL;
     }
@@ -88,7 +88,7 @@ static void copy_text(struct device device, cl_device_info name, char buffer[TEX
 {
     char *text = query_text(device.id, name);
 
-    if (text && text[0])
+    if (text != NULL && text[0] != '\0')
         span_copy(buffer, TEXT_MAX, span_of(text));
     free(text);
 }
@@ -149,7 +149,7 @@ static void read_nvidia(struct device device, struct probed_device *probed)
     probed->capability = 10 * query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
                          query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
     probed->subgroups = probe_subgroup(query_uint(device, CL_DEVICE_WARP_SIZE_NV));
-    if (!probed->pci[0] && query(device, QUERY_NVIDIA_BUS, &bus, sizeof(bus)))
+    if (probed->pci[0] == '\0' && query(device, QUERY_NVIDIA_BUS, &bus, sizeof(bus)))
         probe_format_pci(probed->pci, query_uint(device, QUERY_NVIDIA_DOMAIN), bus,
                          query_uint(device, QUERY_NVIDIA_SLOT), 0);
 }
@@ -165,7 +165,7 @@ static void read_amd(struct device device, struct probed_device *probed)
     TEXT_COPY(probed->version, probed->name);
     copy_text(device, QUERY_AMD_BOARD_NAME, probed->name);
     probed->subgroups = probe_subgroup(query_uint(device, QUERY_AMD_WAVEFRONT_WIDTH));
-    if (!probed->pci[0] && query(device, QUERY_AMD_TOPOLOGY, &topology, sizeof(topology)) &&
+    if (probed->pci[0] == '\0' && query(device, QUERY_AMD_TOPOLOGY, &topology, sizeof(topology)) &&
         topology.type == AMD_TOPOLOGY_IS_PCI)
         text_append(probed->pci, sizeof(probed->pci), "%02x:%02x.%x", topology.bus, topology.device,
                     topology.function);
@@ -177,7 +177,7 @@ static void read_device(struct device device, sycldev_backend backend, struct pr
     uint8_t uuid[UUID_BYTES];
 
     probed->integrated =
-        probed->type == SYCLDEV_TYPE_GPU && query_uint(device, QUERY_HOST_UNIFIED_MEMORY);
+        probed->type == SYCLDEV_TYPE_GPU && query_uint(device, QUERY_HOST_UNIFIED_MEMORY) != 0;
     probed->vendor_id = query_uint(device, CL_DEVICE_VENDOR_ID);
     probed->compute_units = query_uint(device, CL_DEVICE_MAX_COMPUTE_UNITS);
     probed->memory = query_ulong(device, CL_DEVICE_GLOBAL_MEM_SIZE);
@@ -208,7 +208,7 @@ static int write_device(struct probe_writer *writer, cl_device_id id, sycldev_ba
 {
     char *extensions = query_text(id, CL_DEVICE_EXTENSIONS);
 
-    if (!extensions)
+    if (extensions == NULL)
         return error_set(error, "clGetDeviceInfo failed");
     read_device((struct device){id, extensions}, backend, &probed);
     probe_writer_add_device(writer, &probed);
@@ -269,10 +269,10 @@ static void read_platform(cl_platform_id id, struct sycldev_platform *platform)
     copy_platform_text(id, CL_PLATFORM_VENDOR, platform->vendor);
     copy_platform_text(id, CL_PLATFORM_VERSION, platform->version);
     platform->backend = SYCLDEV_BACKEND_OPENCL;
-    if (strstr(platform->name, "NVIDIA CUDA")) {
+    if (strstr(platform->name, "NVIDIA CUDA") != NULL) {
         platform->backend = SYCLDEV_BACKEND_CUDA;
         TEXT_COPY(platform->name, "NVIDIA CUDA BACKEND");
-    } else if (strstr(platform->name, "AMD Accelerated Parallel Processing")) {
+    } else if (strstr(platform->name, "AMD Accelerated Parallel Processing") != NULL) {
         platform->backend = SYCLDEV_BACKEND_HIP;
         TEXT_COPY(platform->name, "AMD HIP BACKEND");
     }

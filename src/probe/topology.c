@@ -29,8 +29,8 @@ static bool is_gpu(const struct hwloc_pcidev_attr_s *pci)
 
 static void find_render_node(hwloc_obj_t device, struct card *pci_card)
 {
-    for (hwloc_obj_t child = device->io_first_child; child; child = child->next_sibling) {
-        if (child->name && strncmp(child->name, "renderD", strlen("renderD")) == 0) {
+    for (hwloc_obj_t child = device->io_first_child; child != NULL; child = child->next_sibling) {
+        if (child->name != NULL && strncmp(child->name, "renderD", strlen("renderD")) == 0) {
             text_append(pci_card->file, sizeof(pci_card->file), "/dev/dri/%s", child->name);
             return;
         }
@@ -44,12 +44,12 @@ static void find_nvidia_file(struct card *pci_card)
     const char *root = getenv("HWLOC_FSROOT");
     char path[PATH_MAX] = "";
 
-    text_append(path, sizeof(path), "%s/proc/driver/nvidia/gpus/%s/information", root ? root : "",
-                pci_card->pci);
+    text_append(path, sizeof(path), "%s/proc/driver/nvidia/gpus/%s/information",
+                root != NULL ? root : "", pci_card->pci);
 
     char *information = file_read(path, INFORMATION_MAX, NULL);
-    const char *line = information ? strstr(information, key) : NULL;
-    struct span rest = span_of(line ? line + strlen(key) : NULL);
+    const char *line = information != NULL ? strstr(information, key) : NULL;
+    struct span rest = span_of(line != NULL ? line + strlen(key) : NULL);
     struct span value;
     uint64_t minor = 0;
 
@@ -114,7 +114,7 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
 
     if (load(&topology) < 0)
         return error_set(error, "hwloc cannot read the topology: %s", strerror(errno));
-    for (hwloc_obj_t device = hwloc_get_next_pcidev(topology, NULL); device;
+    for (hwloc_obj_t device = hwloc_get_next_pcidev(topology, NULL); device != NULL;
          device = hwloc_get_next_pcidev(topology, device))
         if (is_gpu(&device->attr->pcidev))
             write_pci_card(writer, topology, device);

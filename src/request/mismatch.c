@@ -35,9 +35,9 @@ static void describe_aspects(const struct term *term, uint64_t present, char *bu
 
 static void describe_subgroups(uint64_t sizes, char *buffer, size_t size)
 {
-    if (!sizes)
+    if (sizes == 0)
         text_append(buffer, size, "none");
-    for (uint64_t rest = sizes; rest; rest &= rest - 1)
+    for (uint64_t rest = sizes; rest != 0; rest &= rest - 1)
         text_append(buffer, size, "%s%" PRIu64, rest == sizes ? "" : ",", rest & -rest);
 }
 
@@ -46,13 +46,13 @@ static void describe_words(const struct term *term, const struct sycldev_device 
 {
     const struct card *card = device_card(device);
 
-    if (term->types && !(term->types & BIT(card->type)))
+    if (term->types != 0 && !(term->types & BIT(card->type)))
         text_append(buffer, size, "has type=%s", type_names[card->type]);
-    else if (term->backends && !(term->backends & BIT(device->backend)))
+    else if (term->backends != 0 && !(term->backends & BIT(device->backend)))
         text_append(buffer, size, "has backend=%s", backend_names[device->backend]);
-    else if (term->values.length && !span_equals_nocase(term->values, card->model))
+    else if (term->values.length != 0 && !span_equals_nocase(term->values, card->model))
         text_append(buffer, size, "is not of GRES type \"%.*s\"", SPAN_ARG(term->values));
-    else if (term->number)
+    else if (term->number != 0)
         describe_aspects(term, aspects, buffer, size);
     else
         text_append(buffer, size, "is %.*s", SPAN_ARG(term->text));
@@ -76,8 +76,8 @@ static void describe_value(enum key key, const struct sycldev_device *device,
     char memory[WORD_MAX];
 
     text_append(buffer, size, "has %s=", key_names[key]);
-    if (texts[key]) {
-        text_append(buffer, size, "%s", texts[key][0] ? texts[key] : "unknown");
+    if (texts[key] != NULL) {
+        text_append(buffer, size, "%s", texts[key][0] != '\0' ? texts[key] : "unknown");
     } else if (key == KEY_SUBGROUP) {
         describe_subgroups(device->subgroups, buffer, size);
     } else if (key == KEY_MEM) {
@@ -122,9 +122,9 @@ static bool is_nearer(const struct sycldev_request *request, const struct term *
     else if (term->key == KEY_DRIVER)
         order = natural_compare(span_of(device_for_driver_term(request, a)->driver_version),
                                 span_of(device_for_driver_term(request, b)->driver_version));
-    else if (term->key == KEY_WORDS && term->values.length)
-        return span_nearest(term->values, (const char *[]){device_card(a)->model}, 1) &&
-               !span_nearest(term->values, (const char *[]){device_card(b)->model}, 1);
+    else if (term->key == KEY_WORDS && term->values.length != 0)
+        return span_nearest(term->values, (const char *[]){device_card(a)->model}, 1) != NULL &&
+               span_nearest(term->values, (const char *[]){device_card(b)->model}, 1) == NULL;
     return term->relation & LESS ? order < 0 : order > 0;
 }
 
@@ -139,15 +139,15 @@ void mismatch_consider(struct mismatch *mismatch, const struct sycldev_request *
             next.first_failed_term = i;
         }
     }
-    if (!next.failed_terms)
+    if (next.failed_terms == 0)
         return;
 
     /* People write the type of device first, so one that fails a later term is the closer. */
-    int order = mismatch->closest ? COMPARE(next.failed_terms, mismatch->failed_terms) : -1;
-    if (!order)
+    int order = mismatch->closest != NULL ? COMPARE(next.failed_terms, mismatch->failed_terms) : -1;
+    if (order == 0)
         order = COMPARE(mismatch->first_failed_term, next.first_failed_term);
-    if (order < 0 || (!order && is_nearer(request, &request->terms[next.first_failed_term], device,
-                                          mismatch->closest)))
+    if (order < 0 || (order == 0 && is_nearer(request, &request->terms[next.first_failed_term],
+                                              device, mismatch->closest)))
         *mismatch = next;
 }
 
@@ -168,14 +168,14 @@ void mismatch_consider_card(struct mismatch *mismatch, const struct sycldev_requ
 /* Any unknown bare word parses as a GRES type, so this is the first chance to spot a typo. */
 static const char *intended_word(const struct term *term, const struct card *card)
 {
-    if (term->key != KEY_WORDS || !term->values.length ||
+    if (term->key != KEY_WORDS || term->values.length == 0 ||
         span_equals_nocase(term->values, card->model))
         return NULL;
 
     const char *word = span_nearest(term->values, aspect_names, ASPECT_COUNT);
-    if (!word)
+    if (word == NULL)
         word = span_nearest(term->values, backend_names + 1, BACKEND_COUNT - 1);
-    if (!word && card->model[0])
+    if (word == NULL && card->model[0] != '\0')
         word = span_nearest(term->values, (const char *[]){card->model}, 1);
     return word;
 }
@@ -185,9 +185,9 @@ int mismatch_report(const struct mismatch *mismatch, const struct sycldev_reques
 {
     const struct span whole = span_cut(span_of(request->text), QUOTE_MAX);
 
-    if (!mismatch->closest && !whole.length)
+    if (mismatch->closest == NULL && whole.length == 0)
         return error_set(error, "there is no SYCL device to choose from");
-    if (!mismatch->closest)
+    if (mismatch->closest == NULL)
         return error_set(error, "no device meets \"%.*s\": there is none to choose from",
                          SPAN_ARG(whole));
 
@@ -198,7 +198,7 @@ int mismatch_report(const struct mismatch *mismatch, const struct sycldev_reques
 
     term_describe(request, mismatch->first_failed_term, mismatch->closest, mismatch->hierarchy,
                   actual, sizeof(actual));
-    if (word)
+    if (word != NULL)
         text_append(actual, sizeof(actual), "; did you mean \"%s\"?", word);
     return error_set(error, "no device meets \"%.*s\": the closest, %.*s, %s",
                      SPAN_ARG(span_cut(term->text, QUOTE_MAX)), QUOTE_MAX,

@@ -28,12 +28,12 @@ static int parse_terms(struct sycldev_request *request, struct span text, enum r
     char *end = request->text;
 
     for (struct span typed; span_next(&rest, ';', &typed);) {
-        if (!typed.length)
+        if (typed.length == 0)
             continue;
         if (request->term_count == REQUEST_TERMS_MAX)
             return error_set(error, "the request has more than the limit of %d terms",
                              REQUEST_TERMS_MAX);
-        if (request->term_count)
+        if (request->term_count != 0)
             *end++ = ';';
         (void)span_copy(end, typed.length + 1, typed);
         text_make_printable(end);
@@ -54,12 +54,12 @@ static int parse_terms(struct sycldev_request *request, struct span text, enum r
 struct sycldev_request *request_parse(const char *text, enum request_use use, sycldev_error *error)
 {
     const struct span whole =
-        text ? (struct span){text, strnlen(text, REQUEST_LENGTH_MAX + 1)} : span_of("");
+        text != NULL ? (struct span){text, strnlen(text, REQUEST_LENGTH_MAX + 1)} : span_of("");
     if (check_characters(whole, error) < 0)
         return NULL;
 
     struct sycldev_request *request = calloc(1, sizeof(*request) + whole.length + 1);
-    if (!request) {
+    if (request == NULL) {
         (void)error_no_memory(error);
         return NULL;
     }
@@ -98,7 +98,7 @@ unsigned request_backends(const struct sycldev_request *request)
 
 const char *request_gres_type(const struct sycldev_request *request)
 {
-    return request->gres_type[0] ? request->gres_type : NULL;
+    return request->gres_type[0] != '\0' ? request->gres_type : NULL;
 }
 
 bool request_is_gres_type(const struct sycldev_request *request)

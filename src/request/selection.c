@@ -8,7 +8,7 @@ struct sycldev_selection *selection_new(const struct sycldev_inventory *inventor
 {
     struct sycldev_selection *selection = malloc(
         sizeof(*selection) + inventory->device_count * sizeof(const struct sycldev_device *));
-    if (!selection) {
+    if (selection == NULL) {
         (void)error_no_memory(error);
         return NULL;
     }
@@ -34,12 +34,12 @@ static int compare_ranks(const void *left, const void *right)
                 default_selector_score(device_card(a)->type, a->backend);
 
     /* The runtime gives a tie to the device that it lists first. */
-    if (!order)
+    if (order == 0)
         order = COMPARE(a->position, b->position);
-    if (!order)
+    if (order == 0)
         order = COMPARE(device_card(a)->integrated, device_card(b)->integrated);
     /* The inventory is already in the order of addresses and tiles. */
-    return order ? order : COMPARE(a, b);
+    return order != 0 ? order : COMPARE(a, b);
 }
 
 void selection_rank(struct sycldev_selection *selection)
@@ -53,7 +53,7 @@ bool selection_considers(const struct sycldev_request *request, const struct syc
     const struct sycldev_inventory *inventory = device->inventory;
 
     /* A request cannot change the hierarchy of the devices that an environment already shows. */
-    if (!request || inventory->visible_only)
+    if (request == NULL || inventory->visible_only)
         return device->listed;
     return device_is_root(device, request_hierarchy(request, inventory->hierarchy));
 }
@@ -61,24 +61,24 @@ bool selection_considers(const struct sycldev_request *request, const struct syc
 sycldev_selection *sycldev_inventory_select(const sycldev_inventory *inventory,
                                             const sycldev_request *request, sycldev_error *error)
 {
-    if (!inventory) {
+    if (inventory == NULL) {
         error_write(error, "the inventory is NULL");
         return NULL;
     }
 
     struct sycldev_selection *selection = selection_new(inventory, error);
-    if (!selection)
+    if (selection == NULL)
         return NULL;
     for (size_t i = 0; i < inventory->device_count; i++) {
         const struct sycldev_device *device = &inventory->devices[i];
         if (selection_considers(request, device) &&
-            (!request || sycldev_request_matches(request, device)))
+            (request == NULL || sycldev_request_matches(request, device)))
             selection->devices[selection->count++] = device;
     }
     selection_rank(selection);
 
     size_t index = 0;
-    if (request && request_index(request, &index)) {
+    if (request != NULL && request_index(request, &index)) {
         const bool exists = index < selection->count;
 
         if (exists)
@@ -90,12 +90,12 @@ sycldev_selection *sycldev_inventory_select(const sycldev_inventory *inventory,
 
 size_t sycldev_selection_count(const sycldev_selection *selection)
 {
-    return selection ? selection->count : 0;
+    return selection != NULL ? selection->count : 0;
 }
 
 const sycldev_device *sycldev_selection_device(const sycldev_selection *selection, size_t index)
 {
-    return selection && index < selection->count ? selection->devices[index] : NULL;
+    return selection != NULL && index < selection->count ? selection->devices[index] : NULL;
 }
 
 void sycldev_selection_free(sycldev_selection *selection)
