@@ -105,9 +105,9 @@ int sycldev_type_parse(const char *name, sycldev_type *type, sycldev_error *erro
 /* Inventories */
 
 /*
- * Asks the drivers, in helper processes, for at most timeout_seconds (0 means 30). A driver that
- * fails costs its backend and leaves a warning. It reads the environment, so no other thread may be
- * changing that. Returns an inventory for the caller to free, or NULL.
+ * Asks the drivers, in helper processes, for at most timeout_seconds (0 means 30). If a driver
+ * fails, its backend is missing and a warning says so. It reads the environment, so no other thread
+ * may be changing that. Returns an inventory for the caller to free, or NULL.
  */
 sycldev_inventory *sycldev_inventory_discover(sycldev_scope scope, unsigned timeout_seconds,
                                               sycldev_error *error);
