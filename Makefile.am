@@ -12,13 +12,23 @@ AM_CFLAGS = \
 	-std=c11 -pthread -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-Wall -Wextra -Wformat=2 -Wmissing-prototypes -Wshadow -Wstrict-prototypes -Wvla \
 	-Wwrite-strings
-# Everything links the whole core and keeps only what it calls.
+# Each program and plugin keeps only the code that it calls.
 AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 
-# The core holds all logic that needs no Slurm.
-noinst_LTLIBRARIES = libcore.la
+# Internal libraries. None includes another, so a target names all that it needs.
+#   libbase.la       util, inventory and request: needs only the C library
+#   libdiscovery.la  discovery, library, and the files of util and inventory that need json-c
+#   libcore.la       config, node, job, match and binding: knows of Slurm, but calls none of it
+# Whatever srun or sbatch loads must do without libdiscovery.la.
+noinst_LTLIBRARIES = libbase.la libdiscovery.la libcore.la
+libbase_la_SOURCES =
+libdiscovery_la_SOURCES =
+libdiscovery_la_LIBADD = $(JSON_LIBS)
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(JSON_LIBS)
+
+# A plugin exports only what its own files mark with PLUGIN_EXPORT.
+plugin_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared -Wl,--exclude-libs,ALL
+plugin_libs = libslurm_private.la libslurm_public.la libcore.la libbase.la
 
 include_HEADERS = include/sycldev.h
 pkgconfig_DATA = sycldev.pc
@@ -29,12 +39,9 @@ bin_PROGRAMS =
 pkglibexec_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
-dist_man_MANS =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = README.md
 
-include tests/unit/Makemodule.am
 include src/util/Makemodule.am
 include src/inventory/Makemodule.am
 include src/request/Makemodule.am
@@ -48,12 +55,20 @@ include src/match/Makemodule.am
 include src/binding/Makemodule.am
 include src/slurm/Makemodule.am
 include src/cli/Makemodule.am
-include plugin/node.am
-include plugin/submit.am
+include plugin/cli_filter/Makemodule.am
+include plugin/job_submit/Makemodule.am
 include plugin/select/Makemodule.am
+include plugin/gres/Makemodule.am
+include plugin/spank/Makemodule.am
 include etc/Makemodule.am
 include doc/Makemodule.am
-include tests/sim/Makemodule.am
-include tests/witness/Makemodule.am
-include tests/property/Makemodule.am
-include tests/harness.am
+include tests/Makemodule.am
+
+# The tarball holds the files that git tracks, and their list, which serves in place of git there.
+dist-hook:
+	cd $(srcdir) && if test -f .tarball-files; then cat .tarball-files; else git ls-files; fi \
+		>$(abs_builddir)/tarball-files.tmp
+	mv tarball-files.tmp $(distdir)/.tarball-files
+	chmod -R u+w $(distdir)
+	target=`cd $(distdir) && pwd` && cd $(srcdir) && \
+		xargs cp -pf --parents -t "$$target" <"$$target/.tarball-files"

@@ -4,7 +4,7 @@ AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_SRCDIR([include/sycldev.h])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 SYCL_DIRECTORIES

@@ -66,7 +66,7 @@ functions_in() {
 
     # The library's shared state is compiled in, so that the sanitizer sees every access to it.
     compile "${test[@]}" -g -fsanitize=thread -I"$SOURCE_DIR/src" "$SOURCE_DIR"/src/library/current.c \
-        "$SOURCE_DIR"/src/base/{error,text}.c
+        "$SOURCE_DIR"/src/util/{error,text}.c
     # It cannot place its shadow memory under the widest address randomisation.
     run -0 on-node --node max setarch -R "$program"
     assert_equal "$output" "$share"
