@@ -272,7 +272,7 @@ static int bind_task(spank_t spank, sycldev_error *error)
 
     origin_find(&origin, step_environment(spank), getppid());
     if (find_share(spank, &task, &part, error) < 0 ||
-        driver_check_share(&launch.step, &task.share, error) < 0 ||
+        kernel_driver_check(&launch.binding, &task, error) < 0 ||
         environment_build(&changes, &launch.binding, &task, error) < 0 ||
         allowlist_check(step_environment(spank), &launch.binding, &task, error) < 0 ||
         apply_changes(spank, &changes, error) < 0)

@@ -1,51 +1,159 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * A kernel driver that gives up on a card leaves its render node in place, and the user-mode driver
- * then passes over the card in silence. Asking the kernel takes no driver library into the task.
+ * A card that has failed keeps its render node. The user-mode driver then skips it without a word
+ * and renumbers the others. These checks repeat the first steps of Intel's driver, which are in
+ * its Drm::discoverDevices, with a few system calls and no driver library.
  */
 #include "binding/kernel_driver.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "binding/confinement.h"
 
-/* DRM_IOCTL_GET_CAP and DRM_CAP_PRIME of the kernel's drm.h, which every render node answers. */
-struct capability_query {
-    uint64_t capability;
-    uint64_t value;
+#define LINK_DIRECTORY DRI_DIRECTORY "/by-path"
+
+/* From the kernel's drm.h and i915_drm.h, which not every system has. */
+struct drm_version {
+    int version_major;
+    int version_minor;
+    int version_patchlevel;
+    size_t name_len;
+    char *name;
+    size_t date_len;
+    char *date;
+    size_t desc_len;
+    char *desc;
 };
-#define GET_CAPABILITY _IOWR('d', 0x0c, struct capability_query)
-#define CAPABILITY_PRIME 5
+#define DRM_IOCTL_VERSION _IOWR('d', 0x00, struct drm_version)
+#define DRM_IOCTL_I915_GEM_THROTTLE _IO('d', 0x58)
 
-/* Returns an errno, or 0. */
-static int ask_render_node(const char *file)
+enum card_state {
+    CARD_WORKS,
+    CARD_SKIPPED, /* the user-mode driver does not count it */
+    CARD_WEDGED,  /* it counts in a mask, and runs nothing */
+};
+
+static bool ends_with(const char *text, const char *suffix)
 {
-    struct capability_query query = {.capability = CAPABILITY_PRIME};
-    const int descriptor = open(file, O_RDWR | O_CLOEXEC);
+    const size_t length = strlen(text);
 
-    if (descriptor < 0)
-        return errno;
-    const int failure = ioctl(descriptor, GET_CAPABILITY, &query) < 0 ? errno : 0;
-    close(descriptor);
-    return failure;
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-int driver_check_share(const struct step *step, const struct tile_set *share, sycldev_error *error)
+/*
+ * If by-path has any entry, Intel's driver finds cards only through its links. A card that was
+ * bound to its kernel driver again may also have come back under another render node.
+ */
+static bool link_is_wrong(const struct card *card, int render_node)
 {
-    for (size_t index = 0; index < step->inventory->card_count; index++) {
-        const struct card *card = &step->inventory->cards[index];
+    DIR *links = opendir(LINK_DIRECTORY);
+    char suffix[sizeof(card->pci) + sizeof("--render")];
+    const struct dirent *entry;
+    struct stat file, target;
+    bool has_entries = false;
+    bool has_link = false;
 
-        if (share->tiles[index] == 0 || step->unmanaged[index] || dri_name(card->file) == NULL)
+    if (links == NULL)
+        return false;
+    snprintf(suffix, sizeof(suffix), "-%s-render", card->pci);
+    while (!has_link && (entry = readdir(links)) != NULL) {
+        if (entry->d_name[0] == '.')
             continue;
-        /* An unplugged card gives one of the first two, and one that xe has wedged the third. */
-        const int failure = ask_render_node(card->file);
-        if (failure == ENODEV || failure == ENXIO || failure == ECANCELED)
-            return error_set(error, "the kernel's driver has dropped the granted %s at %s: %s: %s",
-                             card->model, card->pci, card->file, strerror(failure));
+        has_entries = true;
+        has_link = ends_with(entry->d_name, suffix) &&
+                   fstatat(dirfd(links), entry->d_name, &target, 0) == 0 &&
+                   fstat(render_node, &file) == 0 && target.st_rdev == file.st_rdev;
+    }
+    closedir(links);
+    return has_entries && !has_link;
+}
+
+static enum card_state ask_render_node(const struct card *card, int render_node,
+                                       const char **reason)
+{
+    char name[sizeof("i915") + 1] = "";
+    struct drm_version version = {.name_len = sizeof(name) - 1, .name = name};
+
+    /*
+     * Every ioctl fails on a card that is unplugged (ENODEV from drm_ioctl), that xe has wedged
+     * (ECANCELED from xe_drm_ioctl), or that does not wake up. ENOTTY says nothing of a card: the
+     * file is no DRM device.
+     */
+    if (TEMP_FAILURE_RETRY(ioctl(render_node, DRM_IOCTL_VERSION, &version)) < 0 &&
+        errno != ENOTTY) {
+        *reason = errno == ECANCELED ? "xe has wedged it" : strerror(errno);
+        return CARD_SKIPPED;
+    }
+    if (card->vendor_id == VENDOR_INTEL && link_is_wrong(card, render_node)) {
+        *reason = "the card's link in " LINK_DIRECTORY " does not lead to that file";
+        return CARD_SKIPPED;
+    }
+    /* A wedged i915 card answers queries. i915_gem_throttle_ioctl promises EIO for it. */
+    if (strcmp(name, "i915") == 0 && ioctl(render_node, DRM_IOCTL_I915_GEM_THROTTLE, NULL) < 0 &&
+        errno == EIO) {
+        *reason = "i915 has wedged it";
+        return CARD_WEDGED;
+    }
+    return CARD_WORKS;
+}
+
+/* Sets *reason unless the card works. A file that is absent or denied is not for this to judge. */
+static enum card_state ask_card(const struct card *card, const char **reason)
+{
+    const int render_node = TEMP_FAILURE_RETRY(open(card->file, O_RDWR | O_CLOEXEC));
+
+    if (render_node < 0) {
+        if (errno == ENOENT || errno == EACCES || errno == EPERM)
+            return CARD_WORKS;
+        /* ENODEV or ENXIO without a driver; EHWPOISON from amdgpu_driver_open_kms. */
+        *reason = strerror(errno);
+        return CARD_SKIPPED;
+    }
+    const enum card_state state = ask_render_node(card, render_node, reason);
+    close(render_node);
+    return state;
+}
+
+static bool is_used_by_step(const struct binding *binding, size_t card)
+{
+    return binding->matching.tiles[card] != 0 && !binding->step->unmanaged[card];
+}
+
+static bool step_uses_cards(const struct binding *binding)
+{
+    for (size_t card = 0; card < binding->step->inventory->card_count; card++) {
+        if (is_used_by_step(binding, card))
+            return true;
+    }
+    return false;
+}
+
+int kernel_driver_check(const struct binding *binding, struct task *task, sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = binding->step->inventory;
+
+    if (!step_uses_cards(binding))
+        return 0;
+    for (size_t index = 0; index < inventory->card_count; index++) {
+        const struct card *card = &inventory->cards[index];
+        const bool is_used = is_used_by_step(binding, index);
+        const char *reason = NULL;
+
+        if (task->denied[index] || dri_name(card->file) == NULL ||
+            (!is_used && card->vendor_id != VENDOR_INTEL))
+            continue;
+        const enum card_state state = ask_card(card, &reason);
+        if (is_used && state != CARD_WORKS)
+            return error_set(error, "the driver has dropped the granted %s at %s: %s: %s",
+                             card->model, card->pci, card->file, reason);
+        task->denied[index] = state == CARD_SKIPPED;
     }
     return 0;
 }

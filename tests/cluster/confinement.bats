@@ -186,7 +186,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
 
     assert_equal "$seen" '43 83'
     assert_equal "$status" 1
-    assert_contains "$output" "sycl: error: three: the kernel's driver has dropped the granted a770 at 0000:03:00.0"
+    assert_contains "$output" "sycl: error: three: the driver has dropped the granted a770 at 0000:03:00.0"
     assert_lacks "$output" started
 }
 
