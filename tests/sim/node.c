@@ -12,6 +12,8 @@
 static const char *const backend_words[] = {"level_zero", "opencl"};
 static const char *const fault_words[] = {"none",  "crash", "hang", "rubbish", "flood",
                                           "error", "fork",  "slow", "late"};
+static const char *const kernel_words[] = {"working", "wedged", "unplugged", "asleep",
+                                           "i915_wedged"};
 
 struct line {
     const char *path;
@@ -133,6 +135,8 @@ static void set_option(const struct line *line, struct sim_card *card, const cha
         set_driver(card, SIM_OPENCL, value);
     } else if ((value = value_of(word, "backends="))) {
         set_backends(line, card, value);
+    } else if ((value = value_of(word, "kernel="))) {
+        card->kernel = choose(line, value, kernel_words, SIM_COUNT(kernel_words));
     } else if (!set_flag(card, word)) {
         refuse(line, "unknown option", word);
     }
@@ -186,7 +190,7 @@ static void read_line(struct line *line, struct sim_node *node)
         read_fault(line, node);
     else if (strcmp(word, "cpus") == 0)
         node->cpus = read_number(line, next_word(line));
-    else if (*word && strcmp(word, "real") != 0) /* on-node acts on "real" */
+    else if (*word && strcmp(word, "real") != 0 && strcmp(word, "xe") != 0) /* for on-node */
         read_card(line, node, word);
     if (*(word = next_word(line)))
         refuse(line, "unexpected word", word);

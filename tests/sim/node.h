@@ -31,6 +31,15 @@ enum sim_fault_kind {
     FAULT_LATE,
 };
 
+/* How the stand-in for the kernel's driver answers for a card. */
+enum sim_kernel_state {
+    KERNEL_WORKING,
+    KERNEL_WEDGED,
+    KERNEL_UNPLUGGED,
+    KERNEL_ASLEEP,
+    KERNEL_I915_WEDGED,
+};
+
 struct sim_fault {
     enum sim_fault_kind kind;
     double seconds;
@@ -48,6 +57,7 @@ struct sim_card {
     unsigned numa;
     unsigned partitions;
     uint32_t ip_version;
+    enum sim_kernel_state kernel;
     bool shown_by[SIM_BACKEND_COUNT];
     bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl;
     char driver[SIM_BACKEND_COUNT][SIM_VERSION_MAX];

@@ -43,6 +43,14 @@ use_simulator() {
     export OCL_ICD_VENDORS=$here/vendors/$vendors/
 }
 
+# Intel's real driver finds the described cards in /dev/dri, and the stand-in for xe answers it.
+use_xe() {
+    write_topology
+    unset ZE_ENABLE_ALT_DRIVERS
+    export SYCL_SIM_NODE=$description OCL_ICD_VENDORS=$here/vendors/intel/ LD_PRELOAD=$here/.libs/xe.so
+    export NEOReadDebugKeys=1 EnableNullHardware=1 NEO_CACHE_PERSISTENT=0
+}
+
 use_real_drivers() {
     unset SYCL_SIM_NODE ZE_ENABLE_ALT_DRIVERS HWLOC_XMLFILE HWLOC_THISSYSTEM
     export OCL_ICD_VENDORS=$here/vendors/real/
@@ -98,6 +106,8 @@ if [[ $1 == --render-nodes ]]; then
     exec "$here/sim-topology" --render-nodes "$description"
 elif [[ $(<"$description") == "$(<"$here/stock/host.node")" ]]; then
     use_real_drivers
+elif [[ $'\n'$(<"$description")$'\n' == *$'\nxe\n'* ]]; then
+    use_xe
 else
     use_simulator
 fi
