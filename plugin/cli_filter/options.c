@@ -199,8 +199,7 @@ void client_find_hierarchy(const struct client *client, struct job_request *requ
     /* Under ALL, srun lets its own environment override the list. */
     if (all && own.length > 0)
         value = own;
-    request->has_hierarchy =
-        value.length > 0 && hierarchy_parse(value, &request->hierarchy, NULL) == 0;
+    request->has_hierarchy = hierarchy_from_variable(value, &request->hierarchy);
     SLURM_FREE(export);
 }
 

@@ -98,8 +98,7 @@ int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct job_reque
         const char *value =
             task_allocation_user_value_in(job_variable, job, WRITTEN_HIERARCHY, buffer);
 
-        request->has_hierarchy =
-            value != NULL && hierarchy_parse(span_of(value), &request->hierarchy, NULL) == 0;
+        request->has_hierarchy = hierarchy_from_variable(span_of(value), &request->hierarchy);
     }
     return 0;
 }

@@ -9,10 +9,7 @@ enum hierarchy step_hierarchy(const struct step *step)
 {
     enum hierarchy hierarchy = step->site_hierarchy;
 
-    /* The driver reads only capitals. Any case will do here, since the task's value is ours. */
-    if (step->user_hierarchy != NULL &&
-        hierarchy_parse(span_of(step->user_hierarchy), &hierarchy, NULL) < 0)
-        hierarchy = step->site_hierarchy;
+    hierarchy_from_variable(span_of(step->user_hierarchy), &hierarchy);
     return request_hierarchy(step->request, hierarchy);
 }
 

@@ -245,14 +245,9 @@ static void unset_prefixed_variables(struct environment *environment)
 
 static void write_intel_variables(struct writer *writer)
 {
-    static const char *const hierarchies[] = {
-        [HIERARCHY_FLAT] = "FLAT",
-        [HIERARCHY_COMPOSITE] = "COMPOSITE",
-        [HIERARCHY_COMBINED] = "COMBINED",
-    };
     struct environment *environment = writer->environment;
 
-    set(environment, HIERARCHY_VARIABLE, hierarchies[writer->visibility.hierarchy]);
+    set(environment, HIERARCHY_VARIABLE, hierarchy_variable_value(writer->visibility.hierarchy));
     /* The driver's own order puts integrated GPUs last, where an unknown one shifts no index. */
     set(environment, ORDER_VARIABLE, writer->visibility.has_old_driver ? "1" : "0");
     unset_prefixed_variables(environment);

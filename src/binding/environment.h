@@ -6,7 +6,6 @@
 #include "binding/binding.h"
 
 #define SELECTOR_VARIABLE "ONEAPI_DEVICE_SELECTOR"
-#define HIERARCHY_VARIABLE "ZE_FLAT_DEVICE_HIERARCHY"
 #define MASK_VARIABLE "ZE_AFFINITY_MASK"
 
 enum scope {

@@ -97,6 +97,6 @@ struct device_granularity granularity_here(const struct sycldev_request *request
     char buffer[TEXT_MAX];
     const char *hierarchy = task_allocation_user_value(environ, WRITTEN_HIERARCHY, buffer);
 
-    job.has_hierarchy = hierarchy_parse(span_of(hierarchy), &job.hierarchy, NULL) == 0;
+    job.has_hierarchy = hierarchy_from_variable(span_of(hierarchy), &job.hierarchy);
     return job_request_granularity(&job, request, settings);
 }

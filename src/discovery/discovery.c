@@ -92,16 +92,6 @@ static void name_node(struct sycldev_inventory *inventory, const char *node)
     text_make_printable(inventory->node);
 }
 
-/* As the driver reads it: in capitals only. */
-static enum hierarchy hierarchy_in_environment(void)
-{
-    const char *name = getenv("ZE_FLAT_DEVICE_HIERARCHY");
-
-    if (name != NULL && strcmp(name, "COMPOSITE") == 0)
-        return HIERARCHY_COMPOSITE;
-    return name != NULL && strcmp(name, "COMBINED") == 0 ? HIERARCHY_COMBINED : HIERARCHY_FLAT;
-}
-
 static int note_failures(struct sycldev_inventory *inventory, struct probe_run *runs,
                          sycldev_error *error)
 {
@@ -153,7 +143,9 @@ struct sycldev_inventory *discover(const struct discovery_options *options, sycl
         return NULL;
     name_node(inventory, options->node);
     inventory->visible_only = options->visible_only;
-    inventory->hierarchy = options->visible_only ? hierarchy_in_environment() : options->hierarchy;
+    inventory->hierarchy = options->visible_only ? HIERARCHY_FLAT : options->hierarchy;
+    if (options->visible_only)
+        hierarchy_from_variable(span_of(getenv(HIERARCHY_VARIABLE)), &inventory->hierarchy);
     if (probe_node(inventory, options->timeout, error) < 0) {
         sycldev_inventory_free(inventory);
         return NULL;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "inventory/names.h"
 
+#include <string.h>
+
 enum {
     VENDOR_AMD_CPU = 0x1022,
     VENDOR_ARM = 0x13b5,
@@ -130,6 +132,26 @@ int sycldev_type_parse(const char *name, sycldev_type *type, sycldev_error *erro
 }
 
 const char *const hierarchy_names[] = {"flat", "composite", "combined"};
+
+static const char *const hierarchy_values[] = {"FLAT", "COMPOSITE", "COMBINED"};
+
+const char *hierarchy_variable_value(enum hierarchy hierarchy)
+{
+    return hierarchy_values[hierarchy];
+}
+
+/* Intel's driver (setDeviceHierarchyMode) takes these very strings, and ignores any other. */
+bool hierarchy_from_variable(struct span value, enum hierarchy *hierarchy)
+{
+    for (size_t i = 0; i < COUNT_OF(hierarchy_values); i++) {
+        if (value.length == strlen(hierarchy_values[i]) &&
+            memcmp(value.start, hierarchy_values[i], value.length) == 0) {
+            *hierarchy = (enum hierarchy)i;
+            return true;
+        }
+    }
+    return false;
+}
 
 const char *hierarchy_name(enum hierarchy hierarchy)
 {

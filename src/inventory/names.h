@@ -47,6 +47,13 @@ const char *hierarchy_name(enum hierarchy hierarchy);
 /* Takes any letter case. Returns -1 for an unknown name. */
 int hierarchy_parse(struct span name, enum hierarchy *hierarchy, sycldev_error *error);
 
+#define HIERARCHY_VARIABLE "ZE_FLAT_DEVICE_HIERARCHY"
+
+/* Returns the static value of that variable for a hierarchy. */
+const char *hierarchy_variable_value(enum hierarchy hierarchy);
+/* Whether a value of that variable names a hierarchy. If not, *hierarchy stays as it is. */
+bool hierarchy_from_variable(struct span value, enum hierarchy *hierarchy);
+
 extern const char *const vendor_names[VENDOR_COUNT];
 
 /* Returns one of vendor_names for a PCI or OpenCL vendor id; "other" if it is unknown. */

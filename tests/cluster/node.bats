@@ -48,7 +48,7 @@ teardown() {
     export ZE_AFFINITY_MASK=0 ZE_ENABLE_PCI_ID_DEVICE_ORDER=0 SLURM_STEP_SYCL=0,1
     first=$(ONEAPI_DEVICE_SELECTOR=level_zero:7 sycl_sees -w max --gres=sycl:1)
     [[ $first == 9a.0+9a.1 || $first == 3a.0+3a.1 ]]
-    ONEAPI_DEVICE_SELECTOR=opencl:0 ZE_FLAT_DEVICE_HIERARCHY=composite run -0 \
+    ONEAPI_DEVICE_SELECTOR=opencl:0 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE run -0 \
         srun -w max --gres=sycl:1 sycl-witness
     assert_equal "${#lines[@]}" 1
     assert_contains "$output" "opencl gpu 0000:${first:0:2}:00.0 - "

@@ -25,6 +25,15 @@ exec_sees() {
     assert_equal "$(exec_sees desktop --set exclude=name=UHD)" 03
 }
 
+@test "ZE_FLAT_DEVICE_HIERARCHY counts in capitals only, for exec as for the driver" {
+    require_dpcpp
+    for value in COMPOSITE=3a+9a {composite,Composite,' COMPOSITE'}=3a.0+3a.1+9a.0+9a.1; do
+        export ZE_FLAT_DEVICE_HIERARCHY=${value%=*}
+        assert_equal "$(ONEAPI_DEVICE_SELECTOR=level_zero:gpu on-node --node max sycl-witness | by_rank)" "${value#*=}"
+        assert_equal "$(exec_sees max)" "${value#*=}"
+    done
+}
+
 @test "a filter string counts as in list, and is never copied into the selector" {
     require_dpcpp
     assert_equal "$(exec_sees max level_zero:gpu:1)" 3a.1
