@@ -4,8 +4,8 @@
 #define BINDING_ENVIRONMENT_H
 
 #include "binding/binding.h"
+#include "discovery/selector.h"
 
-#define SELECTOR_VARIABLE "ONEAPI_DEVICE_SELECTOR"
 #define MASK_VARIABLE "ZE_AFFINITY_MASK"
 
 enum scope {

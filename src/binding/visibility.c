@@ -71,43 +71,14 @@ static int classify_cards(struct visibility *visibility, const struct binding *b
     return 0;
 }
 
-/* Whether the devices of a selector's term, such as "gpu" or "0.1,2", take in that type. */
-static bool devices_cover(struct span devices, sycldev_type type, bool by_index)
-{
-    struct span device;
-    struct span root;
-
-    while (span_next(&devices, ',', &device)) {
-        if (span_next(&device, '.', &root) && root.length > 0 &&
-            (ascii_is_digit(root.start[0])
-                 ? by_index
-                 : span_equals_nocase(root, "*") || type_find(root) == (int)type))
-            return true;
-    }
-    return false;
-}
-
 static unsigned choose_backends(unsigned candidates, sycldev_type type, const char *selector)
 {
-    struct span rest = span_of(selector);
-    struct span term;
-    unsigned accepted = 0;
-    unsigned discarded = 0;
+    const struct selector_backends named = selector_backends(selector, type);
 
-    while (span_next(&rest, ';', &term)) {
-        const bool discard = term.length > 0 && term.start[0] == '!';
-        struct span name;
-
-        if (discard)
-            term = (struct span){term.start + 1, term.length - 1};
-        const int backend = span_next(&term, ':', &name) ? backend_find(name) : -1;
-        if (backend > SYCLDEV_BACKEND_ALL && devices_cover(term, type, !discard))
-            *(discard ? &discarded : &accepted) |= (unsigned)BIT(backend);
-    }
-    if (candidates & ~discarded)
-        candidates &= ~discarded;
-    if (candidates & accepted)
-        return candidates & accepted;
+    if (candidates & ~named.discarded)
+        candidates &= ~named.discarded;
+    if (candidates & named.accepted)
+        return candidates & named.accepted;
     return (unsigned)BIT(best_backend(candidates));
 }
 

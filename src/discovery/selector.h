@@ -5,6 +5,8 @@
 
 #include "inventory/names.h"
 
+#define SELECTOR_VARIABLE "ONEAPI_DEVICE_SELECTOR"
+
 enum {
     SELECTOR_ROOT = -1
 };
@@ -17,9 +19,22 @@ struct selector_target {
     int sub_device; /* its place in the root device, or SELECTOR_ROOT */
 };
 
-/* Fails where DPC++ would throw. */
+/* Returns 0, or -1 where DPC++ would throw. */
 int selector_check(const char *selector, sycldev_error *error);
-/* A selector that fails the check admits nothing. */
+
+/* Whether a SYCL program sees the device. A selector that fails the check admits nothing. */
 bool selector_admits(const char *selector, struct selector_target target);
+
+/* Sets of backends that a selector names. "*" names none. */
+struct selector_backends {
+    unsigned accepted;  /* for devices of the type, or by an index */
+    unsigned discarded; /* for all devices of the type */
+};
+
+/* Returns the backends that it names for a type of device, as far as it can be read. */
+struct selector_backends selector_backends(const char *selector, sycldev_type type);
+
+/* Returns the static word by which a selector names a type. */
+const char *selector_type_name(sycldev_type type);
 
 #endif

@@ -56,6 +56,7 @@ static const struct example {
 
     /* The user's backends stay, and the rest of the user's selector goes. */
     {"a770 a770", "01", "opencl:gpu FLAT 1", .selector = "OpenCL:7"},
+    {"a770 a770", "01", "opencl:gpu FLAT 1", .selector = "opencl:gpu:0"},
     {"a770 a770", "01", "opencl:gpu;level_zero:0 FLAT 1", .selector = "level_zero:*; opencl:gpu"},
     {"a770 a770", "01", "opencl:gpu FLAT 1", .selector = "!level_zero:*"},
     {"a770 a770", "01", "level_zero:0 FLAT 1", .selector = "opencl:cpu"},
