@@ -125,11 +125,6 @@ void task_allocation_write(struct environment *environment, const struct binding
         [SCOPE_JOB] = JOB_RECEIPT_VARIABLE,
         [SCOPE_STEP] = STEP_RECEIPT_VARIABLE,
     };
-    static const char *const grains[] = {
-        [BIND_NONE] = "none",
-        [BIND_CARD] = "card",
-        [BIND_TILE] = "tile",
-    };
     const struct step *step = binding->step;
     const struct origin *origin = task->origin;
     const bool named = request_hierarchy(step->request, HIERARCHY_FLAT) ==
@@ -144,7 +139,7 @@ void task_allocation_write(struct environment *environment, const struct binding
     for (enum written variable = 0; variable < WRITTEN_COUNT; variable++)
         environment_append(environment, "%c%" PRIx32, variable == 0 ? '/' : '.',
                            hash_of(value_to_write(environment, variable)));
-    environment_append(environment, "/%s%s/%s%s/", grains[step->bind.grain],
+    environment_append(environment, "/%s%s/%s%s/", bind_grain_name(step->bind.grain),
                        step->bind.mask ? ",mask" : "",
                        hierarchy_name(binding->granularity.hierarchy), named ? "!" : "");
     write_cards(environment, binding, task);

@@ -25,6 +25,8 @@ static const char *const setting_names[] = {
     "gres", "unit", "hierarchy", "bind", "typed", "exclude", "probe_timeout", "confine",
 };
 static const char *const gres_names[] = {"sycl", "gpu", "none"};
+/* The grains come first, in the order of their enum. */
+static const char *const bind_names[] = {"none", "card", "tile", "mask", "verbose"};
 static const char *const unit_names[] = {"card", "tile"};
 static const char *const typed_names[] = {"auto", "always"};
 static const char *const confine_names[] = {"auto", "off"};
@@ -40,7 +42,6 @@ void settings_init(struct settings *settings)
 
 static int parse_bind(struct span text, struct bind_option *option, sycldev_error *error)
 {
-    static const char *const words[] = {"none", "card", "tile", "mask", "verbose"};
     enum {
         MASK = BIND_TILE + 1,
         VERBOSE
@@ -49,7 +50,7 @@ static int parse_bind(struct span text, struct bind_option *option, sycldev_erro
     int grain = -1;
 
     for (struct span word; span_next(&text, ',', &word);) {
-        const int index = PARSE_WORD(word, "binding", words, error);
+        const int index = PARSE_WORD(word, "binding", bind_names, error);
         if (index < 0)
             return -1;
         parsed.mask |= index == MASK;
@@ -57,13 +58,18 @@ static int parse_bind(struct span text, struct bind_option *option, sycldev_erro
         if (index >= MASK)
             continue;
         if (grain >= 0 && grain != index)
-            return error_set(error, "a binding cannot be both %s and %s", words[grain],
-                             words[index]);
+            return error_set(error, "a binding cannot be both %s and %s", bind_names[grain],
+                             bind_names[index]);
         grain = index;
         parsed.grain = (enum bind_grain)index;
     }
     *option = parsed;
     return 0;
+}
+
+const char *bind_grain_name(enum bind_grain grain)
+{
+    return bind_names[grain];
 }
 
 int bind_option_parse(const char *text, struct bind_option *option, sycldev_error *error)

@@ -56,6 +56,8 @@ int settings_apply_words(struct settings *settings, size_t count, char *const *w
 /* Applies the spank_sycl line of a plugstack.conf or of its includes. No file means no change. */
 int settings_read(struct settings *settings, const char *path, sycldev_error *error);
 
+/* Returns the static word that --sycl-bind has for it. */
+const char *bind_grain_name(enum bind_grain grain);
 /* Parts that text does not name become none and false. */
 int bind_option_parse(const char *text, struct bind_option *option, sycldev_error *error);
 

@@ -11,7 +11,6 @@ static const char comment_opening[] = "sycl{";
 static const char request_key[] = "request=";
 /* These would end the text in AdminComment, or upset sacct's columns, JSON or SQL. */
 static const char escaped[] = "%{}|\"'\\";
-static const char *const grain_names[] = {"none", "card", "tile"};
 
 void job_request_format(const struct job_request *request, char text[JOB_REQUEST_TEXT_MAX])
 {
@@ -22,7 +21,7 @@ void job_request_format(const struct job_request *request, char text[JOB_REQUEST
     if (request->count > 0)
         text_append(text, size, " per=%s", scope_names[request->per]);
     if (request->has_bind)
-        text_append(text, size, " bind=%s%s%s", grain_names[request->bind.grain],
+        text_append(text, size, " bind=%s%s%s", bind_grain_name(request->bind.grain),
                     request->bind.mask ? ",mask" : "", request->bind.verbose ? ",verbose" : "");
     if (request->has_hierarchy)
         text_append(text, size, " hierarchy=%s", hierarchy_name(request->hierarchy));

@@ -318,8 +318,6 @@ static void print_card(const struct scenario *scenario, size_t index, FILE *stre
 
 void scenario_print(const struct scenario *scenario, FILE *stream)
 {
-    static const char *const grains[] = {"none", "card", "tile"};
-
     for (size_t i = 0; i < scenario->card_count; i++)
         print_card(scenario, i, stream);
     if (scenario->has_emulator)
@@ -330,7 +328,7 @@ void scenario_print(const struct scenario *scenario, FILE *stream)
     fprintf(stream, "# seed %" PRIu64 "%s: unit=%s hierarchy=%s, %zu of '%s', bind=%s%s\n",
             scenario->seed, scenario->has_cpu ? ", with a CPU device" : "",
             scenario->unit_is_tile ? "tile" : "card", hierarchy_name(scenario->site_hierarchy),
-            scenario->least_units, scenario->wish->text, grains[scenario->bind.grain],
+            scenario->least_units, scenario->wish->text, bind_grain_name(scenario->bind.grain),
             scenario->bind.mask ? ",mask" : "");
     fputs("# tasks on sockets", stream);
     for (size_t i = 0; i < scenario->task_count; i++)
