@@ -50,7 +50,8 @@ bool client_mentions(const struct client *client, const char *word)
 {
     for (enum count_option option = 0; option < OPTION_COUNT; option++)
         if (client->values[option] != NULL &&
-            span_within_nocase(span_of(word), is_list(option) ? client->values[option] : "gpu"))
+            span_contains_nocase(span_of(is_list(option) ? client->values[option] : "gpu"),
+                                 span_of(word)))
             return true;
     return false;
 }

@@ -25,7 +25,7 @@ static bool job_mentions(job_desc_msg_t *job, const char *word)
 {
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
         if (*job_list(job, scope) != NULL &&
-            span_within_nocase(span_of(word), *job_list(job, scope)))
+            span_contains_nocase(span_of(*job_list(job, scope)), span_of(word)))
             return true;
     return false;
 }

@@ -343,7 +343,7 @@ static void allow_cpu_driver(struct environment *environment, const char *versio
 
 static bool is_intels_driver(const struct sycldev_device *device)
 {
-    return span_within_nocase(span_of("Intel"), device_platform(device)->name);
+    return span_contains_nocase(span_of(device_platform(device)->name), span_of("Intel"));
 }
 
 /*

@@ -112,22 +112,19 @@ static void print_text(const struct check_report *check_report)
 static enum status print_json(const struct check_report *check_report)
 {
     struct json_object *root = json_object_new_object();
-    bool failed = false;
 
-    json_put_text(root, "node", check_report->inventory->node, &failed);
-    json_put_flag(root, "healthy", !check_report->count, &failed);
+    json_put_text(root, "node", check_report->inventory->node);
+    json_put_flag(root, "healthy", !check_report->count);
 
-    struct json_object *findings = json_put(root, "findings", json_object_new_array(), &failed);
+    struct json_object *findings = json_put_array(root, "findings");
     for (size_t i = 0; i < check_report->count; i++) {
         const struct finding *finding = &check_report->findings[i];
-        struct json_object *item = json_put(findings, NULL, json_object_new_object(), &failed);
-        json_put_text(item, "severity", severity_names[finding->severity], &failed);
-        json_put_text(item, "problem", finding->problem.text, &failed);
-        json_put_text(item, "remedy", finding->remedy, &failed);
+        struct json_object *item = json_put_object(findings, NULL);
+        json_put_text(item, "severity", severity_names[finding->severity]);
+        json_put_text(item, "problem", finding->problem.text);
+        json_put_text(item, "remedy", finding->remedy);
     }
-    if (failed)
-        json_object_put(root);
-    return cli_print_json(failed ? NULL : root);
+    return cli_print_json(root);
 }
 
 static enum status examine(struct check_report *check_report, bool json)

@@ -102,55 +102,53 @@ void class_table_print(const struct class_table *classes)
 }
 
 void class_put_nodes(const struct cluster *cluster, const struct class_total *total,
-                     struct json_object *parent, bool *failed)
+                     struct json_object *parent)
 {
     char *nodes = cluster_set_text(cluster, total->nodes);
 
-    json_put_text(parent, "nodes", nodes, failed);
-    json_put_number(parent, "node_count", (int64_t)cluster_set_count(cluster, total->nodes),
-                    failed);
+    json_put_text(parent, "nodes", nodes);
+    json_put_number(parent, "node_count", (int64_t)cluster_set_count(cluster, total->nodes));
     free(nodes);
 }
 
-static void put_device(struct json_object *parent, const struct sycldev_device *device,
-                       bool *failed)
+static void put_device(struct json_object *parent, const struct sycldev_device *device)
 {
     const struct card *card = device_card(device);
-    struct json_object *object = json_put(parent, "device", json_object_new_object(), failed);
+    struct json_object *object = json_put_object(parent, "device");
 
-    json_put_text(object, "name", device->name, failed);
-    json_put_text(object, "type", type_names[card->type], failed);
-    json_put_text(object, "vendor", vendor_word(card->vendor_id), failed);
-    json_put_text(object, "arch", card->arch, failed);
-    json_put_text(object, "backend", backend_names[device->backend], failed);
-    json_put_text(object, "driver", device->driver_version, failed);
-    json_put_number(object, "tiles", card->tiles, failed);
-    json_put_flag(object, "is_tile", device->tile != WHOLE_CARD, failed);
-    json_put_number(object, "memory", (int64_t)device->memory, failed);
-    json_put_number(object, "compute_units", device->compute_units, failed);
-    struct json_object *aspects = json_put(object, "aspects", json_object_new_array(), failed);
+    json_put_text(object, "name", device->name);
+    json_put_text(object, "type", type_names[card->type]);
+    json_put_text(object, "vendor", vendor_word(card->vendor_id));
+    json_put_text(object, "arch", card->arch);
+    json_put_text(object, "backend", backend_names[device->backend]);
+    json_put_text(object, "driver", device->driver_version);
+    json_put_number(object, "tiles", card->tiles);
+    json_put_flag(object, "is_tile", device->tile != WHOLE_CARD);
+    json_put_number(object, "memory", (int64_t)device->memory);
+    json_put_number(object, "compute_units", device->compute_units);
+    struct json_object *aspects = json_put_array(object, "aspects");
 
     for (size_t i = 0; i < ASPECT_COUNT; i++)
         if (device->aspects & BIT(i))
-            json_put_text(aspects, NULL, aspect_names[i], failed);
+            json_put_text(aspects, NULL, aspect_names[i]);
 }
 
-void class_table_put(const struct class_table *classes, struct json_object *parent, bool *failed)
+void class_table_put(const struct class_table *classes, struct json_object *parent)
 {
-    struct json_object *array = json_put(parent, "classes", json_object_new_array(), failed);
+    struct json_object *array = json_put_array(parent, "classes");
     const struct class_total *total = NULL;
 
     for (size_t cursor = 0; (total = next_row(classes, &cursor)) != NULL;) {
-        struct json_object *object = json_put(array, NULL, json_object_new_object(), failed);
+        struct json_object *object = json_put_object(array, NULL);
         const struct sycldev_device *device =
             device_class_view(&total->class, classes->granularity);
 
-        json_put_text(object, "gres_type", total->class.type, failed);
-        json_put_number(object, "units", (int64_t)total->units, failed);
+        json_put_text(object, "gres_type", total->class.type);
+        json_put_number(object, "units", (int64_t)total->units);
         for (size_t state = 0; state < UNIT_STATES; state++)
-            json_put_number(object, state_keys[state], (int64_t)total->units_in[state], failed);
-        class_put_nodes(classes->cluster, total, object, failed);
+            json_put_number(object, state_keys[state], (int64_t)total->units_in[state]);
+        class_put_nodes(classes->cluster, total, object);
         if (device != NULL)
-            put_device(object, device, failed);
+            put_device(object, device);
     }
 }

@@ -17,12 +17,12 @@ struct class_table class_table_sum(const struct cluster *cluster, const struct d
 size_t class_table_rows(const struct class_table *classes);
 void class_table_print(const struct class_table *classes);
 /* Adds the array "classes". */
-void class_table_put(const struct class_table *classes, struct json_object *parent, bool *failed);
+void class_table_put(const struct class_table *classes, struct json_object *parent);
 
 /* What to call a class: its GRES type, else its devices' name. */
 const char *class_label(const struct class_total *total);
 /* Adds "nodes", a host list, and "node_count". */
 void class_put_nodes(const struct cluster *cluster, const struct class_total *total,
-                     struct json_object *parent, bool *failed);
+                     struct json_object *parent);
 
 #endif

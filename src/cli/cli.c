@@ -46,7 +46,7 @@ void *cli_need(void *pointer)
 
 enum status cli_print_json(struct json_object *document)
 {
-    const char *text = document ? json_write(document) : NULL;
+    const char *text = json_write(document);
     const enum status status = text ? STATUS_GOOD : cli_fail(STATUS_USAGE, "out of memory");
 
     if (text)

@@ -141,20 +141,19 @@ static void print_line(const char *names, const struct conf_entry *entry, const 
 }
 
 static void put_line(struct json_object *lines, const char *names, const struct conf_entry *entry,
-                     const char *addresses, bool *failed)
+                     const char *addresses)
 {
-    struct json_object *line = json_put(lines, NULL, json_object_new_object(), failed);
+    struct json_object *line = json_put_object(lines, NULL);
     struct span rest = span_of(entry->features);
 
-    json_put_text(line, "nodes", names, failed);
-    json_put_text(line, "gres", entry->gres, failed);
+    json_put_text(line, "nodes", names);
+    json_put_text(line, "gres", entry->gres);
 
-    struct json_object *features = json_put(line, "features", json_object_new_array(), failed);
+    struct json_object *features = json_put_array(line, "features");
     for (struct span feature; span_next(&rest, ',', &feature) && feature.length;)
-        json_put(features, NULL, json_object_new_string_len(feature.start, (int)feature.length),
-                 failed);
+        json_put_span(features, NULL, feature);
     if (addresses[0])
-        json_put_text(features, NULL, addresses, failed);
+        json_put_text(features, NULL, addresses);
 }
 
 /* Folds the names of the nodes that share the first one's line, and marks them done. */
@@ -181,9 +180,8 @@ static char *fold_alike(struct conf_entry *entries, size_t count, const char **a
 
 static enum status print_lines(struct conf_entry *entries, size_t count, bool named, bool json)
 {
-    bool failed = false;
     struct json_object *root = cli_need(json_object_new_object());
-    struct json_object *lines = json_put(root, "lines", json_object_new_array(), &failed);
+    struct json_object *lines = json_put_array(root, "lines");
 
     for (size_t i = 0; i < count; i++) {
         if (entries[i].done)
@@ -192,15 +190,15 @@ static enum status print_lines(struct conf_entry *entries, size_t count, bool na
         const char *addresses = "";
         char *names = fold_alike(entries + i, count - i, &addresses);
         if (json)
-            put_line(lines, names, &entries[i], addresses, &failed);
+            put_line(lines, names, &entries[i], addresses);
         else
             print_line(named ? names : NULL, &entries[i], addresses);
         free(names);
     }
-    if (json && !failed)
+    if (json)
         return cli_print_json(root);
     json_object_put(root);
-    return json ? cli_print_json(NULL) : STATUS_GOOD;
+    return STATUS_GOOD;
 }
 
 static enum status run(struct invocation *invocation)

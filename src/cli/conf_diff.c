@@ -9,7 +9,6 @@
 
 struct report {
     struct json_object *differences; /* NULL for text */
-    bool failed;
     size_t count;
 };
 
@@ -22,13 +21,11 @@ static void report_difference(struct report *report, const char *node, const cha
         return;
     }
 
-    bool *failed = &report->failed;
-    struct json_object *item =
-        json_put(report->differences, NULL, json_object_new_object(), failed);
-    json_put_text(item, "node", node, failed);
-    json_put_text(item, "change", missing ? "add" : "remove", failed);
-    json_put_text(item, "field", field, failed);
-    json_put(item, "value", json_object_new_string_len(value.start, (int)value.length), failed);
+    struct json_object *item = json_put_object(report->differences, NULL);
+    json_put_text(item, "node", node);
+    json_put_text(item, "change", missing ? "add" : "remove");
+    json_put_text(item, "field", field);
+    json_put_span(item, "value", value);
 }
 
 /* Reports our items of one list that the other lacks. */
@@ -71,8 +68,7 @@ enum status conf_diff(const struct conf_entry *entries, size_t count, bool json)
     sycldev_error error;
 
     if (json)
-        report.differences =
-            cli_need(json_put(root, "differences", json_object_new_array(), &report.failed));
+        report.differences = cli_need(json_put_array(root, "differences"));
 
     int result = controller_connect(&error);
     for (size_t i = 0; i < count && result == 0; i++)
@@ -81,7 +77,7 @@ enum status conf_diff(const struct conf_entry *entries, size_t count, bool json)
     enum status status = report.count ? STATUS_UNMET : STATUS_GOOD;
     if (result < 0)
         status = cli_fail(STATUS_USAGE, "%s", error.text);
-    else if (json && cli_print_json(report.failed ? NULL : json_object_get(root)) != STATUS_GOOD)
+    else if (json && cli_print_json(json_object_get(root)) != STATUS_GOOD)
         status = STATUS_USAGE;
     json_object_put(root);
     return status;

@@ -23,19 +23,16 @@ static void print_for_shell(const struct variable *variable)
 static enum status print_json(const struct environment *changes)
 {
     struct json_object *document = cli_need(json_object_new_object());
-    bool failed = false;
 
     for (size_t index = 0; index < changes->count; index++) {
         const struct variable *variable = &changes->variables[index];
 
         if (variable->value != NULL)
-            json_put_text(document, variable->name, variable->value, &failed);
+            json_put_text(document, variable->name, variable->value);
         else
-            failed |= json_object_object_add(document, variable->name, NULL) < 0;
+            json_put_null(document, variable->name);
     }
-    if (failed)
-        json_object_put(document);
-    return cli_print_json(failed ? NULL : document);
+    return cli_print_json(document);
 }
 
 static enum status run(struct invocation *invocation)

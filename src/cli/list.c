@@ -152,16 +152,10 @@ static void print_details(const struct sycldev_device *device, enum hierarchy hi
 static enum status print_json(const struct listing *listing)
 {
     struct json_object *document = inventory_to_object(listing->inventory);
-    bool failed = false;
-    struct json_object *matches = json_put(document, "matches", json_object_new_array(), &failed);
+    struct json_object *matches = json_put_array(document, "matches");
 
     for (size_t i = 0; i < listing->matches->count; i++)
-        json_put_number(matches, NULL, listing->matches->devices[i] - listing->inventory->devices,
-                        &failed);
-    if (failed) {
-        json_object_put(document);
-        document = NULL;
-    }
+        json_put_number(matches, NULL, listing->matches->devices[i] - listing->inventory->devices);
     return cli_print_json(document);
 }
 

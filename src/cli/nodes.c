@@ -23,10 +23,9 @@ static enum status report(const struct class_table *classes, const struct syclde
 
     if (json) {
         struct json_object *root = cli_need(json_object_new_object());
-        bool failed = false;
 
-        class_table_put(classes, root, &failed);
-        if (cli_print_json(cli_need(failed ? NULL : root)) != STATUS_GOOD)
+        class_table_put(classes, root);
+        if (cli_print_json(root) != STATUS_GOOD)
             return STATUS_USAGE;
     } else if (rows > 0) {
         class_table_print(classes);

@@ -17,7 +17,6 @@
 /* The JSON document is the one record of the findings, and the text is printed from it. */
 struct verdict {
     struct json_object *document, *share, *missing, *foreign, *variables;
-    bool failed;
     bool allowlist_hides;
 };
 
@@ -63,21 +62,21 @@ static unsigned tiles_shown(const struct sycldev_device *device, const struct ca
 }
 
 /* Adds an entry for each tile. backend is NULL for a device that is not shown. */
-static void add_devices(struct verdict *verdict, struct json_object *list, const struct card *card,
-                        unsigned tiles, const char *backend)
+static void add_devices(struct json_object *list, const struct card *card, unsigned tiles,
+                        const char *backend)
 {
     for (unsigned tile = 0; tile < TILES_MAX; tile++) {
         if (!(tiles & BIT(tile)))
             continue;
-        struct json_object *item = json_put(list, NULL, json_object_new_object(), &verdict->failed);
+        struct json_object *item = json_put_object(list, NULL);
 
-        json_put_text(item, "model", card->model, &verdict->failed);
+        json_put_text(item, "model", card->model);
         if (card->pci[0] != '\0')
-            json_put_text(item, "pci", card->pci, &verdict->failed);
+            json_put_text(item, "pci", card->pci);
         if (card->tiles > 1)
-            json_put_number(item, "tile", tile, &verdict->failed);
+            json_put_number(item, "tile", tile);
         if (backend != NULL)
-            json_put_text(item, "backend", backend, &verdict->failed);
+            json_put_text(item, "backend", backend);
     }
 }
 
@@ -118,20 +117,20 @@ static void compare(struct verdict *verdict, const struct exec_context *context,
             continue;
         if (known)
             seen.tiles[place] |= (uint16_t)own;
-        add_devices(verdict, verdict->foreign, card, tiles & ~own, backend_names[device->backend]);
+        add_devices(verdict->foreign, card, tiles & ~own, backend_names[device->backend]);
     }
     for (size_t index = 0; index < context->inventory->card_count; index++) {
         const struct card *card = &context->inventory->cards[index];
         const unsigned share = context->part.tiles[index];
 
-        add_devices(verdict, verdict->share, card, share, NULL);
-        add_devices(verdict, verdict->missing, card, share & ~(unsigned)seen.tiles[index], NULL);
+        add_devices(verdict->share, card, share, NULL);
+        add_devices(verdict->missing, card, share & ~(unsigned)seen.tiles[index], NULL);
     }
     if (lacks_host_device) {
         struct card card = {.tiles = 1};
 
         TEXT_COPY(card.model, type_names[host_device]);
-        add_devices(verdict, verdict->missing, &card, 1, NULL);
+        add_devices(verdict->missing, &card, 1, NULL);
     }
 }
 
@@ -141,14 +140,13 @@ static void blame(struct verdict *verdict, const char *name, const char *wanted)
 
     if (value == NULL ? wanted == NULL : wanted != NULL && strcmp(value, wanted) == 0)
         return;
-    struct json_object *item =
-        json_put(verdict->variables, NULL, json_object_new_object(), &verdict->failed);
+    struct json_object *item = json_put_object(verdict->variables, NULL);
 
-    json_put_text(item, "name", name, &verdict->failed);
+    json_put_text(item, "name", name);
     if (value != NULL)
-        json_put_text(item, "value", value, &verdict->failed);
+        json_put_text(item, "value", value);
     if (wanted != NULL)
-        json_put_text(item, "wanted", wanted, &verdict->failed);
+        json_put_text(item, "wanted", wanted);
 }
 
 /* Names the variables that differ from those which would show the share, and returns the cure. */
@@ -231,13 +229,12 @@ static enum status judge(struct exec_context *context, const struct sycldev_inve
 {
     struct verdict verdict = {.document = cli_need(json_object_new_object())};
     struct json_object *document = verdict.document;
-    bool *failed = &verdict.failed;
 
-    json_put_text(document, "node", context->inventory->node, failed);
-    verdict.share = cli_need(json_put(document, "share", json_object_new_array(), failed));
-    verdict.missing = cli_need(json_put(document, "missing", json_object_new_array(), failed));
-    verdict.foreign = cli_need(json_put(document, "foreign", json_object_new_array(), failed));
-    verdict.variables = cli_need(json_put(document, "variables", json_object_new_array(), failed));
+    json_put_text(document, "node", context->inventory->node);
+    verdict.share = cli_need(json_put_array(document, "share"));
+    verdict.missing = cli_need(json_put_array(document, "missing"));
+    verdict.foreign = cli_need(json_put_array(document, "foreign"));
+    verdict.variables = cli_need(json_put_array(document, "variables"));
     compare(&verdict, context, visible);
 
     /* A probe that failed may have had a foreign device to show. */
@@ -246,10 +243,9 @@ static enum status judge(struct exec_context *context, const struct sycldev_inve
     const char *remedy = good ? NULL : find_cause(&verdict, context);
     const enum status status = good ? STATUS_GOOD : STATUS_UNMET;
 
-    json_put_flag(document, "verified", good, failed);
+    json_put_flag(document, "verified", good);
     if (remedy != NULL)
-        json_put_text(document, "remedy", remedy, failed);
-    cli_need(*failed ? NULL : document);
+        json_put_text(document, "remedy", remedy);
     if (json)
         return cli_print_json(document) == STATUS_GOOD ? status : STATUS_USAGE;
     print_text(&verdict, context->inventory->node, remedy);

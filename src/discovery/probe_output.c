@@ -9,74 +9,68 @@
 void probe_writer_init(struct probe_writer *writer)
 {
     *writer = (struct probe_writer){.document = json_object_new_object()};
-    bool *failed = &writer->failed;
 
-    writer->platforms = json_put(writer->document, "platforms", json_object_new_array(), failed);
-    writer->devices = json_put(writer->document, "devices", json_object_new_array(), failed);
-    writer->pci_cards = json_put(writer->document, "pci_cards", json_object_new_array(), failed);
+    writer->platforms = json_put_array(writer->document, "platforms");
+    writer->devices = json_put_array(writer->document, "devices");
+    writer->pci_cards = json_put_array(writer->document, "pci_cards");
 }
 
 size_t probe_writer_add_platform(struct probe_writer *writer,
                                  const struct sycldev_platform *platform)
 {
-    bool *failed = &writer->failed;
-    struct json_object *entry = json_put(writer->platforms, NULL, json_object_new_object(), failed);
+    struct json_object *entry = json_put_object(writer->platforms, NULL);
 
-    json_put_number(entry, "backend", platform->backend, failed);
-    json_put_text(entry, "name", platform->name, failed);
-    json_put_text(entry, "vendor", platform->vendor, failed);
-    json_put_text(entry, "version", platform->version, failed);
+    json_put_number(entry, "backend", platform->backend);
+    json_put_text(entry, "name", platform->name);
+    json_put_text(entry, "vendor", platform->vendor);
+    json_put_text(entry, "version", platform->version);
     return writer->platform_count++;
 }
 
 void probe_writer_add_device(struct probe_writer *writer, const struct probed_device *probed)
 {
-    bool *failed = &writer->failed;
-    struct json_object *entry = json_put(writer->devices, NULL, json_object_new_object(), failed);
+    struct json_object *entry = json_put_object(writer->devices, NULL);
 
-    json_put_number(entry, "role", probed->role, failed);
-    json_put_number(entry, "platform", (int64_t)probed->platform, failed);
-    json_put_number(entry, "type", probed->type, failed);
-    json_put_flag(entry, "integrated", probed->integrated, failed);
-    json_put_number(entry, "vendor_id", probed->vendor_id, failed);
-    json_put_number(entry, "device_id", probed->device_id, failed);
-    json_put_number(entry, "ip_version", probed->ip_version, failed);
-    json_put_number(entry, "capability", probed->capability, failed);
-    json_put_number(entry, "compute_units", probed->compute_units, failed);
-    json_put_number(entry, "memory", (int64_t)probed->memory, failed);
-    json_put_number(entry, "aspects", (int64_t)probed->aspects, failed);
-    json_put_number(entry, "subgroups", (int64_t)probed->subgroups, failed);
-    json_put_text(entry, "pci", probed->pci, failed);
-    json_put_text(entry, "uuid", probed->uuid, failed);
-    json_put_text(entry, "name", probed->name, failed);
-    json_put_text(entry, "vendor", probed->vendor, failed);
-    json_put_text(entry, "version", probed->version, failed);
-    json_put_text(entry, "driver_version", probed->driver_version, failed);
+    json_put_number(entry, "role", probed->role);
+    json_put_number(entry, "platform", (int64_t)probed->platform);
+    json_put_number(entry, "type", probed->type);
+    json_put_flag(entry, "integrated", probed->integrated);
+    json_put_number(entry, "vendor_id", probed->vendor_id);
+    json_put_number(entry, "device_id", probed->device_id);
+    json_put_number(entry, "ip_version", probed->ip_version);
+    json_put_number(entry, "capability", probed->capability);
+    json_put_number(entry, "compute_units", probed->compute_units);
+    json_put_number(entry, "memory", (int64_t)probed->memory);
+    json_put_number(entry, "aspects", (int64_t)probed->aspects);
+    json_put_number(entry, "subgroups", (int64_t)probed->subgroups);
+    json_put_text(entry, "pci", probed->pci);
+    json_put_text(entry, "uuid", probed->uuid);
+    json_put_text(entry, "name", probed->name);
+    json_put_text(entry, "vendor", probed->vendor);
+    json_put_text(entry, "version", probed->version);
+    json_put_text(entry, "driver_version", probed->driver_version);
 }
 
 void probe_writer_add_pci_card(struct probe_writer *writer, const struct card *pci_card)
 {
-    bool *failed = &writer->failed;
-    struct json_object *entry = json_put(writer->pci_cards, NULL, json_object_new_object(), failed);
+    struct json_object *entry = json_put_object(writer->pci_cards, NULL);
 
-    json_put_number(entry, "vendor_id", pci_card->vendor_id, failed);
-    json_put_number(entry, "device_id", pci_card->device_id, failed);
-    json_put_number(entry, "numa_node", pci_card->numa_node, failed);
-    json_put_text(entry, "pci", pci_card->pci, failed);
-    json_put_text(entry, "file", pci_card->file, failed);
-    json_put_text(entry, "cpus", pci_card->cpus, failed);
+    json_put_number(entry, "vendor_id", pci_card->vendor_id);
+    json_put_number(entry, "device_id", pci_card->device_id);
+    json_put_number(entry, "numa_node", pci_card->numa_node);
+    json_put_text(entry, "pci", pci_card->pci);
+    json_put_text(entry, "file", pci_card->file);
+    json_put_text(entry, "cpus", pci_card->cpus);
 }
 
 void probe_writer_add_failure(struct probe_writer *writer, const char *reason)
 {
-    json_put_text(writer->document, "failure", reason, &writer->failed);
+    json_put_text(writer->document, "failure", reason);
 }
 
 char *probe_writer_to_text(struct probe_writer *writer)
 {
-    const char *text =
-        writer->failed ? NULL
-                       : json_object_to_json_string_ext(writer->document, JSON_C_TO_STRING_PLAIN);
+    const char *text = json_write_line(writer->document);
     char *copy = text ? strdup(text) : NULL;
 
     json_object_put(writer->document);

@@ -58,7 +58,6 @@ void probe_output_fini(struct probe_output *output);
 struct probe_writer {
     struct json_object *document, *platforms, *devices, *pci_cards;
     size_t platform_count;
-    bool failed;
 };
 
 void probe_writer_init(struct probe_writer *writer);

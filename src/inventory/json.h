@@ -12,7 +12,7 @@ enum {
     INVENTORY_JSON_MAX = 8 << 20, /* bytes */
 };
 
-/* For callers that add fields of their own. NULL without memory; release with json_object_put. */
+/* For callers that add fields of their own. Release it with json_object_put. */
 struct json_object *inventory_to_object(const struct sycldev_inventory *inventory);
 
 #endif

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "match/node_class.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -128,9 +129,9 @@ int node_class_init(struct node_class *class, const char *features, const struct
     sycldev_error fault = {""};
 
     *class = (struct node_class){0};
+    errno = 0;
     /* A lack of memory is no fault of the node's, and must not keep jobs off it for good. */
-    if (configured_devices_decode(&class->configured, features, &fault) < 0 &&
-        error_is_no_memory(&fault))
+    if (configured_devices_decode(&class->configured, features, &fault) < 0 && errno == ENOMEM)
         return error_no_memory(error);
     if (!add_types(class, gres, settings)) {
         error_write(&fault, "it has more than %d GRES types, or one longer than %d characters",

@@ -47,9 +47,9 @@ static bool value_matches(enum key key, struct span value, const struct sycldev_
 
     switch (key) {
     case KEY_PLATFORM:
-        return span_within_nocase(value, device_platform(device)->name);
+        return span_contains_nocase(span_of(device_platform(device)->name), value);
     case KEY_NAME:
-        return span_within_nocase(value, device->name);
+        return span_contains_nocase(span_of(device->name), value);
     case KEY_ARCH:
         return arch_is(value, card->arch) || span_equals_nocase(value, "all");
     case KEY_DRIVER:
@@ -147,10 +147,7 @@ bool sycldev_request_matches(const sycldev_request *request, const sycldev_devic
 
 static bool mentions(struct span value, const char *word)
 {
-    char text[REQUEST_LENGTH_MAX + 1];
-
-    (void)span_copy(text, sizeof(text), value);
-    return span_within_nocase(span_of(word), text);
+    return span_contains_nocase(value, span_of(word));
 }
 
 /* "Intel" and "OpenCL" are in the emulator's platform name too, but do not ask for an emulator. */
@@ -162,7 +159,7 @@ static bool names_emulator(const struct sycldev_request *request, const char *pl
         if (term->key != KEY_PLATFORM || term->relation != EQUAL)
             continue;
         for (struct span value; span_next(&rest, ',', &value);) {
-            if (span_within_nocase(value, platform) &&
+            if (span_contains_nocase(span_of(platform), value) &&
                 (mentions(value, "emul") || mentions(value, "fpga")))
                 return true;
         }

@@ -3,13 +3,12 @@
 
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "util/text.h"
 
 void error_write(sycldev_error *error, const char *format, ...)
 {
-    if (!error)
+    if (error == NULL)
         return;
 
     /* An argument may point into the message that this one replaces. */
@@ -24,7 +23,7 @@ void error_write(sycldev_error *error, const char *format, ...)
 
 void error_prefix(sycldev_error *error, const char *format, ...)
 {
-    if (!error)
+    if (error == NULL)
         return;
 
     char context[sizeof(error->text)];
@@ -40,14 +39,14 @@ int error_unknown(sycldev_error *error, const char *kind, struct span word,
 {
     const char *nearest = span_nearest(word, words, count);
     const struct span shown = span_cut(word, QUOTE_MAX);
-    if (nearest)
+    if (nearest != NULL)
         return error_set(error, "unknown %s \"%.*s\"; did you mean \"%s\"?", kind, SPAN_ARG(shown),
                          nearest);
 
     char choices[sizeof(error->text) / 2] = "";
     bool fits = true;
     for (size_t i = 0; i < count && fits; i++)
-        fits = text_append(choices, sizeof(choices), "%s%s", i ? ", " : "", words[i]);
+        fits = text_append(choices, sizeof(choices), "%s%s", i > 0 ? ", " : "", words[i]);
     return error_set(error, "unknown %s \"%.*s\"; the choices are %s%s", kind, SPAN_ARG(shown),
                      choices, fits ? "" : "...");
 }
@@ -59,11 +58,4 @@ int word_parse(struct span word, const char *kind, const char *const *words, siz
     if (index < 0)
         (void)error_unknown(error, kind, word, words, count);
     return index;
-}
-
-bool error_is_no_memory(const sycldev_error *error)
-{
-    const size_t length = strlen(error->text), cause = strlen(NO_MEMORY_TEXT);
-
-    return length >= cause && strcmp(error->text + length - cause, NO_MEMORY_TEXT) == 0;
 }

@@ -2,6 +2,8 @@
 #ifndef UTIL_ERROR_H
 #define UTIL_ERROR_H
 
+#include <errno.h>
+
 #include "sycldev.h"
 #include "util/text.h"
 
@@ -20,20 +22,18 @@ void error_prefix(sycldev_error *error, const char *format, ...)
 /* For "return error_set(...)". A macro, so that static analysis sees the -1. */
 #define error_set(...) (error_write(__VA_ARGS__), -1)
 
-#define NO_MEMORY_TEXT "out of memory"
-
+/* Returns -1, and sets errno to ENOMEM for the callers that must tell this cause from others. */
 static inline int error_no_memory(sycldev_error *error)
 {
-    return error_set(error, NO_MEMORY_TEXT);
+    error_write(error, "out of memory");
+    errno = ENOMEM;
+    return -1;
 }
 
-/* Whether that was the cause, under any prefix. */
-bool error_is_no_memory(const sycldev_error *error);
-
-/* Returns -1 after writing 'unknown KIND "WORD"', with the nearest word or else all of them. */
+/* Writes 'unknown KIND "WORD"', with the nearest of the words or else all of them. Returns -1. */
 int error_unknown(sycldev_error *error, const char *kind, struct span word,
                   const char *const *words, size_t count);
-/* The index of word among words, or else error_unknown. */
+/* Returns the index of word among words, or -1 with the message of error_unknown. */
 int word_parse(struct span word, const char *kind, const char *const *words, size_t count,
                sycldev_error *error);
 

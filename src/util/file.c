@@ -13,21 +13,21 @@ enum {
 static int read_text(FILE *stream, char **result, size_t limit, sycldev_error *error)
 {
     char *text = NULL;
-    size_t length = 0;
+    size_t length = 0, room = 0;
 
-    for (size_t room = 0; length == room && length <= limit;) {
+    do {
         room = 2 * room + FIRST_READ;
         text = realloc(*result, room + 1);
-        if (!text)
+        if (text == NULL)
             return error_no_memory(error);
         *result = text;
         length += fread(text + length, 1, room - length, stream);
-    }
+    } while (length == room && length <= limit);
     if (ferror(stream))
         return error_set(error, "%s", strerror(errno));
     if (length > limit)
         return error_set(error, "larger than the limit of %zu bytes", limit);
-    if (memchr(text, '\0', length))
+    if (memchr(text, '\0', length) != NULL)
         return error_set(error, "holds NUL bytes; it must be ASCII or UTF-8 text");
     text[length] = '\0';
 
@@ -39,7 +39,7 @@ static int read_text(FILE *stream, char **result, size_t limit, sycldev_error *e
 char *file_read(const char *path, size_t limit, sycldev_error *error)
 {
     FILE *stream = fopen(path, "re");
-    if (!stream) {
+    if (stream == NULL) {
         const int cause = errno;
         error_write(error, "%s: %s", path, strerror(cause));
         errno = cause;
@@ -59,7 +59,8 @@ char *file_read(const char *path, size_t limit, sycldev_error *error)
 
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error)
 {
-    const int directory = name.length && name.start[0] == '/' ? 0 : (int)(basename(file) - file);
+    const bool is_absolute = name.length > 0 && name.start[0] == '/';
+    const int directory = is_absolute ? 0 : (int)(basename(file) - file);
 
     path[0] = '\0';
     if (!text_append(path, PATH_MAX, "%.*s%.*s", directory, file, SPAN_ARG(name)))

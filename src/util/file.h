@@ -11,7 +11,7 @@
  * free. On failure the error names the file, and errno is ENOENT only if it does not exist.
  */
 char *file_read(const char *path, size_t limit, sycldev_error *error);
-/* A name that a file gives: in that file's directory, unless it is absolute. */
+/* Resolves a name that file mentions against file's directory. Returns 0, or -1 if too long. */
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error);
 
 #endif

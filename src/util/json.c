@@ -4,45 +4,103 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct json_object *json_put(struct json_object *parent, const char *key, struct json_object *value,
-                             bool *failed)
+/* Its address is the user data of a container that lacks a member, for want of memory. */
+static char incomplete;
+
+static struct json_object *put(struct json_object *parent, const char *key,
+                               struct json_object *value)
 {
-    if (parent && value &&
-        (key ? json_object_object_add(parent, key, value) : json_object_array_add(parent, value)) ==
-            0)
+    int result = -1;
+
+    if (parent != NULL && value != NULL)
+        result = key != NULL ? json_object_object_add(parent, key, value)
+                             : json_object_array_add(parent, value);
+    if (result == 0)
         return value;
+    if (parent != NULL)
+        json_object_set_userdata(parent, &incomplete, NULL);
     json_object_put(value);
-    *failed = true;
     return NULL;
 }
 
-void json_put_text(struct json_object *parent, const char *key, const char *text, bool *failed)
+struct json_object *json_put_object(struct json_object *parent, const char *key)
 {
-    json_put(parent, key, json_object_new_string(text), failed);
+    return put(parent, key, json_object_new_object());
 }
 
-void json_put_number(struct json_object *parent, const char *key, int64_t number, bool *failed)
+struct json_object *json_put_array(struct json_object *parent, const char *key)
 {
-    json_put(parent, key, json_object_new_int64(number), failed);
+    return put(parent, key, json_object_new_array());
 }
 
-void json_put_flag(struct json_object *parent, const char *key, bool flag, bool *failed)
+void json_put_text(struct json_object *parent, const char *key, const char *text)
 {
-    json_put(parent, key, json_object_new_boolean(flag), failed);
+    put(parent, key, json_object_new_string(text));
+}
+
+void json_put_span(struct json_object *parent, const char *key, struct span text)
+{
+    put(parent, key, json_object_new_string_len(text.start, (int)text.length));
+}
+
+void json_put_number(struct json_object *parent, const char *key, int64_t number)
+{
+    put(parent, key, json_object_new_int64(number));
+}
+
+void json_put_flag(struct json_object *parent, const char *key, bool flag)
+{
+    put(parent, key, json_object_new_boolean(flag));
+}
+
+void json_put_null(struct json_object *object, const char *key)
+{
+    if (object != NULL && json_object_object_add(object, key, NULL) < 0)
+        json_object_set_userdata(object, &incomplete, NULL);
+}
+
+static bool is_complete(struct json_object *value)
+{
+    if (json_object_get_userdata(value) == &incomplete)
+        return false;
+    if (json_object_is_type(value, json_type_array)) {
+        for (size_t i = 0; i < json_object_array_length(value); i++)
+            if (!is_complete(json_object_array_get_idx(value, i)))
+                return false;
+    } else if (json_object_is_type(value, json_type_object)) {
+        struct json_object_iter member;
+
+        json_object_object_foreachC (value, member)
+            if (!is_complete(member.val))
+                return false;
+    }
+    return true;
+}
+
+static const char *write_text(struct json_object *document, int flags)
+{
+    if (document == NULL || !is_complete(document))
+        return NULL;
+    return json_object_to_json_string_ext(document, flags);
 }
 
 const char *json_write(struct json_object *document)
 {
-    return json_object_to_json_string_ext(document, JSON_C_TO_STRING_PRETTY |
-                                                        JSON_C_TO_STRING_SPACED |
-                                                        JSON_C_TO_STRING_NOSLASHESCAPE);
+    return write_text(document, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+                                    JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+const char *json_write_line(struct json_object *document)
+{
+    return write_text(document, JSON_C_TO_STRING_PLAIN);
 }
 
 static size_t line_at(const char *text, size_t offset)
 {
     size_t line = 1;
-    for (size_t i = 0; i < offset && text[i]; i++)
-        line += text[i] == '\n';
+    for (size_t i = 0; i < offset && text[i] != '\0'; i++)
+        if (text[i] == '\n')
+            line++;
     return line;
 }
 
@@ -50,7 +108,7 @@ struct json_object *json_read(const char *text, sycldev_error *error)
 {
     const size_t length = strlen(text);
     struct json_tokener *tokener = json_tokener_new();
-    if (!tokener) {
+    if (tokener == NULL) {
         (void)error_no_memory(error);
         return NULL;
     }
@@ -62,11 +120,11 @@ struct json_object *json_read(const char *text, sycldev_error *error)
     const size_t line = line_at(text, end);
     json_tokener_free(tokener);
 
-    if (document && end >= length)
+    if (document != NULL && end >= length)
         return document;
-    if (document)
+    if (document != NULL)
         error_write(error, "the JSON is damaged in line %zu: more text follows its end", line);
-    else if (!span_trim(span_of(text)).length)
+    else if (span_trim(span_of(text)).length == 0)
         error_write(error, "empty, where JSON was expected");
     else if (cause == json_tokener_continue)
         error_write(error, "the JSON is truncated: it breaks off in line %zu", line);
@@ -99,7 +157,7 @@ struct json_object *json_get(struct json_reader *reader, const char *key, enum j
 int64_t json_get_number(struct json_reader *reader, const char *key, int64_t low, int64_t high)
 {
     struct json_object *value = json_get(reader, key, json_type_int);
-    const int64_t number = value ? json_object_get_int64(value) : low;
+    const int64_t number = value != NULL ? json_object_get_int64(value) : low;
 
     if (number >= low && number <= high)
         return number;
@@ -128,7 +186,7 @@ int json_get_word(struct json_reader *reader, const char *key, const char *const
                   size_t count)
 {
     struct json_object *value = json_get(reader, key, json_type_string);
-    if (!value)
+    if (value == NULL)
         return 0;
 
     const int index = word_parse(span_trim(span_of(json_object_get_string(value))), key, words,

@@ -8,33 +8,42 @@
 #include "util/error.h"
 
 /*
- * Add value to an object, or with a NULL key to an array, and return it. A NULL parent or value, or
- * a failure to add, releases the value, sets *failed and returns NULL: test *failed once at the
- * end.
+ * Each adds a member to an object, or with a NULL key to an array. The parent owns it, and may be
+ * NULL. A lack of memory is remembered in the document, and json_write reports it.
  */
-struct json_object *json_put(struct json_object *parent, const char *key, struct json_object *value,
-                             bool *failed);
-void json_put_text(struct json_object *parent, const char *key, const char *text, bool *failed);
-void json_put_number(struct json_object *parent, const char *key, int64_t number, bool *failed);
-void json_put_flag(struct json_object *parent, const char *key, bool flag, bool *failed);
+struct json_object *json_put_object(struct json_object *parent, const char *key);
+struct json_object *json_put_array(struct json_object *parent, const char *key);
+void json_put_text(struct json_object *parent, const char *key, const char *text);
+void json_put_span(struct json_object *parent, const char *key, struct span text);
+void json_put_number(struct json_object *parent, const char *key, int64_t number);
+void json_put_flag(struct json_object *parent, const char *key, bool flag);
+void json_put_null(struct json_object *object, const char *key);
 
-/* The document, indented. The text belongs to it. NULL without memory. */
+/*
+ * Return the document as text, indented or on one line. The document owns the text. They return
+ * NULL if memory is lacking now, or was at any time while the document was built.
+ */
 const char *json_write(struct json_object *document);
-/* Parses a whole document. The error says whether it is cut short or damaged, and where. */
+const char *json_write_line(struct json_object *document);
+/* Returns a document for the caller to json_object_put, or NULL with the line of the damage. */
 struct json_object *json_read(const char *text, sycldev_error *error);
 
-/* Reads the fields of one object. The first fault is kept, and later calls return nothing. */
+/*
+ * Reads the members of one object. The first one that is missing or wrong sets failed and *error.
+ * From then on each call returns NULL, zero, low or empty text, so test failed once, at the end.
+ */
 struct json_reader {
     struct json_object *object;
     sycldev_error *error;
     bool failed;
 };
 
+/* The reader's object owns the result. */
 struct json_object *json_get(struct json_reader *reader, const char *key, enum json_type type);
 int64_t json_get_number(struct json_reader *reader, const char *key, int64_t low, int64_t high);
 bool json_get_flag(struct json_reader *reader, const char *key);
 void json_get_text(struct json_reader *reader, const char *key, char *buffer, size_t size);
-/* The index of the field's value among words. */
+/* Returns the index of the member's value among words. */
 int json_get_word(struct json_reader *reader, const char *key, const char *const *words,
                   size_t count);
 

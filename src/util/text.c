@@ -11,7 +11,7 @@ enum {
 
 struct span span_of(const char *text)
 {
-    return text ? (struct span){text, strlen(text)} : (struct span){"", 0};
+    return text != NULL ? (struct span){text, strlen(text)} : (struct span){"", 0};
 }
 
 struct span span_cut(struct span span, size_t length)
@@ -26,9 +26,9 @@ struct span span_skip(struct span span, size_t length)
 
 struct span span_trim(struct span span)
 {
-    while (span.length && ascii_is_space(span.start[0]))
+    while (span.length > 0 && ascii_is_space(span.start[0]))
         span = span_skip(span, 1);
-    while (span.length && ascii_is_space(span.start[span.length - 1]))
+    while (span.length > 0 && ascii_is_space(span.start[span.length - 1]))
         span.length--;
     return span;
 }
@@ -36,51 +36,43 @@ struct span span_trim(struct span span)
 bool span_is_word(struct span span, const char *extra)
 {
     for (size_t i = 0; i < span.length; i++)
-        if (!ascii_is_alnum(span.start[i]) && (!span.start[i] || !strchr(extra, span.start[i])))
+        if (!ascii_is_alnum(span.start[i]) &&
+            (span.start[i] == '\0' || strchr(extra, span.start[i]) == NULL))
             return false;
     return span.length > 0;
 }
 
 bool span_next(struct span *rest, char separator, struct span *piece)
 {
-    if (!rest->start)
+    if (rest->start == NULL)
         return false;
 
     const char *end = memchr(rest->start, separator, rest->length);
-    const size_t length = end ? (size_t)(end - rest->start) : rest->length;
+    const size_t length = end != NULL ? (size_t)(end - rest->start) : rest->length;
     *piece = span_trim(span_cut(*rest, length));
     *rest = length < rest->length ? span_skip(*rest, length + 1) : (struct span){NULL, 0};
     return true;
 }
 
-/* Two letters of another case differ in this bit alone. */
-enum {
-    CASE_BIT = 'a' - 'A'
-};
-
-static inline bool starts_text(struct span span, const char *text)
+static bool spans_equal_nocase(struct span a, struct span b)
 {
-    for (size_t i = 0; i < span.length; i++) {
-        const int difference = span.start[i] ^ text[i];
-
-        if (!text[i] || (difference && (difference != CASE_BIT ||
-                                        ascii_lower(span.start[i]) != ascii_lower(text[i]))))
+    if (a.length != b.length)
+        return false;
+    for (size_t i = 0; i < a.length; i++)
+        if (ascii_lower(a.start[i]) != ascii_lower(b.start[i]))
             return false;
-    }
     return true;
 }
 
 bool span_equals_nocase(struct span span, const char *word)
 {
-    return starts_text(span, word) && word[span.length] == '\0';
+    return spans_equal_nocase(span, span_of(word));
 }
 
-bool span_within_nocase(struct span span, const char *text)
+bool span_contains_nocase(struct span haystack, struct span needle)
 {
-    if (!span.length)
-        return true;
-    for (const int first = span.start[0] | CASE_BIT; *text; text++)
-        if ((*text | CASE_BIT) == first && starts_text(span, text))
+    for (size_t i = 0; i + needle.length <= haystack.length; i++)
+        if (spans_equal_nocase((struct span){haystack.start + i, needle.length}, needle))
             return true;
     return false;
 }
@@ -90,7 +82,7 @@ bool list_has_nocase(const char *list, struct span item)
     struct span rest = span_of(list);
 
     for (struct span piece; span_next(&rest, ',', &piece);)
-        if (piece.length == item.length && starts_text(item, piece.start))
+        if (spans_equal_nocase(piece, item))
             return true;
     return false;
 }
@@ -102,7 +94,7 @@ bool span_number(struct span span, uint64_t limit, uint64_t *number)
         if (!ascii_is_digit(span.start[i]) || __builtin_mul_overflow(value, 10, &value) ||
             __builtin_add_overflow(value, span.start[i] - '0', &value))
             return false;
-    if (!span.length || value > limit)
+    if (span.length == 0 || value > limit)
         return false;
     *number = value;
     return true;
@@ -124,7 +116,7 @@ static size_t edit_distance(struct span a, struct span b)
     for (size_t i = 0; i <= a.length; i++) {
         for (size_t j = 0; j <= b.length; j++) {
             size_t best = 2 * (i + j);
-            if (i && j) {
+            if (i > 0 && j > 0) {
                 const char x = ascii_lower(a.start[i - 1]);
                 const char y = ascii_lower(b.start[j - 1]);
                 best = minimum(minimum(cost[i - 1][j], cost[i][j - 1]) + 2,
@@ -153,12 +145,14 @@ const char *span_nearest(struct span span, const char *const *words, size_t coun
             nearest = words[i];
         }
     }
+    if (nearest != NULL || span.length < 3)
+        return nearest;
     /* People also shorten and lengthen words: "matrix" for ext_intel_matrix, "memory" for mem. */
-    for (size_t i = 0; i < count && !nearest && span.length >= 3; i++)
-        if (span_within_nocase(span, words[i]) ||
+    for (size_t i = 0; i < count; i++)
+        if (span_contains_nocase(span_of(words[i]), span) ||
             span_equals_nocase(span_cut(span, strlen(words[i])), words[i]))
-            nearest = words[i];
-    return nearest;
+            return words[i];
+    return NULL;
 }
 
 bool span_copy(char *buffer, size_t size, struct span span)
@@ -197,17 +191,17 @@ const char *text_without_bom(const char *text)
 
 void text_make_printable(char *text)
 {
-    for (; *text; text++)
+    for (; *text != '\0'; text++)
         if ((unsigned char)*text < ' ' || *text == '\x7f')
             *text = ascii_is_space(*text) ? ' ' : '?';
 }
 
-/* Takes the digits that start *text, without leading zeros. */
-static struct span take_digits(struct span *text)
+/* Removes the digits at the start of *text, and returns them without leading zeros. */
+static struct span next_digits(struct span *text)
 {
     size_t length = 0;
 
-    while (text->length && text->start[0] == '0')
+    while (text->length > 0 && text->start[0] == '0')
         *text = span_skip(*text, 1);
     while (length < text->length && ascii_is_digit(text->start[length]))
         length++;
@@ -222,17 +216,17 @@ int natural_compare(struct span a, struct span b)
     size_t same = 0;
     int order = 0;
 
-    /* Versions mostly begin alike. A run of digits must not be cut, though. */
+    /* For speed, skip the start that both share, but not into the middle of a number. */
     while (same < a.length && same < b.length && a.start[same] == b.start[same])
         same++;
-    while (same && ascii_is_digit(a.start[same - 1]))
+    while (same > 0 && ascii_is_digit(a.start[same - 1]))
         same--;
     a = span_skip(a, same);
     b = span_skip(b, same);
-    while (!order && a.length && b.length) {
+    while (order == 0 && a.length > 0 && b.length > 0) {
         if (ascii_is_digit(a.start[0]) && ascii_is_digit(b.start[0])) {
-            const struct span x = take_digits(&a);
-            const struct span y = take_digits(&b);
+            const struct span x = next_digits(&a);
+            const struct span y = next_digits(&b);
             order = x.length == y.length ? memcmp(x.start, y.start, x.length)
                                          : COMPARE(x.length, y.length);
         } else {
@@ -241,5 +235,5 @@ int natural_compare(struct span a, struct span b)
             b = span_skip(b, 1);
         }
     }
-    return order ? order : COMPARE(a.length, b.length);
+    return order != 0 ? order : COMPARE(a.length, b.length);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Small tools for text. Comparisons ignore ASCII case, whatever the locale. */
+/* Small tools for text. None allocates, and none depends on the locale. */
 #ifndef UTIL_TEXT_H
 #define UTIL_TEXT_H
 
@@ -45,6 +45,11 @@ static inline bool ascii_is_space(char c)
     return c == ' ' || (c >= '\t' && c <= '\r');
 }
 
+static inline const char *text_or_empty(const char *text)
+{
+    return text != NULL ? text : "";
+}
+
 /* NULL gives the empty span. */
 struct span span_of(const char *text);
 struct span span_trim(struct span span);
@@ -54,33 +59,35 @@ struct span span_cut(struct span span, size_t length);
 struct span span_skip(struct span span, size_t length);
 /* Whether it is not empty and holds only letters, digits and the extra characters. */
 bool span_is_word(struct span span, const char *extra);
-/* Moves the next trimmed piece of *rest to *piece. n separators give n + 1 pieces. */
+/*
+ * Moves the next piece of *rest, trimmed, to *piece, and returns whether there was one. n
+ * separators give n + 1 pieces. After the last, rest->start is NULL.
+ */
 bool span_next(struct span *rest, char separator, struct span *piece);
 bool span_equals_nocase(struct span span, const char *word);
-/* Whether text contains the span. */
-bool span_within_nocase(struct span span, const char *text);
+bool span_contains_nocase(struct span haystack, struct span needle);
 /* Whether a comma-separated list has the item. */
 bool list_has_nocase(const char *list, struct span item);
-/* Decimal digits and nothing else, at most limit. */
+/* Whether it is a decimal number of at most limit. If so, sets *number. */
 bool span_number(struct span span, uint64_t limit, uint64_t *number);
-/* The index of the word that span is, or -1. */
+/* Returns the index of span among words, ignoring case, or -1. */
 int span_find(struct span span, const char *const *words, size_t count);
-/* The word that a typist most likely meant, or NULL if none is close. */
+/* Returns the word that was most likely meant, or NULL if none is close. */
 const char *span_nearest(struct span span, const char *const *words, size_t count);
-/* Copies and terminates; false if it had to cut the text short. */
+/* Copies as much as fits, with a NUL, and returns whether that was all. */
 bool span_copy(char *buffer, size_t size, struct span span);
 #define TEXT_COPY(array, text) span_copy(array, sizeof(array), span_of(text))
 
-/* Appends to the string in buffer; false if it had to cut the text short. */
+/* Appends as much as fits to the string in buffer, and returns whether that was all. */
 bool text_append(char *buffer, size_t size, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-/* Closes an open_memstream and returns its text, or frees it and returns NULL if a write failed. */
+/* Closes an open_memstream. Returns its text, for the caller to free, or NULL if a write failed. */
 char *stream_finish(FILE *stream, char **text);
 /* The text after its UTF-8 byte order mark, if it has one. */
 const char *text_without_bom(const char *text);
 /* Replaces control characters, so that the text stays one harmless line. */
 void text_make_printable(char *text);
-/* Orders runs of digits by value and the rest by letter: 1.9 < 1.10 < 1.10+2. */
+/* As strcasecmp, but orders runs of digits by their value: 1.9 < 1.10 < 1.10+2. */
 int natural_compare(struct span a, struct span b);
 
 #endif

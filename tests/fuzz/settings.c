@@ -26,7 +26,7 @@ void fuzz_text(char *text)
     char path[32] = "";
 
     /* An include would have the fuzzer read files that are not its own. */
-    if (span_within_nocase(span_of("include"), text))
+    if (span_contains_nocase(span_of(text), span_of("include")))
         return;
 
     const int file = memfd_create("settings", 0);
