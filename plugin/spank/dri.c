@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define BY_PATH "by-path"
@@ -96,28 +97,50 @@ static bool has_absent_files(const struct original *original)
     return name != NULL;
 }
 
+/* Returns whether path now has that attribute of source's, or source has none. */
+static bool copy_attribute(const char *source, const char *path, const char *name)
+{
+    char value[1024];
+    const ssize_t size = getxattr(source, name, value, sizeof(value));
+
+    if (size < 0)
+        return errno == ENODATA || errno == ENOTSUP;
+    return setxattr(path, name, value, (size_t)size, 0) == 0;
+}
+
+/* Returns whether path is now a device file that admits the same users as source. */
+static bool copy_device(const char *source, const char *path, const struct stat *status)
+{
+    return S_ISCHR(status->st_mode) && mknod(path, S_IFCHR, status->st_rdev) == 0 &&
+           chown(path, status->st_uid, status->st_gid) == 0 &&
+           chmod(path, status->st_mode & ACCESSPERMS) == 0 &&
+           copy_attribute(source, path, "system.posix_acl_access") &&
+           copy_attribute(source, path, "security.selinux");
+}
+
 /*
- * The bind mount keeps the file's ACL, and works where mknod is denied. The node under it serves a
- * container that binds the directory without the mounts in it.
+ * A copy is better than a bind mount: an unprivileged container cannot bind a directory alone that
+ * has mounts in it, as "apptainer --contain --bind /dev/dri" does. The mount serves where a device
+ * cgroup or a user namespace denies mknod.
  */
-static int bind_file(const struct original *original, const char *name, const struct stat *status)
+static int add_file(const struct original *original, const char *name, const struct stat *status)
 {
     char source[PATH_MAX];
     char path[PATH_MAX];
 
     snprintf(source, sizeof(source), "/proc/self/fd/%d/%s", dirfd(original->directory), name);
     snprintf(path, sizeof(path), DRI_DIRECTORY "/%s", name);
-    if (S_ISCHR(status->st_mode) && mknod(path, S_IFCHR, status->st_rdev) == 0) {
-        if (chown(path, status->st_uid, status->st_gid) == 0)
-            (void)chmod(path, status->st_mode & ACCESSPERMS);
-    } else if ((S_ISDIR(status->st_mode) ? mkdir(path, 0) : mknod(path, S_IFREG, 0)) < 0) {
+    if (copy_device(source, path, status))
+        return 0;
+    if ((S_ISDIR(status->st_mode) ? mkdir(path, 0) : mknod(path, S_IFREG, 0)) < 0 &&
+        errno != EEXIST)
         return fail(original->error, "making", path);
-    }
-    return mount(source, path, NULL, MS_BIND, NULL) < 0 ? fail(original->error, "binding", path)
-                                                        : 0;
+    if (mount(source, path, NULL, MS_BIND, NULL) < 0)
+        return fail(original->error, "binding", path);
+    return 0;
 }
 
-static int bind_files(const struct original *original)
+static int add_files(const struct original *original)
 {
     struct stat status;
 
@@ -125,7 +148,7 @@ static int bind_files(const struct original *original)
     for (const char *name; (name = next_name(original->directory)) != NULL;) {
         if (fstatat(dirfd(original->directory), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             !S_ISLNK(status.st_mode) && strcmp(name, BY_PATH) != 0 && !is_absent(original, name) &&
-            bind_file(original, name, &status) < 0)
+            add_file(original, name, &status) < 0)
             return -1;
     }
     return 0;
@@ -203,7 +226,7 @@ static int cover(struct original *original)
     int result = 1;
     if (mount("sycl", DRI_DIRECTORY, "tmpfs", MS_NOSUID | MS_NOEXEC, "mode=755") < 0)
         result = fail_unless_denied(error, "covering", DRI_DIRECTORY);
-    else if (bind_files(original) < 0 ||
+    else if (add_files(original) < 0 ||
              copy_links(original, original->directory, DRI_DIRECTORY) < 0 ||
              copy_by_path(original) < 0)
         result = -1;
