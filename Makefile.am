@@ -62,13 +62,33 @@ include plugin/gres/Makemodule.am
 include plugin/spank/Makemodule.am
 include etc/Makemodule.am
 include doc/Makemodule.am
-include tests/Makemodule.am
 
-# The tarball holds the files that git tracks, and their list, which serves in place of git there.
+# Automake warns of a .PHONY under a condition.
+.PHONY: $(test_targets)
+if ENABLE_TESTS
+include tests/Makemodule.am
+else
+check-local:
+	@echo 'this build was configured without tests' >&2; exit 1
+endif
+
+# Only "sycl-gres --version" includes version.h, so a commit rebuilds one file. The plugins recognise
+# each other by the release number, PACKAGE_VERSION.
+git_version := $(shell $(srcdir)/build-aux/git-version)
+BUILT_SOURCES = version.h
+CLEANFILES += version.h
+
+.PHONY: always
+version.h: always
+	@line='#define GIT_VERSION "$(git_version)"'; grep -qsxF "$$line" $@ || echo "$$line" >$@
+
+# The tarball holds the files that git tracks. Their list and the version stand in for git there.
 dist-hook:
-	cd $(srcdir) && if test -f .tarball-files; then cat .tarball-files; else git ls-files; fi \
-		>$(abs_builddir)/tarball-files.tmp
-	mv tarball-files.tmp $(distdir)/.tarball-files
-	chmod -R u+w $(distdir)
-	target=`cd $(distdir) && pwd` && cd $(srcdir) && \
-		xargs cp -pf --parents -t "$$target" <"$$target/.tarball-files"
+	cat $(srcdir)/.tarball-files >$(distdir)/.tarball-files 2>/dev/null || \
+		git -C $(srcdir) ls-files >$(distdir)/.tarball-files
+	while read -r file; do \
+		test -e "$(distdir)/$$file" || { $(MKDIR_P) "$(distdir)/`dirname "$$file"`" && \
+			cp -p "$(srcdir)/$$file" "$(distdir)/$$file"; } || exit; \
+	done <$(distdir)/.tarball-files
+	echo '$(git_version)' >$(distdir)/.tarball-version
+	sed -i '/^Version:/s/[^ ]*$$/$(git_version)/' $(distdir)/slurm-sycl.spec

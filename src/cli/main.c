@@ -5,6 +5,7 @@
 
 #include "cli/cli.h"
 #include "config.h"
+#include "version.h"
 
 static const struct command *const commands[] = {
     &list_command, &conf_command, &nodes_command,  &explain_command,
@@ -54,7 +55,7 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0)
         print_usage(stdout);
     else if (strcmp(argv[1], "--version") == 0 || strcmp(argv[1], "-V") == 0)
-        puts("sycl-gres (" PACKAGE_NAME ") " PACKAGE_VERSION);
+        puts("sycl-gres (" PACKAGE_NAME ") " GIT_VERSION);
     else
         status = run_command(argc - 1, argv + 1);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "config.h"
 #include "discovery/merge.h"
 #include "discovery/selector.h"
 #include "discovery/spawn.h"
@@ -137,6 +138,11 @@ static int probe_node(struct sycldev_inventory *inventory, unsigned timeout, syc
 
 struct sycldev_inventory *discover(const struct discovery_options *options, sycldev_error *error)
 {
+#ifdef MISSING_PROBES
+    error_write(error, "this build of slurm-sycl cannot find devices (" MISSING_PROBES
+                       "): install a full build on compute nodes");
+    return NULL;
+#endif
     struct sycldev_inventory *inventory = inventory_new(error);
 
     if (inventory == NULL)
