@@ -15,7 +15,7 @@ teardown() {
 
 @test "the demo runs its examples, and leaves nothing running" {
     require_isolation
-    run -0 "$SOURCE_DIR/tests/demo"
+    run -0 "$SOURCE_DIR/tests/harness/demo"
     both_cards='task 0 on sim-max: ONEAPI_DEVICE_SELECTOR=level_zero:gpu
     Intel(R) Data Center GPU Max 1550 at 0000:3a:00.0, tile 0, with fp64
     Intel(R) Data Center GPU Max 1550 at 0000:3a:00.0, tile 1, with fp64
@@ -38,6 +38,6 @@ task 1 on sim-mixed: ONEAPI_DEVICE_SELECTOR=level_zero:gpu
 }
 
 @test "the shell is on the cluster" {
-    run -0 "$SOURCE_DIR/tests/demo" shell <<<'srun -w sim-mixed --gres=sycl:fp64:1 app'
+    run -0 "$SOURCE_DIR/tests/harness/demo" shell <<<'srun -w sim-mixed --gres=sycl:fp64:1 app'
     assert_contains "$output" 'B580 Graphics at 0000:83:00.0, with fp64'
 }
