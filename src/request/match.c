@@ -30,43 +30,56 @@ static bool arch_is(struct span value, const char *arch)
 {
     static const char *const prefixes[] = {"", "intel_gpu_", "intel_cpu_", "nvidia_gpu_",
                                            "amd_gpu_"};
+    const size_t length = strlen(arch);
 
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        const size_t length = strlen(prefixes[i]);
-        if (span_equals_nocase(span_cut(value, length), prefixes[i]) &&
-            span_equals_nocase(span_skip(value, length), arch))
-            return true;
-    }
-    return false;
+    if (value.length < length)
+        return false;
+    return span_equals_nocase(span_skip(value, value.length - length), arch) &&
+           span_find(span_cut(value, value.length - length), prefixes, COUNT_OF(prefixes)) >= 0;
 }
 
-static bool value_matches(enum key key, struct span value, const struct sycldev_device *device)
+/* The text of a device that alone decides the term, or NULL if the term is of another kind. */
+static const char *tested_text(const struct sycldev_request *request, const struct term *term,
+                               const struct sycldev_device *device)
 {
-    const struct card *card = device_card(device);
+    switch (term->key) {
+    case KEY_PLATFORM:
+        return device_platform(device)->name;
+    case KEY_NAME:
+        return device->name;
+    case KEY_ARCH:
+        return device_card(device)->arch;
+    case KEY_DRIVER:
+        return device_for_driver_term(request, device)->driver_version;
+    case KEY_PCI:
+        return device_card(device)->pci;
+    default:
+        return NULL;
+    }
+}
+
+static bool value_matches(enum key key, struct span value, const char *text)
+{
     char address[PCI_TEXT_MAX];
 
     switch (key) {
-    case KEY_PLATFORM:
-        return span_contains_nocase(span_of(device_platform(device)->name), value);
-    case KEY_NAME:
-        return span_contains_nocase(span_of(device->name), value);
     case KEY_ARCH:
-        return arch_is(value, card->arch) || span_equals_nocase(value, "all");
+        return arch_is(value, text) || span_equals_nocase(value, "all");
     case KEY_DRIVER:
-        return natural_compare(span_trim(span_of(device->driver_version)), value) == 0;
+        return natural_compare(span_trim(span_of(text)), value) == 0;
     case KEY_PCI:
-        return pci_normalize(value, address) && strcmp(address, card->pci) == 0;
+        return pci_normalize(value, address) && strcmp(address, text) == 0;
     default:
-        return false;
+        return span_contains_nocase(span_of(text), value);
     }
 }
 
-static bool list_holds(const struct term *term, const struct sycldev_device *device)
+static bool list_holds(const struct term *term, const char *text)
 {
     struct span rest = term->values;
 
     for (struct span value; span_next(&rest, ',', &value);)
-        if (value_matches(term->key, value, device))
+        if (value_matches(term->key, value, text))
             return term->relation == EQUAL;
     return term->relation != EQUAL;
 }
@@ -77,12 +90,12 @@ static bool set_holds(const struct term *term, uint64_t present)
     return (present & term->number) == (term->relation == EQUAL ? term->number : 0);
 }
 
-static bool driver_holds(const struct term *term, const struct sycldev_device *device)
+static bool driver_holds(const struct term *term, const char *text)
 {
     if (term->relation == EQUAL || term->relation == UNEQUAL)
-        return list_holds(term, device);
+        return list_holds(term, text);
 
-    const struct span version = span_trim(span_of(device->driver_version));
+    const struct span version = span_trim(span_of(text));
     return version.length && satisfies(term, natural_compare(version, term->values));
 }
 
@@ -120,13 +133,13 @@ bool request_term_holds(const struct sycldev_request *request, size_t index,
     case KEY_TILES:
         return satisfies(term, COMPARE(device_card(device)->tiles, term->number));
     case KEY_DRIVER:
-        return driver_holds(term, device_for_driver_term(request, device));
+        return driver_holds(term, tested_text(request, term, device));
     case KEY_HIERARCHY:
         return true;
     case KEY_WORDS:
         return words_hold(term, device, hierarchy);
     default:
-        return list_holds(term, device);
+        return list_holds(term, tested_text(request, term, device));
     }
 }
 
@@ -219,23 +232,47 @@ bool granularity_shows(struct device_granularity granularity, const struct sycld
     return device_is_root(device, granularity.hierarchy);
 }
 
+/* The set of backends on which the task would see a device that fails the term. */
+static unsigned failing_backends(const struct sycldev_request *request, size_t term,
+                                 const struct sycldev_device *devices, size_t count,
+                                 struct device_granularity granularity)
+{
+    const char *last_text = NULL;
+    unsigned failing = 0;
+    bool holds = false;
+
+    for (size_t i = 0; i < count; i++) {
+        if (!granularity_shows(granularity, &devices[i]))
+            continue;
+        const char *text = tested_text(request, &request->terms[term], &devices[i]);
+
+        /* A list can have hundreds of values, and a card's devices mostly have the same text. */
+        if (text == NULL || last_text == NULL || strcmp(text, last_text) != 0)
+            holds = request_term_holds(request, term, &devices[i], granularity.hierarchy);
+        last_text = text;
+        if (!holds)
+            failing |= 1U << devices[i].backend;
+    }
+    return failing;
+}
+
 unsigned request_card_backends(const struct sycldev_request *request,
                                const struct sycldev_inventory *inventory, size_t card,
                                struct device_granularity granularity)
 {
-    unsigned shown = 0;
-    unsigned failed = 0;
+    unsigned backends = 0;
     size_t count = 0;
-    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+    const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
 
     if (!request_may_use_card(request, inventory, card))
         return 0;
-    for (size_t i = 0; i < count; i++) {
-        if (!granularity_shows(granularity, &views[i]))
-            continue;
-        shown |= 1U << views[i].backend;
-        if (!request_holds(request, &views[i], granularity.hierarchy))
-            failed |= 1U << views[i].backend;
+    for (size_t i = 0; i < count; i++)
+        if (granularity_shows(granularity, &devices[i]))
+            backends |= 1U << devices[i].backend;
+    for (size_t term = 0; term < request->term_count; term++) {
+        backends &= ~failing_backends(request, term, devices, count, granularity);
+        if (backends == 0)
+            break;
     }
-    return shown & ~failed;
+    return backends;
 }
