@@ -7,7 +7,12 @@
 # nothing between them, which shows what the timing itself costs, and its jobs name a type.
 #
 # Each of ROUNDS rounds (20) asks, for each kind of job in a random order, when it would start, and
-# then submits and starts it. That takes in all of Slurm's three modes of the call.
+# then submits and starts it. That takes in all of Slurm's three modes of the call. The kind
+# never-runs asks for more nodes than match. Before the wrapper says so, it reads every node again.
+#
+# The nodes are powered down, and Slurm 22.05 forks to wake them. After a fork, the first write to
+# each page of memory is a page fault, which the wrapper takes in place of Slurm's plugin. So only
+# one node is woken each minute. RESUME_RATE=0 lifts that limit, and shows the cost of those faults.
 set -eu -o pipefail
 
 # shellcheck source=bench/large.bash
@@ -28,9 +33,9 @@ costliest() {
 }
 
 kinds=(stock/none stock/typed stock/untyped ours/none ours/one-type ours/several-types
-    ours/costliest-{name,plat,arch,driver})
+    ours/costliest-{name,plat,arch,driver} ours/never-runs)
 declare -A clusters gres=([typed]=sycl:$TYPE:2 [untyped]=sycl:2 [one-type]=sycl:$ONE_TYPE:2
-    [several-types]=sycl:$SEVERAL_TYPES:2)
+    [several-types]=sycl:$SEVERAL_TYPES:2 [never-runs]=sycl:$ONE_TYPE:2)
 for key in name plat arch driver; do
     gres[costliest-$key]=sycl:$(costliest $key):2
 done
@@ -54,6 +59,7 @@ for name in stock ours; do
     link_timer select_behind.c libbehind.so libbehind.so "$(stock_plugin_dir)/select_cons_tres.so"
     link_timer select_before.c libbefore.so select_cons_tres.so "${wrapper[@]}" "$CLUSTER/timer/libbehind.so"
     cluster_conf "PluginDir=$CLUSTER/timer:$CLUSTER/plugins:$(stock_plugin_dir)" ResumeTimeout=36000 \
+        "ResumeRate=${RESUME_RATE:-1}" \
         SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=-1
     cluster_start
     clusters[$name]=$CLUSTER
@@ -68,6 +74,10 @@ for ((round = 0; round < ${ROUNDS:-20}; round++)); do
         cluster_use "${clusters[${kind%/*}]}"
         options=(--quiet --output=/dev/null --wrap=true "--comment=$kind")
         [[ $kind == */none ]] || options+=("--gres=${gres[${kind#*/}]}")
+        if [[ $kind == */never-runs ]]; then
+            ! sbatch --nodes=$((NODES / 2)) "${options[@]}" 2>/dev/null || die "$kind was accepted"
+            continue
+        fi
         sbatch --test-only "${options[@]}"
         sbatch "${options[@]}"
         wait_for has_started
