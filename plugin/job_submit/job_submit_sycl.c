@@ -11,8 +11,8 @@
 #include "check.h"
 #include "job_desc.h"
 #include "node/gres_mode.h"
-#include "slurm/job_record.h"
 #include "slurm/site_settings.h"
+#include "slurm/typed_limits.h"
 #include "update.h"
 
 PLUGIN_IDENTITY("SYCL device requests", "job_submit/sycl");

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Stands in front of one of Slurm's select plugins, under its file name and its type, and is linked
- * against it. Slurm finds there every operation that is not defined here. Slurm calls these under
- * its job write lock, so they do no I/O and never overlap.
+ * Wraps one of Slurm's select plugins. It has that plugin's file name and type, and is linked
+ * against it, so Slurm finds there every operation that is not defined here. Slurm calls these
+ * under its job and node locks, so they do no I/O and never overlap.
  */
 #include <config.h>
 #include <dlfcn.h>
@@ -12,32 +12,33 @@
 #include "slurm/job_record.h"
 #include "slurm/select_wrapper.h"
 #include "slurm/site_settings.h"
+#include "slurm/typed_limits.h"
 
 PLUGIN_IDENTITY("slurm-sycl " PACKAGE_VERSION " over select/" STOCK_NAME, "select/" STOCK_NAME);
 
 static struct {
-    __typeof__(init) *init;
+    __typeof__(init) *init, *reconfigure;
     void (*fini)(void);
     __typeof__(select_p_job_test) *job_test;
     __typeof__(select_p_job_begin) *job_begin, *nodeinfo_set;
-} stock;
+} wrapped;
 
 static struct settings settings;
 static struct selection selection = {.records.table.settings = &settings};
 static sycldev_error fault; /* once it is set, every job with a request fails */
-static bool is_starting;    /* between the two calls that allocate to selection.job */
-
-static void set_fault(const char *text)
-{
-    if (fault.text[0] != '\0')
-        return;
-    error_write(&fault, "%s", text);
-    slurm_error("sycl: refusing all requests: %s", text);
-}
+static bool is_allocating;  /* between select_p_job_begin and select_p_select_nodeinfo_set */
 
 PLUGIN_EXPORT const char *select_sycl_fault(void)
 {
     return fault.text[0] != '\0' ? fault.text : NULL;
+}
+
+static void set_fault(const char *text)
+{
+    if (select_sycl_fault() != NULL)
+        return;
+    error_write(&fault, "%s", text);
+    slurm_error("sycl: refusing all requests: %s", text);
 }
 
 int init(void)
@@ -45,48 +46,64 @@ int init(void)
     const uint32_t *version = dlsym(RTLD_NEXT, "plugin_version");
     sycldev_error error;
 
-    *(void **)&stock.init = dlsym(RTLD_NEXT, "init");
-    *(void **)&stock.fini = dlsym(RTLD_NEXT, "fini");
-    *(void **)&stock.job_test = dlsym(RTLD_NEXT, "select_p_job_test");
-    *(void **)&stock.job_begin = dlsym(RTLD_NEXT, "select_p_job_begin");
-    *(void **)&stock.nodeinfo_set = dlsym(RTLD_NEXT, "select_p_select_nodeinfo_set");
-    if (version == NULL || *version != plugin_version || stock.init == NULL || stock.fini == NULL ||
-        stock.job_test == NULL || stock.job_begin == NULL || stock.nodeinfo_set == NULL) {
+    *(void **)&wrapped.init = dlsym(RTLD_NEXT, "init");
+    *(void **)&wrapped.fini = dlsym(RTLD_NEXT, "fini");
+    *(void **)&wrapped.reconfigure = dlsym(RTLD_NEXT, "select_p_reconfigure");
+    *(void **)&wrapped.job_test = dlsym(RTLD_NEXT, "select_p_job_test");
+    *(void **)&wrapped.job_begin = dlsym(RTLD_NEXT, "select_p_job_begin");
+    *(void **)&wrapped.nodeinfo_set = dlsym(RTLD_NEXT, "select_p_select_nodeinfo_set");
+    if (version == NULL || *version != plugin_version || wrapped.init == NULL ||
+        wrapped.fini == NULL || wrapped.reconfigure == NULL || wrapped.job_test == NULL ||
+        wrapped.job_begin == NULL || wrapped.nodeinfo_set == NULL) {
         slurm_error("sycl: the %s that the wrapper is linked against is of another Slurm",
                     plugin_type);
         return SLURM_ERROR;
     }
     fault.text[0] = '\0';
-    if (in_slurmctld() && site_settings_read(&settings, &error) != 0)
+    if (in_slurmctld() && site_settings_read(&settings, &error) < 0)
         set_fault(error.text);
-    return stock.init();
+    return wrapped.init();
 }
 
 int fini(void)
 {
     selection_fini(&selection);
-    if (stock.fini != NULL)
-        stock.fini();
+    if (wrapped.fini != NULL)
+        wrapped.fini();
     return SLURM_SUCCESS;
 }
 
-int stock_job_test(const struct job_test *test)
+/* Slurm calls this once it has read slurm.conf, and after nodes have come or gone. */
+int select_p_reconfigure(void)
 {
-    return stock.job_test(test->job, test->nodes, test->min_nodes, test->max_nodes, test->req_nodes,
-                          test->mode, test->preemptee_candidates, test->preemptees,
-                          JOB_TEST_LAST_OF(test->last_arguments));
+    sycldev_error error;
+
+    selection_forget_job(&selection);
+    if (select_sycl_fault() == NULL && node_records_read_all(&selection.records, &error) < 0 &&
+        selection.records.layout_is_wrong)
+        set_fault(error.text);
+    return wrapped.reconfigure();
+}
+
+int wrapped_job_test(const struct job_test *test)
+{
+    return wrapped.job_test(test->job, test->nodes, test->min_nodes, test->max_nodes,
+                            test->req_nodes, test->mode, test->preemptee_candidates,
+                            test->preemptees, JOB_TEST_LAST_OF(test->last_arguments));
 }
 
 static int test_job(const struct job_test *test, const struct job_request *request)
 {
-    sycldev_error error = {""};
-    const int result = selection_test(&selection, test, request, &error);
+    sycldev_error error;
+    int result = SLURM_ERROR;
 
-    if (strstr(error.text, LAYOUT_FAULT) != NULL)
+    if (selection_test(&selection, test, request, &result, &error) == 0)
+        return result;
+    if (selection.records.layout_is_wrong)
         set_fault(error.text);
-    else if (error.text[0] != '\0')
+    else
         slurm_verbose("sycl: a job cannot run: %s", error.text);
-    return result;
+    return SLURM_ERROR;
 }
 
 static int test_job_with_request(const struct job_test *test)
@@ -101,10 +118,9 @@ static int test_job_with_request(const struct job_test *test)
     return test_job(test, &request);
 }
 
-static bool is_held_to_typed_limits(const struct job_record_head *job)
+static bool has_request(const struct job_record_head *job)
 {
-    return settings.always_typed && select_sycl_fault() == NULL && limits_are_enforced() &&
-           job_record_gres(job, &settings) != NULL;
+    return job->magic == JOB_RECORD_MAGIC && admin_comment_find(job->admin_comment).length > 0;
 }
 
 int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min_nodes,
@@ -127,9 +143,12 @@ int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min
     selection_forget_job(&selection);
     if (job->magic != JOB_RECORD_MAGIC)
         set_fault("job_record_t" LAYOUT_FAULT);
-    else if (admin_comment_find(job->admin_comment).length > 0)
+    if (has_request(job))
         return test_job_with_request(&test);
-    return is_held_to_typed_limits(job) ? test_job(&test, NULL) : stock_job_test(&test);
+    if (settings.always_typed && select_sycl_fault() == NULL && limits_are_enforced() &&
+        job_record_gres(job, &settings) != NULL)
+        return test_job(&test, NULL);
+    return wrapped_job_test(&test);
 }
 
 /*
@@ -140,8 +159,12 @@ static int allocate(int (*operation)(struct job_record_head *job), struct job_re
 {
     const bool has_chosen = strcmp(STOCK_NAME, "cons_tres") == 0;
 
-    if (is_starting && selection.job == job)
-        selection_hide_for_allocation(&selection, has_chosen ? RANK_HOST : selection.rank);
+    if (is_allocating && selection.starting_job == job && !job_gres_is_shared(selection.gres)) {
+        candidates_show(&selection.candidates, has_chosen ? ALL_DEVICES : selection.set);
+        /* If memory fails here, the job gets units that its node then hides or refuses. */
+        (void)hidden_gres_hide(&selection.hidden, &selection.candidates, selection.gres,
+                               selection.nodes, HIDE_AS_ALLOCATED);
+    }
     const int result = operation(job);
 
     hidden_gres_restore(&selection.hidden);
@@ -150,19 +173,18 @@ static int allocate(int (*operation)(struct job_record_head *job), struct job_re
 
 int select_p_job_begin(struct job_record_head *job)
 {
-    is_starting = true;
-    return allocate(stock.job_begin, job);
+    is_allocating = true;
+    return allocate(wrapped.job_begin, job);
 }
 
 /* Slurm also calls this for each running job at a restart, without select_p_job_begin. */
 int select_p_select_nodeinfo_set(struct job_record_head *job)
 {
-    const int result = allocate(stock.nodeinfo_set, job);
+    const int result = allocate(wrapped.nodeinfo_set, job);
 
-    if (select_sycl_fault() == NULL && job->magic == JOB_RECORD_MAGIC &&
-        admin_comment_find(job->admin_comment).length > 0)
+    if (select_sycl_fault() == NULL && has_request(job))
         job_record_admit_untyped_steps(job, &settings);
-    is_starting = false;
+    is_allocating = false;
     selection_forget_job(&selection);
     return result;
 }

@@ -1,134 +1,245 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/*
+ * One test of a job can take several calls of Slurm's plugin. Each test_ function here calls the
+ * one above it once or more, and returns Slurm's code. An ordinary job passes through each of them
+ * once.
+ */
 #include "selection.h"
-
-#include <stdlib.h>
 
 #include "node/gres_mode.h"
 #include "slurm/job_record.h"
-#include "stages.h"
+#include "slurm/typed_limits.h"
 
-/* After a restart, Slurm can offer a node before it has registered, and grant no device there. */
-static bool awaits_registration(const struct selection *selection, size_t index)
+static enum select_mode mode_of(const struct job_test *test)
 {
-    const struct node_record_head *node = node_record_table_ptr[index];
-    const struct gres_node_state_head *gres =
-        node != NULL && selection->gres != NULL ? node_record_gres(node, selection->gres->gres_name)
-                                                : NULL;
-
-    return gres != NULL && gres->type_cnt > 0 &&
-           (gres->topo_cnt == 0 || !SLURM_USES_SAVED_GRES_TOPOLOGY) &&
-           gres->gres_cnt_found == NO_VAL64 &&
-           (node->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)) == 0;
+    return (enum select_mode)(test->mode & SELECT_MODE_MASK);
 }
 
-/* Returns 1 if the job must be tested again since a chosen node is not as it seemed, 0 or -1. */
-static int check_chosen_nodes(struct selection *selection, bitstr_t *chosen, sycldev_error *error)
+static int test_with_set(struct selection *selection, const struct job_test *test,
+                         enum device_set set)
 {
-    const size_t count = selection->records.table.node_count;
-    bool changed = false, unregistered = false;
+    const bool picks_shards = mode_of(test) == SELECT_RUN_NOW &&
+                              test->preemptee_candidates == NULL &&
+                              job_gres_is_shared(selection->gres);
+    int result = SLURM_ERROR;
 
-    for (size_t node = 0; node < count; node++) {
-        if (!has_node(chosen, node))
+    /* Slurm adds to the list, and it may hold the victims of a result that we did not take. */
+    if (test->preemptees != NULL && *test->preemptees != NULL) {
+        slurm_list_destroy(*test->preemptees);
+        *test->preemptees = NULL;
+    }
+    selection->set = set;
+    candidates_show(&selection->candidates, set);
+    slurm_bit_copybits(test->nodes, selection->nodes);
+    if (hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres, test->nodes,
+                         picks_shards ? HIDE_AS_USED_UP : HIDE_AS_ABSENT) == 0 &&
+        slurm_bit_ffs(test->nodes) >= 0)
+        result = wrapped_job_test(test);
+    hidden_gres_restore(&selection->hidden);
+    return result;
+}
+
+/* A job takes better devices if it can have them now, but neither waits nor preempts for them. */
+static int test_best_devices_first(struct selection *selection, const struct job_test *test)
+{
+    struct job_test at_once = *test;
+
+    at_once.preemptee_candidates = NULL;
+    if (mode_of(test) == SELECT_RUN_NOW)
+        for (enum device_set set = DISCRETE_CARDS; set < ALL_DEVICES; set++)
+            if (candidates_set_is_narrower(&selection->candidates, set) &&
+                test_with_set(selection, &at_once, set) == SLURM_SUCCESS)
+                return SLURM_SUCCESS;
+    return test_with_set(selection, test, ALL_DEVICES);
+}
+
+static bool spare_nodes(struct candidates *candidates, const struct job_record_head *job)
+{
+    struct job_request request;
+    bool found = false;
+
+    while ((job = job_record_next_component(job)) != NULL)
+        if (admin_comment_read(&request, job->admin_comment, NULL) > 0 &&
+            candidates_spare_nodes(candidates, &request))
+            found = true;
+    return found;
+}
+
+/*
+ * Slurm gives each component of a heterogeneous job the first nodes that fit, and never goes back
+ * on that. So a component leaves alone the nodes that a later one could use, if others are free
+ * now.
+ */
+static int test_sparing_nodes(struct selection *selection, const struct job_test *test)
+{
+    struct job_test at_once = *test;
+
+    if (mode_of(test) == SELECT_TEST_ONLY || !spare_nodes(&selection->candidates, test->job))
+        return test_best_devices_first(selection, test);
+    at_once.mode = SELECT_RUN_NOW;
+    at_once.preemptee_candidates = NULL;
+    int result = test_best_devices_first(selection, &at_once);
+
+    if (result == SLURM_SUCCESS && mode_of(test) != SELECT_RUN_NOW)
+        result = test_best_devices_first(selection, test);
+    candidates_unspare_nodes(&selection->candidates);
+    return result == SLURM_SUCCESS ? result : test_best_devices_first(selection, test);
+}
+
+static int test_within_limits(struct selection *selection, const struct job_test *test)
+{
+    int result = test_sparing_nodes(selection, test);
+    const char *limited_type = NULL;
+
+    if (!limits_are_enforced() || !job_gres_is_untyped(selection->gres))
+        return result;
+    while (result == SLURM_SUCCESS) {
+        const char *type =
+            typed_limits_bar(&selection->candidates, test->job, selection->gres, test->nodes);
+
+        if (type == NULL)
+            return result;
+        limited_type = type;
+        result = test_sparing_nodes(selection, test);
+    }
+    if (limited_type == NULL || mode_of(test) == SELECT_RUN_NOW)
+        return result;
+    /*
+     * When a job cannot start, Slurm's select_nodes (all releases) asks whether it ever could, and
+     * then checks its limits. If those pass, the job waits for Resources and blocks its partition.
+     * So a job that only limited types could serve is lent one, and waits for that type's limit.
+     */
+    candidates_unbar_types(&selection->candidates);
+    result = test_sparing_nodes(selection, test);
+    if (result == SLURM_SUCCESS)
+        job_gres_lend_type(selection->gres, limited_type);
+    return result;
+}
+
+/*
+ * Slurm's _handle_gres_exc_by_type (from 23.11) applies a reservation of a GRES type only to jobs
+ * of that type. So the job is tested without such types, and then as a job of each type that
+ * matches.
+ */
+static int test_around_reservations(struct selection *selection, const struct job_test *test)
+{
+    struct candidates *candidates = &selection->candidates;
+    bool any_reserved = false;
+
+    if (!job_gres_is_untyped(selection->gres) || mode_of(test) == SELECT_TEST_ONLY)
+        return test_within_limits(selection, test);
+    for (size_t index = 0; index < candidates->type_count; index++) {
+        const uint32_t type_id = candidates->types[index]->id;
+
+        if (reservations_hold_type(test->last_arguments[0], selection->gres, type_id)) {
+            candidates_bar_type(candidates, type_id);
+            any_reserved = true;
+        }
+    }
+    const int result = test_within_limits(selection, test);
+
+    if (result == SLURM_SUCCESS || !any_reserved)
+        return result;
+    candidates_unbar_types(candidates);
+    for (size_t index = 0; index < candidates->type_count; index++) {
+        if (candidates->types[index]->name[0] == '\0')
             continue;
-        const int result = node_records_read(&selection->records, node, error);
-
-        if (result < 0)
-            return -1;
-        changed = changed || result > 0;
-        unregistered = unregistered || awaits_registration(selection, node);
+        job_gres_lend_type_to_select(selection->gres, candidates->types[index]->name);
+        if (test_sparing_nodes(selection, test) == SLURM_SUCCESS)
+            return SLURM_SUCCESS;
+        job_gres_take_type_back(selection->gres);
     }
-    for (size_t node = 0; unregistered && node < count; node++)
-        if (awaits_registration(selection, node))
-            slurm_bit_clear(selection->nodes, (int64_t)node);
-    if (changed && node_records_read_all(&selection->records, error) < 0)
+    return SLURM_ERROR;
+}
+
+/* A failed test settles nothing, and may be Slurm's last, as under --constraint=[a|b]. */
+static int test_without_lent_type(struct selection *selection, const struct job_test *test)
+{
+    char lent_type[WORD_MAX] = "";
+
+    if (selection->gres != NULL) {
+        TEXT_COPY(lent_type, job_gres_lent_type(selection->gres));
+        job_gres_take_type_back(selection->gres);
+    }
+    const int result = test_around_reservations(selection, test);
+
+    if (result != SLURM_SUCCESS && lent_type[0] != '\0')
+        job_gres_lend_type(selection->gres, lent_type);
+    return result;
+}
+
+/*
+ * The table may lag behind Slurm's nodes. So the two results that cannot be undone are checked:
+ * that a job starts, and that it could never run. If a node has changed, the job is tested again.
+ */
+static int select_on_current_nodes(struct selection *selection, const struct job_test *test,
+                                   const struct sycldev_request *terms,
+                                   struct device_granularity granularity, int *result,
+                                   sycldev_error *error)
+{
+    if (node_records_read_some(&selection->records, error) < 0)
         return -1;
-    return changed || unregistered;
-}
+    for (;;) {
+        int changed = 0;
 
-/* The table may lag behind Slurm's nodes, so the two results that cannot be undone are checked. */
-static int check_result(struct selection *selection, const struct job_test *test, int result,
-                        sycldev_error *error)
-{
-    if (result == SLURM_SUCCESS && job_test_mode(test) == SELECT_RUN_NOW)
-        return check_chosen_nodes(selection, test->nodes, error);
-    /* Slurm would refuse the job, or hold it for good. */
-    if (result != SLURM_SUCCESS && job_test_mode(test) == SELECT_TEST_ONLY)
-        return node_records_read_all(&selection->records, error);
-    return 0;
-}
-
-/* terms is NULL where any unit will do. */
-static int match_classes(struct selection *selection, const struct sycldev_request *terms,
-                         struct device_granularity granularity, sycldev_error *error)
-{
-    const struct node_table *table = &selection->records.table;
-
-    free(selection->classes);
-    selection->classes = calloc(table->class_count, sizeof(*selection->classes));
-    if (selection->classes == NULL)
-        return error_no_memory(error);
-    for (size_t index = 0; index < table->class_count; index++) {
-        const struct node_class *class = &table->entries[index].class;
-        const unsigned all = node_class_all_types(class);
-
-        if (table->entries[index].nodes > 0)
-            selection->classes[index].match =
-                terms != NULL ? node_class_match(class, terms, granularity, table->settings)
-                              : (struct class_match){.types = all, .discrete_types = all};
+        candidates_fini(&selection->candidates);
+        if (candidates_init(&selection->candidates, terms, granularity, error) < 0)
+            return -1;
+        *result = test_without_lent_type(selection, test);
+        if (*result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW) {
+            if (node_records_drop_unregistered(selection->nodes, test->nodes, selection->gres))
+                continue;
+            changed = node_records_read_bitmap(&selection->records, test->nodes, error);
+        } else if (*result != SLURM_SUCCESS && mode_of(test) == SELECT_TEST_ONLY) {
+            changed = node_records_read_all(&selection->records, error);
+        }
+        if (changed <= 0)
+            return changed;
     }
-    return 0;
 }
 
-static void describe_job(struct selection *selection, const struct job_test *test,
-                         const struct job_request *request, const struct sycldev_request *terms)
+int selection_test(struct selection *selection, const struct job_test *test,
+                   const struct job_request *request, int *result, sycldev_error *error)
 {
     const struct settings *settings = selection->records.table.settings;
+    struct candidates *candidates = &selection->candidates;
+    struct sycldev_request *terms = NULL;
+    struct device_granularity granularity = {0};
 
+    *candidates = (struct candidates){.table = &selection->records.table};
+    if (request != NULL) {
+        terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
+        if (terms == NULL)
+            return -1;
+        granularity = job_request_granularity(request, terms, settings);
+        candidates->least_units = job_request_least_units(request, 1);
+    }
     /* Slurm adds all GRES of its nodes to the list of an exclusive job that has any. */
     if (terms == NULL || request_host_device_use(terms) != HOST_DEVICE_ONLY)
         selection->gres = job_record_gres(test->job, settings);
     if (!gres_mode(settings)->is_scheduled)
-        selection->source = FROM_WHOLE_NODE;
+        candidates->source = FROM_WHOLE_NODE;
     else
-        selection->source = selection->gres != NULL ? FROM_GRES : FROM_HOST;
-    selection->least_units = request != NULL ? job_request_least_units(request, 1) : 0;
+        candidates->source = selection->gres != NULL ? FROM_GRES : FROM_HOST;
     selection->nodes = slurm_bit_copy(test->nodes);
-}
+    const int status = select_on_current_nodes(selection, test, terms, granularity, result, error);
 
-int selection_test(struct selection *selection, const struct job_test *test,
-                   const struct job_request *request, sycldev_error *error)
-{
-    struct sycldev_request *terms = NULL;
-    struct device_granularity granularity = {0};
-    int result = SLURM_ERROR;
-
-    if (request != NULL) {
-        terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
-        if (terms == NULL)
-            return SLURM_ERROR;
-        granularity = job_request_granularity(request, terms, selection->records.table.settings);
-    }
-    describe_job(selection, test, request, terms);
-    int again = node_records_read_some(&selection->records, error) < 0 ? -1 : 1;
-
-    while (again > 0 && (again = match_classes(selection, terms, granularity, error)) == 0) {
-        result = limits_test(selection, test);
-        again = check_result(selection, test, result, error);
-    }
     sycldev_request_free(terms);
-    if (again == 0 && result == SLURM_SUCCESS && job_test_mode(test) == SELECT_RUN_NOW) {
-        selection->job = test->job;
+    if (status == 0 && *result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW) {
+        selection->starting_job = test->job;
         slurm_bit_copybits(selection->nodes, test->nodes);
     }
-    return again < 0 ? SLURM_ERROR : result;
+    return status;
 }
 
 void selection_forget_job(struct selection *selection)
 {
-    if (selection->nodes != NULL)
-        slurm_bit_free(&selection->nodes);
-    free(selection->classes);
-    *selection = (struct selection){.records = selection->records, .hidden = selection->hidden};
+    if (selection->nodes == NULL)
+        return;
+    slurm_bit_free(&selection->nodes);
+    candidates_fini(&selection->candidates);
+    selection->starting_job = NULL;
+    selection->gres = NULL;
 }
 
 void selection_fini(struct selection *selection)

@@ -3,42 +3,42 @@
 #ifndef SELECT_SELECTION_H
 #define SELECT_SELECTION_H
 
-#include "job/job_request.h"
-#include "match/candidates.h"
 #include "slurm/hidden_gres.h"
 #include "slurm/node_records.h"
-#include "stock.h"
 
+/* The arguments of select_p_job_test. */
+struct job_test {
+    struct job_record_head *job;
+    bitstr_t *nodes; /* those on offer, and after a success those chosen */
+    uint32_t min_nodes, max_nodes, req_nodes;
+    uint16_t mode;
+    slurm_list preemptee_candidates;
+    slurm_list *preemptees;
+    void *last_arguments[2]; /* the first is resv_exc */
+};
+
+/* Start from {.records.table.settings = ...}. */
 struct selection {
-    /* These outlast a job. Start from {.records.table.settings = ...}. */
     struct node_records records;
     struct hidden_gres hidden;
 
-    /* The latest job. They stay if it can start now, since Slurm allocates in a later call. */
-    const struct job_record_head *job;
-    const struct gres_state_head *gres; /* NULL unless source is FROM_GRES */
-    enum device_source source;
-    unsigned least_units;
-    bool spares_nodes;     /* those that suit a later component of its heterogeneous job */
-    enum device_rank rank; /* at which it was last tested */
-    bitstr_t *nodes;       /* those on offer, and at the end those chosen */
-    struct class_state {
-        struct class_match match;
-        unsigned limited_types; /* hidden for a limit or a reservation, though they match */
-        size_t chosen_nodes;
-        bool suits_later_component;
-        struct class_candidates candidates;
-    } * classes; /* indexed as the table's entries */
+    /* Of the latest job. Slurm allocates in a later call, which must hide the same units. */
+    const struct job_record_head *starting_job; /* NULL unless it can start now */
+    const struct gres_state_head *gres;         /* NULL if it needs no units */
+    struct candidates candidates;
+    enum device_set set; /* with which it was last tested */
+    bitstr_t *nodes;     /* those on offer, and at the end those chosen */
 };
 
+/* Calls select_p_job_test of Slurm's own plugin, and returns what that does. */
+int wrapped_job_test(const struct job_test *test);
+
 /*
- * Returns what Slurm's plugin does. request is NULL for a job that is only held to typed limits.
- * If *error is written, the job could not be judged, and the result is a failure.
+ * Sets *result to Slurm's code for the test. request is NULL for a job that is only held to typed
+ * limits. Returns 0, or -1 if the job could not be tested.
  */
 int selection_test(struct selection *selection, const struct job_test *test,
-                   const struct job_request *request, sycldev_error *error);
-/* Hides on the chosen nodes what the job must not be allocated. Follow with hidden_gres_restore. */
-void selection_hide_for_allocation(struct selection *selection, enum device_rank rank);
+                   const struct job_request *request, int *result, sycldev_error *error);
 void selection_forget_job(struct selection *selection);
 void selection_fini(struct selection *selection);
 

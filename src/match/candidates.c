@@ -1,19 +1,135 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "match/candidates.h"
 
-struct class_candidates class_candidates(const struct node_class *class,
-                                         const struct class_match *match, unsigned limited_types,
-                                         enum device_source source, unsigned least_units,
-                                         enum device_rank rank)
-{
-    const unsigned types =
-        (rank == RANK_DISCRETE ? match->discrete_types : match->types) & ~limited_types;
-    const bool has_host_device = rank == RANK_HOST && match->host_device;
+#include <stdlib.h>
 
-    if (source == FROM_GRES)
-        return (struct class_candidates){types != 0,
-                                         types != 0 ? node_class_all_types(class) & ~types : 0};
-    if (source == FROM_WHOLE_NODE && types != 0 && node_class_units(class, types) >= least_units)
-        return (struct class_candidates){.usable = true};
-    return (struct class_candidates){.usable = has_host_device};
+static void list_type(struct candidates *candidates, const struct gres_type *type)
+{
+    for (size_t index = 0; index < candidates->type_count; index++)
+        if (candidates->types[index]->id == type->id)
+            return;
+    candidates->types[candidates->type_count++] = type;
+}
+
+int candidates_init(struct candidates *candidates, const struct sycldev_request *terms,
+                    struct device_granularity granularity, sycldev_error *error)
+{
+    const struct node_table *table = candidates->table;
+
+    candidates->matches = node_table_match(table, terms, granularity);
+    candidates->classes = calloc(table->class_count, sizeof(struct class_candidates));
+    candidates->types = calloc(table->class_count * GRES_TYPES_MAX, sizeof(struct gres_type *));
+    if (candidates->matches == NULL || candidates->classes == NULL || candidates->types == NULL)
+        return error_no_memory(error);
+    for (size_t index = 0; index < table->class_count; index++)
+        for (size_t type = 0; type < GRES_TYPES_MAX; type++)
+            if (types_have(candidates->matches[index].types, type))
+                list_type(candidates, &table->entries[index].class.types[type]);
+    return 0;
+}
+
+void candidates_fini(struct candidates *candidates)
+{
+    free(candidates->matches);
+    free(candidates->classes);
+    free(candidates->types);
+    *candidates = (struct candidates){.table = candidates->table,
+                                      .source = candidates->source,
+                                      .least_units = candidates->least_units};
+}
+
+void candidates_bar_type(struct candidates *candidates, uint32_t type_id)
+{
+    for (size_t index = 0; index < candidates->table->class_count; index++)
+        candidates->classes[index].barred_types |=
+            node_class_find_type(&candidates->table->entries[index].class, type_id);
+}
+
+void candidates_unbar_types(struct candidates *candidates)
+{
+    for (size_t index = 0; index < candidates->table->class_count; index++)
+        candidates->classes[index].barred_types = 0;
+}
+
+bool candidates_spare_nodes(struct candidates *candidates, const struct job_request *other)
+{
+    const struct node_table *table = candidates->table;
+    struct sycldev_request *terms = request_parse(other->terms, REQUEST_FOR_JOB, NULL);
+    bool found = false;
+
+    if (terms == NULL)
+        return false;
+    struct class_match *matches =
+        node_table_match(table, terms, job_request_granularity(other, terms, table->settings));
+
+    sycldev_request_free(terms);
+    if (matches == NULL)
+        return false;
+    for (size_t index = 0; index < table->class_count; index++) {
+        const unsigned units = node_class_units(&table->entries[index].class, matches[index].types);
+
+        if (units > 0 && units >= job_request_least_units(other, 1)) {
+            candidates->classes[index].is_spared = true;
+            found = true;
+        }
+    }
+    free(matches);
+    return found;
+}
+
+void candidates_unspare_nodes(struct candidates *candidates)
+{
+    for (size_t index = 0; index < candidates->table->class_count; index++)
+        candidates->classes[index].is_spared = false;
+}
+
+static struct class_candidates decide(const struct candidates *candidates, size_t index,
+                                      enum device_set set)
+{
+    const struct node_class *class = &candidates->table->entries[index].class;
+    const struct class_match *match = &candidates->matches[index];
+    struct class_candidates result = candidates->classes[index];
+    const unsigned types =
+        (set == DISCRETE_CARDS ? match->discrete_types : match->types) & ~result.barred_types;
+    const bool has_host_device = set == ALL_DEVICES && match->host_device;
+
+    result.shown_types = node_class_all_types(class);
+    switch (candidates->source) {
+    case FROM_GRES:
+        result.is_shown = types != 0;
+        result.shown_types = types;
+        break;
+    case FROM_WHOLE_NODE:
+        result.is_shown = has_host_device ||
+                          (types != 0 && node_class_units(class, types) >= candidates->least_units);
+        break;
+    case FROM_HOST:
+        result.is_shown = has_host_device;
+        break;
+    }
+    if (result.is_spared) {
+        result.is_shown = false;
+        result.shown_types = 0;
+    }
+    return result;
+}
+
+bool candidates_set_is_narrower(const struct candidates *candidates, enum device_set set)
+{
+    bool has_some = false, differs = false;
+
+    for (size_t index = 0; index < candidates->table->class_count; index++) {
+        const struct class_candidates own = decide(candidates, index, set);
+        const struct class_candidates next = decide(candidates, index, set + 1);
+
+        has_some = has_some || own.is_shown;
+        differs = differs || own.is_shown != next.is_shown || own.shown_types != next.shown_types;
+    }
+    return has_some && differs;
+}
+
+void candidates_show(struct candidates *candidates, enum device_set set)
+{
+    for (size_t index = 0; index < candidates->table->class_count; index++)
+        candidates->classes[index] = decide(candidates, index, set);
 }

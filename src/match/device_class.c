@@ -9,7 +9,7 @@ static unsigned undescribed_units(const struct node_class *node, size_t type,
     unsigned units = node->types[type].described ? 0 : node->types[type].units;
 
     for (size_t card = 0; card < node_class_card_count(node); card++)
-        if (node->types_of_card[card] >> type & 1)
+        if (types_have(node->types_of_card[card], type))
             units -= minimum(units, node_class_card_units(node, card, settings));
     return units;
 }
@@ -59,8 +59,8 @@ bool device_class_meets(const struct device_class *class, const struct device_ne
     if (class->card != NO_CARD)
         return request_card_backends(need->request, inventory_of(class), class->card,
                                      need->granularity) != 0;
-    return (node_class_match(class->node_class, need->request, need->granularity, settings).types &
-            class->types) != 0;
+    return gres_type_meets(&class->node_class->types[__builtin_ctz(class->types)], need->request,
+                           settings);
 }
 
 bool device_class_serves(const struct device_class *class, const struct device_need *need,
@@ -81,36 +81,28 @@ const struct sycldev_device *device_class_view(const struct device_class *class,
 
     if (class->card == NO_CARD)
         return NULL;
-    const struct sycldev_device *views =
+    const struct sycldev_device *devices =
         inventory_card_devices(inventory_of(class), class->card, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (granularity_shows(granularity, &views[i]))
-            backends |= 1U << views[i].backend;
+        if (granularity_shows(granularity, &devices[i]))
+            backends |= 1U << devices[i].backend;
     for (size_t i = 0; i < count; i++)
-        if (granularity_shows(granularity, &views[i]) && views[i].backend == best_backend(backends))
-            return &views[i];
-    return views;
+        if (granularity_shows(granularity, &devices[i]) &&
+            devices[i].backend == best_backend(backends))
+            return &devices[i];
+    return devices;
 }
 
 /* A platform's name changes with a card's neighbours, so it counts only if a term tests it. */
-static bool views_are_alike(const struct sycldev_device *a, const struct sycldev_device *b,
-                            const struct sycldev_request *request)
+static bool devices_are_alike(const struct sycldev_device *a, const struct sycldev_device *b,
+                              const struct sycldev_request *request)
 {
     for (size_t term = 0; term < request_term_count(request); term++)
         if (request_term_holds(request, term, a, HIERARCHY_FLAT) !=
             request_term_holds(request, term, b, HIERARCHY_FLAT))
             return false;
-    return a->backend == b->backend && a->tile == b->tile && a->memory == b->memory &&
-           a->compute_units == b->compute_units && a->aspects == b->aspects &&
-           a->subgroups == b->subgroups && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->driver_version, b->driver_version) == 0;
-}
-
-static bool cards_are_alike(const struct card *a, const struct card *b)
-{
-    return a->type == b->type && a->vendor_id == b->vendor_id && a->tiles == b->tiles &&
-           strcmp(a->arch, b->arch) == 0 && strcmp(a->model, b->model) == 0;
+    return devices_have_same_values(a, b);
 }
 
 bool device_classes_are_alike(const struct device_class *a, const struct device_class *b,
@@ -122,12 +114,14 @@ bool device_classes_are_alike(const struct device_class *a, const struct device_
         return false;
     if (a->card == NO_CARD || b->card == NO_CARD)
         return a->card == b->card;
-    const struct sycldev_device *views = inventory_card_devices(inventory_of(a), a->card, &count);
+    const struct sycldev_device *devices = inventory_card_devices(inventory_of(a), a->card, &count);
     const struct sycldev_device *others =
         inventory_card_devices(inventory_of(b), b->card, &other_count);
-    bool alike = count == other_count && cards_are_alike(device_card(views), device_card(others));
 
-    for (size_t i = 0; alike && i < count; i++)
-        alike = views_are_alike(&views[i], &others[i], request);
-    return alike;
+    if (count != other_count)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!devices_are_alike(&devices[i], &others[i], request))
+            return false;
+    return true;
 }

@@ -15,20 +15,13 @@ const char *node_class_unknown_reason(const struct node_class *class)
     return class->fault;
 }
 
-unsigned node_class_find_type(const struct node_class *class, uint32_t id)
-{
-    for (size_t type = 0; type < class->type_count; type++)
-        if (class->types[type].id == id)
-            return 1U << type;
-    return 0;
-}
-
 unsigned node_class_units(const struct node_class *class, unsigned types)
 {
     unsigned units = 0;
 
     for (size_t type = 0; type < class->type_count; type++)
-        units += types >> type & 1 ? class->types[type].units : 0;
+        if (types_have(types, type))
+            units += class->types[type].units;
     return units;
 }
 
@@ -42,41 +35,42 @@ unsigned node_class_card_units(const struct node_class *class, size_t card,
     return class->configured.classes[card].cards * (settings->unit_is_tile ? model->tiles : 1);
 }
 
-static bool add_units(struct node_class *class, const char *name, uint32_t id, unsigned units)
+/* Returns 0, or -1 if the class has no room for another type. */
+static int add_units(struct node_class *class, const char *name, uint32_t id, unsigned units)
 {
     struct gres_type *type = class->types;
 
     if (units == 0)
-        return true;
+        return 0;
     while (type < class->types + class->type_count && type->id != id)
         type++;
     if (type == class->types + class->type_count) {
         if (class->type_count == GRES_TYPES_MAX)
-            return false;
+            return -1;
         class->type_count++;
         type->id = id;
         TEXT_COPY(type->name, name);
     }
     type->merged = type->merged || strcmp(name, type->name) != 0;
     type->units += units;
-    return true;
+    return 0;
 }
 
-static bool add_types(struct node_class *class, const struct gres_parts *gres,
-                      const struct settings *settings)
+static int add_types(struct node_class *class, const struct gres_parts *gres,
+                     const struct settings *settings)
 {
-    bool fits = gres != NULL;
-
     if (!gres_mode(settings)->is_scheduled) {
-        for (size_t card = 0; fits && card < node_class_card_count(class); card++)
-            fits = add_units(class, class->configured.inventory->cards[card].model, (uint32_t)card,
-                             node_class_card_units(class, card, settings));
-        return fits;
+        for (size_t card = 0; card < node_class_card_count(class); card++)
+            if (add_units(class, class->configured.inventory->cards[card].model, (uint32_t)card,
+                          node_class_card_units(class, card, settings)) < 0)
+                return -1;
+        return 0;
     }
-    for (size_t part = 0; fits && part < gres->count; part++)
-        fits = add_units(class, gres->part[part].type, gres_type_hash(gres->part[part].type),
-                         gres->part[part].count);
-    return fits;
+    for (size_t part = 0; part < gres->count; part++)
+        if (add_units(class, gres->part[part].type, gres_type_hash(gres->part[part].type),
+                      gres->part[part].count) < 0)
+            return -1;
+    return 0;
 }
 
 static unsigned named_type(const struct node_class *class, size_t card,
@@ -116,7 +110,7 @@ static void assign_cards(struct node_class *class, const struct settings *settin
         }
     }
     for (size_t type = 0; type < class->type_count; type++)
-        class->types[type].described = !(unfilled_types >> type & 1) || unnamed >= unfilled;
+        class->types[type].described = !types_have(unfilled_types, type) || unnamed >= unfilled;
     for (size_t card = 0; card < node_class_card_count(class); card++)
         if (node_class_card_units(class, card, settings) > 0 && class->types_of_card[card] == 0 &&
             class->configured.classes[card].gres_type[0] == '\0')
@@ -133,7 +127,7 @@ int node_class_init(struct node_class *class, const char *features, const struct
     /* A lack of memory is no fault of the node's, and must not keep jobs off it for good. */
     if (configured_devices_decode(&class->configured, features, &fault) < 0 && errno == ENOMEM)
         return error_no_memory(error);
-    if (!add_types(class, gres, settings)) {
+    if (gres == NULL || add_types(class, gres, settings) < 0) {
         error_write(&fault, "it has more than %d GRES types, or one longer than %d characters",
                     GRES_TYPES_MAX, WORD_MAX - 1);
         class->type_count = 0;
@@ -163,8 +157,8 @@ bool request_is_plain_gres(const struct sycldev_request *request, const struct s
     return gres_mode(settings)->defines_gres && request_is_gres_type(request);
 }
 
-static bool meets_by_name(const struct gres_type *type, const struct sycldev_request *request,
-                          const struct settings *settings)
+bool gres_type_meets(const struct gres_type *type, const struct sycldev_request *request,
+                     const struct settings *settings)
 {
     const char *name = request_gres_type(request);
 
@@ -173,28 +167,43 @@ static bool meets_by_name(const struct gres_type *type, const struct sycldev_req
 }
 
 struct class_match node_class_match(const struct node_class *class,
-                                    const struct sycldev_request *request,
-                                    struct device_granularity granularity,
+                                    const struct sycldev_request *request, const bool *card_meets,
                                     const struct settings *settings)
 {
-    const struct sycldev_inventory *inventory = class->configured.inventory;
     struct class_match match = {0};
     unsigned failing = 0, integrated = 0;
 
     for (size_t card = 0; card < node_class_card_count(class); card++) {
-        if (request_card_backends(request, inventory, card, granularity) == 0) {
+        const struct card *model = &class->configured.inventory->cards[card];
+
+        if (!card_meets[card]) {
             failing |= class->types_of_card[card];
             continue;
         }
-        match.host_device = match.host_device || !card_is_schedulable(&inventory->cards[card]);
+        match.host_device = match.host_device || !card_is_schedulable(model);
         match.matching_units += node_class_card_units(class, card, settings);
-        if (inventory->cards[card].integrated)
+        if (model->integrated)
             integrated |= class->types_of_card[card];
     }
     for (size_t type = 0; type < class->type_count; type++)
-        if (class->types[type].described ? !(failing >> type & 1)
-                                         : meets_by_name(&class->types[type], request, settings))
+        if (class->types[type].described ? !types_have(failing, type)
+                                         : gres_type_meets(&class->types[type], request, settings))
             match.types |= 1U << type;
     match.discrete_types = match.types & ~integrated;
     return match;
+}
+
+bool devices_have_same_values(const struct sycldev_device *a, const struct sycldev_device *b)
+{
+    const struct card *card = device_card(a), *other = device_card(b);
+
+    if (card->type != other->type || card->vendor_id != other->vendor_id ||
+        card->tiles != other->tiles || card->emulator != other->emulator ||
+        card->integrated != other->integrated || strcmp(card->arch, other->arch) != 0 ||
+        strcmp(card->model, other->model) != 0)
+        return false;
+    return a->backend == b->backend && a->tile == b->tile && a->memory == b->memory &&
+           a->compute_units == b->compute_units && a->aspects == b->aspects &&
+           a->subgroups == b->subgroups && strcmp(a->name, b->name) == 0 &&
+           strcmp(a->driver_version, b->driver_version) == 0;
 }

@@ -16,7 +16,13 @@ struct gres_type {
     bool merged;    /* whether they bear several names */
 };
 
-/* A set of a class's types has a bit for each index. Under gres=none each model stands as one. */
+/* A set of a class's types has a bit for each index. */
+static inline bool types_have(unsigned types, size_t type)
+{
+    return (types >> type & 1) != 0;
+}
+
+/* Under gres=none each model stands as a type. */
 struct node_class {
     struct configured_devices configured;
     char *fault; /* why the tokens or the GRES cannot be read, or NULL */
@@ -25,7 +31,7 @@ struct node_class {
     unsigned *types_of_card; /* the set that may hold it: empty if it is no unit */
 };
 
-/* gres is NULL if the node has more types than can be read. Fails only without memory. */
+/* gres is NULL if the node has more types than can be read. Returns 0, or -1 without memory. */
 int node_class_init(struct node_class *class, const char *features, const struct gres_parts *gres,
                     const struct settings *settings, sycldev_error *error);
 void node_class_fini(struct node_class *class);
@@ -40,13 +46,20 @@ static inline unsigned node_class_all_types(const struct node_class *class)
     return (1U << class->type_count) - 1;
 }
 
-/* Why the devices of such nodes are unknown, or NULL. */
-const char *node_class_unknown_reason(const struct node_class *class);
 /* The set that holds the type with that id, or the empty set. */
-unsigned node_class_find_type(const struct node_class *class, uint32_t id);
+static inline unsigned node_class_find_type(const struct node_class *class, uint32_t id)
+{
+    for (size_t type = 0; type < class->type_count; type++)
+        if (class->types[type].id == id)
+            return 1U << type;
+    return 0;
+}
+
+/* Why the devices of such nodes are unknown, or NULL. The class owns the text. */
+const char *node_class_unknown_reason(const struct node_class *class);
 /* How many units one node has in a set of types. */
 unsigned node_class_units(const struct node_class *class, unsigned types);
-/* How many units one node has of a class of cards: 0 for a CPU device or an emulator. */
+/* How many units one node has of a class of cards: 0 for a host device. */
 unsigned node_class_card_units(const struct node_class *class, size_t card,
                                const struct settings *settings);
 
@@ -54,14 +67,19 @@ struct class_match {
     unsigned types;          /* the set whose every unit meets the request */
     unsigned discrete_types; /* those of them that hold no integrated card */
     unsigned matching_units; /* also where no type selects them alone */
-    bool host_device;        /* a CPU device or an emulator meets it, which needs no GRES */
+    bool host_device;        /* a host device meets it, which needs no GRES */
 };
 
+/* card_meets says for each card of the class whether it meets the request. */
 struct class_match node_class_match(const struct node_class *class,
-                                    const struct sycldev_request *request,
-                                    struct device_granularity granularity,
+                                    const struct sycldev_request *request, const bool *card_meets,
                                     const struct settings *settings);
+/* Whether units that no token describes meet a request, on the word of their GRES type alone. */
+bool gres_type_meets(const struct gres_type *type, const struct sycldev_request *request,
+                     const struct settings *settings);
 /* Whether the request says no more than a GRES does, so that Slurm's own word on a unit will do. */
 bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings);
+/* Whether two devices from tokens agree in all that a term can test, but for their platforms. */
+bool devices_have_same_values(const struct sycldev_device *a, const struct sycldev_device *b);
 
 #endif

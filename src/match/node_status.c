@@ -31,21 +31,17 @@ enum availability node_availability(const struct node_table *table, size_t node,
                                     const struct node_status *status,
                                     const struct device_need *need)
 {
-    const struct node_class *class = node_table_class(table, node);
-    const struct class_match *match = &need->matches[table->class_of[node]];
-    const bool host_device = need->host_device && match->host_device;
-    const unsigned units = need->per_node > 0 ? need->per_node : 1;
-    unsigned types = match->types;
+    const size_t index = table->class_of[node];
 
-    if (need->type != NULL)
-        types &= node_class_find_type(class, gres_type_hash(need->type));
     if (!status->eligible || !refusal_node_serves(table, need, node))
         return NODE_UNSUITED;
     if (status->drained)
         return NODE_DRAINED;
     if (status->reserved)
         return NODE_RESERVED;
-    if (!host_device && node_free_units(class, status, types, table->settings) < units)
+    if (!need_takes_host_device(need, index) &&
+        node_free_units(node_table_class(table, node), status, need_types(need, table, index),
+                        table->settings) < need_least_units(need))
         return NODE_DEVICES_BUSY;
     return status->cpus_busy ? NODE_CPUS_BUSY : NODE_FREE;
 }

@@ -7,7 +7,7 @@
 #include "node/gres_mode.h"
 #include "node/token.h"
 
-/* From the first token to the last, so that a site's own features do not part like nodes. */
+/* From the first token to the last, so that a site's own features do not split a class. */
 static struct span find_tokens(const char *features)
 {
     const char *first = features != NULL ? strstr(features, TOKEN_PREFIX) : NULL;
@@ -22,26 +22,65 @@ static struct span find_tokens(const char *features)
     return (struct span){first, (size_t)(strchrnul(last, ',') - first)};
 }
 
-static bool entry_is(const struct table_entry *entry, struct span tokens,
-                     const struct gres_parts *gres)
+static bool has_tokens(const struct table_entry *entry, struct span tokens)
 {
-    bool same = entry->tokens != NULL && entry->gres.count == gres->count;
-
-    for (size_t part = 0; same && part < minimum(gres->count, GRES_TYPES_MAX); part++)
-        same = entry->gres.part[part].count == gres->part[part].count &&
-               strcmp(entry->gres.part[part].type, gres->part[part].type) == 0;
-    return same && strncmp(entry->tokens, tokens.start, tokens.length) == 0 &&
+    return entry->tokens != NULL && strncmp(entry->tokens, tokens.start, tokens.length) == 0 &&
            entry->tokens[tokens.length] == '\0';
+}
+
+static bool has_gres(const struct table_entry *entry, const struct gres_parts *gres)
+{
+    if (entry->gres.count != gres->count)
+        return false;
+    for (size_t part = 0; part < minimum(gres->count, GRES_TYPES_MAX); part++)
+        if (entry->gres.part[part].count != gres->part[part].count ||
+            strcmp(entry->gres.part[part].type, gres->part[part].type) != 0)
+            return false;
+    return true;
+}
+
+static bool cards_are_same(const struct node_class *a, size_t card, const struct node_class *b,
+                           size_t other_card)
+{
+    size_t count = 0, other_count = 0;
+    const struct sycldev_device *devices =
+        inventory_card_devices(a->configured.inventory, card, &count);
+    const struct sycldev_device *others =
+        inventory_card_devices(b->configured.inventory, other_card, &other_count);
+
+    if (count != other_count)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!devices_have_same_values(&devices[i], &others[i]) ||
+            strcmp(device_platform(&devices[i])->name, device_platform(&others[i])->name) != 0)
+            return false;
+    return true;
+}
+
+static size_t find_card_id(struct node_table *table, const struct node_class *class, size_t card)
+{
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct table_entry *entry = &table->entries[index];
+
+        if (entry->nodes == 0)
+            continue;
+        for (size_t other = 0; other < node_class_card_count(&entry->class); other++)
+            if (cards_are_same(class, card, &entry->class, other))
+                return entry->card_ids[other];
+    }
+    return table->card_id_count++;
 }
 
 static void entry_fini(struct table_entry *entry)
 {
     node_class_fini(&entry->class);
+    free(entry->card_ids);
     free(entry->tokens);
+    free(entry->gres_text);
     *entry = (struct table_entry){0};
 }
 
-static struct table_entry *take_free_entry(struct node_table *table)
+static struct table_entry *find_free_entry(struct node_table *table)
 {
     for (size_t index = 0; index < table->class_count; index++) {
         if (table->entries[index].nodes == 0) {
@@ -60,44 +99,54 @@ static struct table_entry *take_free_entry(struct node_table *table)
 }
 
 /* A count of parts above the limit stands for a Gres that cannot be read. */
-static int entry_init(struct table_entry *entry, struct span tokens, const struct gres_parts *gres,
-                      const struct settings *settings, sycldev_error *error)
+static int entry_init(struct node_table *table, struct table_entry *entry, struct span tokens,
+                      const char *gres_text, const struct gres_parts *gres)
 {
     entry->gres = *gres;
-    if (asprintf(&entry->tokens, "%.*s", SPAN_ARG(tokens)) < 0) {
-        entry->tokens = NULL;
-        return error_no_memory(error);
-    }
+    entry->tokens = strndup(tokens.start, tokens.length);
+    entry->gres_text = strdup(gres_text);
+    if (entry->tokens == NULL || entry->gres_text == NULL)
+        return -1;
     if (node_class_init(&entry->class, entry->tokens, gres->count <= GRES_TYPES_MAX ? gres : NULL,
-                        settings, error) == 0)
-        return 0;
-    entry_fini(entry);
-    return -1;
+                        table->settings, NULL) < 0)
+        return -1;
+    entry->card_ids = calloc(node_class_card_count(&entry->class) + 1, sizeof(*entry->card_ids));
+    if (entry->card_ids == NULL)
+        return -1;
+    for (size_t card = 0; card < node_class_card_count(&entry->class); card++)
+        entry->card_ids[card] = find_card_id(table, &entry->class, card);
+    return 0;
 }
 
+/* Adds the entry if there is none. NULL without memory. */
 static struct table_entry *find_entry(struct node_table *table, struct span tokens,
-                                      const struct gres_parts *gres, sycldev_error *error)
+                                      const char *gres_text)
 {
+    struct gres_parts gres;
+
+    if (!gres_parts_read(&gres, gres_text, gres_mode(table->settings)->gres_name))
+        gres = (struct gres_parts){.count = GRES_TYPES_MAX + 1};
     for (size_t index = 0; index < table->class_count; index++)
-        if (entry_is(&table->entries[index], tokens, gres))
+        if (has_gres(&table->entries[index], &gres) && has_tokens(&table->entries[index], tokens))
             return &table->entries[index];
 
-    struct table_entry *entry = take_free_entry(table);
+    struct table_entry *entry = find_free_entry(table);
 
-    if (entry == NULL)
-        (void)error_no_memory(error);
-    return entry != NULL && entry_init(entry, tokens, gres, table->settings, error) == 0 ? entry
-                                                                                         : NULL;
+    if (entry != NULL && entry_init(table, entry, tokens, gres_text, &gres) < 0) {
+        entry_fini(entry);
+        return NULL;
+    }
+    return entry;
 }
 
 int node_table_reset(struct node_table *table, size_t node_count, sycldev_error *error)
 {
-    static const struct gres_parts none;
-
     node_table_fini(table);
     table->class_of = calloc(node_count + 1, sizeof(*table->class_of));
-    if (table->class_of == NULL || find_entry(table, span_of(""), &none, error) == NULL)
+    if (table->class_of == NULL || find_entry(table, span_of(""), "") == NULL) {
+        node_table_fini(table);
         return error_no_memory(error);
+    }
     table->node_count = node_count;
     table->entries[0].nodes = node_count;
     return 0;
@@ -107,20 +156,20 @@ int node_table_set(struct node_table *table, size_t node, const char *features, 
                    sycldev_error *error)
 {
     const struct span tokens = find_tokens(features);
-    struct gres_parts parts;
+    const char *gres_text = gres != NULL ? gres : "";
+    const uint32_t former = table->class_of[node];
 
-    if (!gres_parts_read(&parts, gres, gres_mode(table->settings)->gres_name))
-        parts = (struct gres_parts){.count = GRES_TYPES_MAX + 1};
-    if (entry_is(&table->entries[table->class_of[node]], tokens, &parts))
+    if (has_tokens(&table->entries[former], tokens) &&
+        strcmp(table->entries[former].gres_text, gres_text) == 0)
         return 0;
-    struct table_entry *entry = find_entry(table, tokens, &parts, error);
+    struct table_entry *entry = find_entry(table, tokens, gres_text);
 
     if (entry == NULL)
-        return -1;
+        return error_no_memory(error);
     entry->nodes++;
-    table->entries[table->class_of[node]].nodes--;
+    table->entries[former].nodes--;
     table->class_of[node] = (uint32_t)(entry - table->entries);
-    return 1;
+    return table->class_of[node] != former ? 1 : 0;
 }
 
 void node_table_fini(struct node_table *table)
@@ -132,15 +181,54 @@ void node_table_fini(struct node_table *table)
     *table = (struct node_table){.settings = table->settings};
 }
 
+/* Many classes of node have the same cards, and a long request is costly to test. */
+enum card_result {
+    CARD_UNTESTED,
+    CARD_FAILS,
+    CARD_MEETS,
+};
+
+static struct class_match match_entry(const struct node_table *table,
+                                      const struct table_entry *entry,
+                                      const struct sycldev_request *request,
+                                      struct device_granularity granularity,
+                                      enum card_result *results)
+{
+    const struct node_class *class = &entry->class;
+    bool card_meets[CARDS_MAX];
+
+    if (request == NULL)
+        return (struct class_match){.types = node_class_all_types(class),
+                                    .discrete_types = node_class_all_types(class)};
+    for (size_t card = 0; card < node_class_card_count(class); card++) {
+        enum card_result *result = &results[entry->card_ids[card]];
+
+        if (*result == CARD_UNTESTED) {
+            const unsigned backends =
+                request_card_backends(request, class->configured.inventory, card, granularity);
+
+            *result = backends != 0 ? CARD_MEETS : CARD_FAILS;
+        }
+        card_meets[card] = *result == CARD_MEETS;
+    }
+    return node_class_match(class, request, card_meets, table->settings);
+}
+
 struct class_match *node_table_match(const struct node_table *table,
                                      const struct sycldev_request *request,
                                      struct device_granularity granularity)
 {
+    enum card_result *results = calloc(table->card_id_count + 1, sizeof(*results));
+
+    if (results == NULL)
+        return NULL;
     struct class_match *matches = calloc(table->class_count + 1, sizeof(*matches));
 
-    for (size_t index = 0; matches != NULL && index < table->class_count; index++)
-        if (table->entries[index].nodes > 0)
-            matches[index] = node_class_match(&table->entries[index].class, request, granularity,
-                                              table->settings);
+    if (matches != NULL)
+        for (size_t index = 0; index < table->class_count; index++)
+            if (table->entries[index].nodes > 0)
+                matches[index] =
+                    match_entry(table, &table->entries[index], request, granularity, results);
+    free(results);
     return matches;
 }

@@ -11,17 +11,24 @@ struct node_table {
     size_t node_count;
     uint32_t *class_of; /* by node */
     size_t class_count;
+    size_t card_id_count;
     struct table_entry {
         struct node_class class;
-        size_t nodes; /* an entry without any is free, and may be taken for another class */
+        size_t nodes; /* an entry without any is free, and may be used for another class */
+        size_t
+            *card_ids; /* cards of the table have the same one if no request can tell them apart */
         char *tokens;
+        char *gres_text; /* of its first node; the others' may differ in other GRES */
         struct gres_parts gres;
     } * entries;
 };
 
-/* Forgets all nodes, and makes room for so many, which have no devices until they are set. */
+/* Forgets all nodes, and makes room for so many without devices. Returns 0, or -1 without memory.
+ */
 int node_table_reset(struct node_table *table, size_t node_count, sycldev_error *error);
-/* Gives a node its Features and Gres; either may be NULL. Returns 1 if its class changed, 0 or -1.
+/*
+ * Gives a node its Features and Gres; either may be NULL. Returns 1 if its class changed, 0 if not,
+ * or -1 without memory.
  */
 int node_table_set(struct node_table *table, size_t node, const char *features, const char *gres,
                    sycldev_error *error);
@@ -32,7 +39,10 @@ static inline const struct node_class *node_table_class(const struct node_table 
     return &table->entries[table->class_of[node]].class;
 }
 
-/* What the request matches in each entry, for the caller to free. NULL without memory. */
+/*
+ * What the request matches in each entry, for the caller to free, or NULL without memory. A NULL
+ * request matches every unit.
+ */
 struct class_match *node_table_match(const struct node_table *table,
                                      const struct sycldev_request *request,
                                      struct device_granularity granularity);

@@ -16,32 +16,32 @@ struct search {
     uint64_t units;
 };
 
-static unsigned usable_units(const struct search *search, size_t index)
+unsigned need_types(const struct device_need *need, const struct node_table *table, size_t index)
 {
-    const struct node_class *class = &search->table->entries[index].class;
-    unsigned types = search->need->only_host_device ? 0 : search->need->matches[index].types;
+    const unsigned types = need->only_host_device ? 0 : need->matches[index].types;
 
-    if (search->need->type != NULL)
-        types &= node_class_find_type(class, gres_type_hash(search->need->type));
-    return node_class_units(class, types);
+    if (need->type == NULL)
+        return types;
+    return types & node_class_find_type(&table->entries[index].class, gres_type_hash(need->type));
 }
 
-static unsigned least_on_node(const struct device_need *need)
+static unsigned usable_units(const struct search *search, size_t index)
 {
-    return need->per_node > 0 ? need->per_node : 1;
+    return node_class_units(&search->table->entries[index].class,
+                            need_types(search->need, search->table, index));
 }
 
 static bool serves(const struct search *search, size_t index)
 {
-    return (search->need->host_device && search->need->matches[index].host_device) ||
-           usable_units(search, index) >= least_on_node(search->need);
+    return need_takes_host_device(search->need, index) ||
+           usable_units(search, index) >= need_least_units(search->need);
 }
 
 static bool has_match(const struct search *search, size_t index)
 {
     const struct class_match *match = &search->need->matches[index];
 
-    return (search->need->host_device && match->host_device) ||
+    return need_takes_host_device(search->need, index) ||
            (!search->need->only_host_device && (match->types != 0 || match->matching_units > 0));
 }
 
@@ -107,7 +107,7 @@ static int refuse_terms(const struct search *search, sycldev_error *error)
 }
 
 /* Adds why another card of that class of node does not count. */
-static int mention_miss(const struct search *search, size_t index, sycldev_error *error)
+static int mention_mismatch(const struct search *search, size_t index, sycldev_error *error)
 {
     struct mismatch mismatch = {0};
     char actual[TEXT_MAX];
@@ -135,7 +135,7 @@ static int refuse(const struct search *search, sycldev_error *error)
             continue;
         if (fullest == none || usable_units(search, index) > usable_units(search, fullest))
             fullest = index;
-        if (match->matching_units >= least_on_node(need) &&
+        if (match->matching_units >= need_least_units(need) &&
             match->matching_units >
                 node_class_units(&search->table->entries[index].class, match->types))
             untyped = index;
@@ -158,9 +158,9 @@ static int refuse(const struct search *search, sycldev_error *error)
                     need->type);
     else
         error_write(error, "no node has %u matching units: the most is %u, on %s",
-                    least_on_node(need), usable_units(search, fullest),
+                    need_least_units(need), usable_units(search, fullest),
                     search->first_node[fullest]);
-    return mention_miss(search, fullest, error);
+    return mention_mismatch(search, fullest, error);
 }
 
 bool refusal_node_serves(const struct node_table *table, const struct device_need *need,

@@ -10,13 +10,13 @@ struct tests {
     unsigned per_node;
 };
 
-static bool view_passes(const struct sycldev_device *view, const struct device_need *need,
-                        size_t terms)
+static bool device_passes(const struct sycldev_device *device, const struct device_need *need,
+                          size_t terms)
 {
     for (size_t term = 0; term < terms; term++)
-        if (!request_term_holds(need->request, term, view, need->granularity.hierarchy))
+        if (!request_term_holds(need->request, term, device, need->granularity.hierarchy))
             return false;
-    return granularity_shows(need->granularity, view);
+    return granularity_shows(need->granularity, device);
 }
 
 static bool passes(const struct device_class *class, const struct stages *stages,
@@ -31,11 +31,11 @@ static bool passes(const struct device_class *class, const struct stages *stages
         return tests.terms == 0 || device_class_meets(class, stages->need, stages->table->settings);
     if (!request_may_use_card(stages->need->request, inventory, class->card))
         return false;
-    const struct sycldev_device *views = inventory_card_devices(inventory, class->card, &count);
+    const struct sycldev_device *devices = inventory_card_devices(inventory, class->card, &count);
 
-    /* A token gives all tiles of a card the same values, so one view speaks for its backend. */
+    /* A token gives all tiles of a card the same values, so one device speaks for its backend. */
     for (size_t i = 0; i < count; i++)
-        if (view_passes(&views[i], stages->need, tests.terms))
+        if (device_passes(&devices[i], stages->need, tests.terms))
             return true;
     return false;
 }

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/job_record.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "inventory/models.h"
@@ -35,7 +34,7 @@ bool job_record_fits(const struct job_record_head *job)
     return find_later_members(job) != NULL;
 }
 
-static slurm_list gres_list_req(const struct job_record_head *job)
+slurm_list job_record_gres_list(const struct job_record_head *job)
 {
     const struct job_record_head *later = find_later_members(job);
 
@@ -54,7 +53,7 @@ static int is_site_gres(void *item, void *context)
 const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings)
 {
-    slurm_list list = gres_mode(settings)->is_scheduled ? gres_list_req(job) : NULL;
+    slurm_list list = gres_mode(settings)->is_scheduled ? job_record_gres_list(job) : NULL;
 
     return list != NULL ? slurm_list_find_first(list, is_site_gres, (void *)settings) : NULL;
 }
@@ -105,7 +104,7 @@ void job_record_admit_untyped_steps(const struct job_record_head *job,
     (void)settings;
 #else
     if (job_record_gres(job, settings) != NULL && job_record_is_exclusive(job))
-        slurm_list_for_each(gres_list_req(job), clear_count,
+        slurm_list_for_each(job_record_gres_list(job), clear_count,
                             (void *)gres_mode(settings)->gres_name);
 #endif
 }
@@ -123,7 +122,7 @@ static int is_typed_gres(void *item, void *context)
            ((const struct gres_job_state_head *)entry->gres_data)->type_id == wanted->type_id;
 }
 
-bool reservations_name_type(const void *resv_exc, const struct gres_state_head *gres,
+bool reservations_hold_type(const void *resv_exc, const struct gres_state_head *gres,
                             uint32_t type_id)
 {
     const struct resv_exc_head *reserved = resv_exc;
@@ -138,74 +137,6 @@ bool reservations_name_type(const void *resv_exc, const struct gres_state_head *
     return list != NULL && slurm_list_find_first(list, is_typed_gres, &wanted) != NULL;
 }
 
-bool limits_are_enforced(void)
-{
-    return (accounting_enforce & ENFORCE_LIMITS) != 0;
-}
-
-int typed_tres_position(const char *gres_name, const char *type)
-{
-    char kind[] = "gres", name[2 * WORD_MAX] = "";
-    slurmdb_tres_rec_t tres = {.type = kind, .name = name};
-
-    text_append(name, sizeof(name), "%s:%s", gres_name, type);
-    return assoc_mgr_find_tres_pos(&tres, false);
-}
-
-/* The least TRES counts that the job's QOS and its partition's accept. The first QOS wins. */
-static uint64_t *least_tres_counts(struct job_record_head *job)
-{
-    struct assoc_mgr_locks locks = {.qos = LOCK_TO_READ, .tres = LOCK_TO_READ};
-    slurmdb_qos_rec_t *qos[2];
-
-    assoc_mgr_lock(&locks);
-    uint64_t *counts = SLURM_ALLOCATE(g_tres_count * sizeof(*counts));
-
-    acct_policy_set_qos_order(job, &qos[0], &qos[1]);
-    for (size_t index = 2; index-- > 0;) {
-        const uint64_t *least = qos[index] != NULL ? qos[index]->min_tres_pj_ctld : NULL;
-
-        for (size_t position = 0; least != NULL && position < g_tres_count; position++)
-            if (least[position] != INFINITE64)
-                counts[position] = least[position];
-    }
-    assoc_mgr_unlock(&locks);
-    return counts;
-}
-
-/* What Slurm would hold against the limit of a type, if the job named that type. */
-static uint64_t typed_count(const struct job_record_head *job, const struct gres_state_head *gres,
-                            const char *type, int position)
-{
-    uint64_t *counts = SLURM_ALLOCATE(g_tres_count * sizeof(*counts));
-
-    job_gres_lend_type(gres, type);
-    gres_set_job_tres_cnt(gres_list_req(job), 1, counts, false);
-    job_gres_take_type_back(gres);
-    const uint64_t count = counts[position];
-
-    SLURM_FREE(counts);
-    return count;
-}
-
-/* The other counts are as low as they may be, so that only a limit on this type can fail. */
-bool job_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
-                      const char *type, size_t node_count, uint64_t units)
-{
-    const int position = typed_tres_position(gres->gres_name, type);
-
-    if (position < 0)
-        return true;
-    uint64_t *counts = least_tres_counts(job);
-
-    counts[TRES_POSITION_OF_NODES] = node_count; /* Slurm divides by it for MaxTRESPerNode */
-    counts[position] = units > 0 ? units : typed_count(job, gres, type, position);
-    const bool allowed = acct_policy_job_runnable_post_select(job, counts, false);
-
-    SLURM_FREE(counts);
-    return allowed;
-}
-
 /*
  * Slurm's limits go by the type's name, so its id stays 0. That marks the type as lent where the
  * flag is lost, as when 22.05 splits an array. A restart keeps the flag, and makes the id anew.
@@ -213,6 +144,16 @@ bool job_limits_allow(struct job_record_head *job, const struct gres_state_head 
 static bool type_is_lent(const struct gres_job_state_head *state)
 {
     return state->type_name != NULL && (state->type_id == 0 || (state->flags & TYPE_IS_LENT) != 0);
+}
+
+bool job_gres_is_untyped(const struct gres_state_head *gres)
+{
+    return gres != NULL && ((const struct gres_job_state_head *)gres->gres_data)->type_name == NULL;
+}
+
+bool job_gres_is_shared(const struct gres_state_head *gres)
+{
+    return gres != NULL && gres_name_is_shared(span_of(gres->gres_name));
 }
 
 void job_gres_lend_type(const struct gres_state_head *gres, const char *type)

@@ -8,7 +8,9 @@
 #include "node/gres_mode.h"
 
 enum {
-    NODES_PER_CALL = 128
+    NODES_PER_CALL = 128,
+    PREFETCH_DISTANCE = 4,
+    USUAL_FEATURES_LENGTH = 512,
 };
 
 static int has_name(void *item, void *name)
@@ -33,39 +35,40 @@ static struct gres_node_state_head *find_gres(const struct node_record_head *nod
     return state != NULL ? state->gres_data : NULL;
 }
 
-struct gres_node_state_head *node_record_gres(const struct node_record_head *node, const char *name)
+struct gres_node_state_head *node_record_gres(const struct node_record_head *node,
+                                              const struct gres_state_head *job_gres)
 {
-    return find_gres(node, has_name, name);
+    return find_gres(node, has_same_id, job_gres);
 }
 
-/*
- * A node's counts lie behind a chain of pointers, and on a large cluster each one misses the cache.
- * Following one link for all nodes before the next lets those waits overlap.
- */
-void node_batch_find_gres(struct node_batch *batch, const struct gres_state_head *job_gres)
+static bool is_unregistered(const struct node_record_head *node,
+                            const struct gres_state_head *job_gres)
 {
-    for (size_t item = 0; item < batch->count; item++)
-        __builtin_prefetch(node_record_table_ptr[batch->indices[item]]->gres_list);
-    for (size_t item = 0; item < batch->count; item++) {
-        struct gres_node_state_head *gres =
-            find_gres(node_record_table_ptr[batch->indices[item]], has_same_id, job_gres);
+    if (node == NULL || (node->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)))
+        return false;
+    const struct gres_node_state_head *gres = node_record_gres(node, job_gres);
 
-        batch->gres[item] = gres;
-        if (gres != NULL) {
-            __builtin_prefetch(&gres->topo_cnt);
-            __builtin_prefetch(&gres->type_id);
-        }
-    }
-    for (size_t item = 0; item < batch->count; item++) {
-        const struct gres_node_state_head *gres = batch->gres[item];
+    return gres != NULL && gres->gres_cnt_found == NO_VAL64 && gres->type_cnt > 0 &&
+           (gres->topo_cnt == 0 || !SLURM_USES_SAVED_GRES_TOPOLOGY);
+}
 
-        if (gres != NULL) {
-            __builtin_prefetch(gres->topo_type_id);
-            __builtin_prefetch(gres->topo_gres_cnt_avail);
-            __builtin_prefetch(gres->type_id);
-            __builtin_prefetch(gres->type_cnt_avail);
-        }
-    }
+static bool has_unregistered(bitstr_t *nodes, const struct gres_state_head *job_gres)
+{
+    for (size_t node = nodes_start(nodes), end = nodes_end(nodes); node < end; node++)
+        if (nodes_have(nodes, node) && is_unregistered(node_record_table_ptr[node], job_gres))
+            return true;
+    return false;
+}
+
+bool node_records_drop_unregistered(bitstr_t *offered, bitstr_t *chosen,
+                                    const struct gres_state_head *job_gres)
+{
+    if (job_gres == NULL || !has_unregistered(chosen, job_gres))
+        return false;
+    for (size_t node = nodes_start(offered), end = nodes_end(offered); node < end; node++)
+        if (is_unregistered(node_record_table_ptr[node], job_gres))
+            slurm_bit_clear(offered, (int64_t)node);
+    return true;
 }
 
 /*
@@ -90,25 +93,47 @@ static bool gres_fits(struct node_records *records, size_t index)
         class->types[class->type_count - 1].name[0] == '\0')
         return true;
     const struct gres_node_state_head *gres =
-        node_record_gres(node_record_table_ptr[index], gres_mode(settings)->gres_name);
+        find_gres(node_record_table_ptr[index], has_name, gres_mode(settings)->gres_name);
 
     records->gres_is_checked = gres != NULL && typed_gres_fits(gres);
     return gres == NULL || records->gres_is_checked;
 }
 
-int node_records_read(struct node_records *records, size_t index, sycldev_error *error)
+static int wrong_layout(struct node_records *records, const char *name, sycldev_error *error)
+{
+    records->layout_is_wrong = true;
+    return error_set(error, "%s" LAYOUT_FAULT, name);
+}
+
+static int read_node(struct node_records *records, size_t index, sycldev_error *error)
 {
     const struct node_record_head *node = node_record_table_ptr[index];
 
     if (node == NULL)
         return node_table_set(&records->table, index, NULL, NULL, error);
     if (node->magic != NODE_RECORD_MAGIC || node->index != index)
-        return error_set(error, "node_record_t" LAYOUT_FAULT);
+        return wrong_layout(records, "node_record_t", error);
     const int changed = node_table_set(&records->table, index, node->features, node->gres, error);
 
     if (changed > 0 && !gres_fits(records, index))
-        return error_set(error, "gres_node_state_t" LAYOUT_FAULT);
+        return wrong_layout(records, "gres_node_state_t", error);
     return changed;
+}
+
+/* Most of the time to read a node is the wait for memory, so the next ones are asked for early. */
+static void prefetch_after(size_t index, size_t end)
+{
+    const size_t near = index + PREFETCH_DISTANCE, far = near + PREFETCH_DISTANCE;
+
+    if (far < end && node_record_table_ptr[far] != NULL) {
+        __builtin_prefetch(&node_record_table_ptr[far]->features);
+        __builtin_prefetch(&node_record_table_ptr[far]->gres);
+        __builtin_prefetch(&node_record_table_ptr[far]->magic);
+    }
+    if (near < end && node_record_table_ptr[near] != NULL) {
+        prefetch(node_record_table_ptr[near]->features, USUAL_FEATURES_LENGTH);
+        __builtin_prefetch(node_record_table_ptr[near]->gres);
+    }
 }
 
 /* last_node_update counts whole seconds, so a change can follow a reading and leave it as it is. */
@@ -125,7 +150,6 @@ static int read_nodes(struct node_records *records, size_t most, sycldev_error *
     if (records->table.class_of == NULL || records->table.node_count != count) {
         if (node_table_reset(&records->table, count, error) < 0)
             return -1;
-        records->next = 0;
         most = count;
     } else if (records->next == 0 && !may_have_changed(records)) {
         return 0;
@@ -135,8 +159,11 @@ static int read_nodes(struct node_records *records, size_t most, sycldev_error *
         records->started = time(NULL);
         records->last_update = last_node_update;
     }
-    for (const size_t end = minimum(records->next + most, count); records->next < end;) {
-        const int result = node_records_read(records, records->next++, error);
+    const size_t end = minimum(records->next + most, count);
+
+    for (size_t index = records->next; index < end; index++) {
+        prefetch_after(index, end);
+        const int result = read_node(records, index, error);
 
         if (result < 0) {
             node_table_fini(&records->table);
@@ -144,8 +171,7 @@ static int read_nodes(struct node_records *records, size_t most, sycldev_error *
         }
         changed |= result;
     }
-    if (records->next == count)
-        records->next = 0;
+    records->next = end < count ? end : 0;
     return changed;
 }
 
@@ -157,4 +183,18 @@ int node_records_read_some(struct node_records *records, sycldev_error *error)
 int node_records_read_all(struct node_records *records, sycldev_error *error)
 {
     return read_nodes(records, (size_t)node_record_count, error);
+}
+
+int node_records_read_bitmap(struct node_records *records, bitstr_t *nodes, sycldev_error *error)
+{
+    int changed = 0;
+
+    for (size_t node = nodes_start(nodes), end = nodes_end(nodes); node < end; node++) {
+        const int result = nodes_have(nodes, node) ? read_node(records, node, error) : 0;
+
+        if (result < 0)
+            return -1;
+        changed |= result;
+    }
+    return changed > 0 && node_records_read_all(records, error) < 0 ? -1 : changed;
 }

@@ -9,40 +9,62 @@
 #include "match/node_table.h"
 #include "slurm/slurmctld.h"
 
-/* Start from {.table.settings = ...}, and end with node_table_clear. */
+/* Start from {.table.settings = ...}, and release the table with node_table_fini. */
 struct node_records {
     struct node_table table;
     size_t next;        /* where the comparison of all nodes goes on; 0 between two of them */
     time_t started;     /* when the latest one began */
     time_t last_update; /* Slurm's last_node_update at that time */
     bool gres_is_checked;
+    bool layout_is_wrong; /* one of Slurm's structures has failed its check */
 };
 
 /*
- * Each returns 1 if some node's class changed, 0, or -1 without memory or if Slurm's structures are
- * not laid out as we expect.
+ * These three return 1 if some node's class changed, 0 if none did, or -1 without memory or if a
+ * layout is wrong.
  */
 
 /* Costs little on any cluster. On a large one, a change may take some calls to show. */
 int node_records_read_some(struct node_records *records, sycldev_error *error);
 int node_records_read_all(struct node_records *records, sycldev_error *error);
-int node_records_read(struct node_records *records, size_t index, sycldev_error *error);
+/* Reads the nodes of a bitmap, and all others too if one of those has changed. */
+int node_records_read_bitmap(struct node_records *records, bitstr_t *nodes, sycldev_error *error);
 
-/* A node's state of one GRES, or NULL. */
+/* A node's state of a job's GRES, which Slurm owns, or NULL. */
 struct gres_node_state_head *node_record_gres(const struct node_record_head *node,
-                                              const char *name);
+                                              const struct gres_state_head *job_gres);
+/*
+ * After a restart, Slurm can choose a node that has not registered yet, and grant no device there.
+ * If it has chosen one, this clears all such nodes from offered and returns true.
+ */
+bool node_records_drop_unregistered(bitstr_t *offered, bitstr_t *chosen,
+                                    const struct gres_state_head *job_gres);
 
-enum {
-    NODE_BATCH_MAX = 32
-};
+/* Asks the CPU to bring memory into its cache. It reads nothing, so any address and size will do.
+ */
+static inline void prefetch(const void *start, size_t size)
+{
+    for (size_t offset = 0; offset < size; offset += 64)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its object */
+        __builtin_prefetch((const void *)((uintptr_t)start + offset));
+}
 
-struct node_batch {
-    size_t count;
-    size_t indices[NODE_BATCH_MAX]; /* of nodes that exist */
-    struct gres_node_state_head *gres[NODE_BATCH_MAX];
-};
+/* For loops over a bitmap of nodes: all that it has are from the start to before the end. */
+static inline size_t nodes_start(bitstr_t *nodes)
+{
+    const int64_t first = slurm_bit_ffs(nodes);
 
-/* Finds each node's state of a job's GRES, or NULL, and brings its counts into the CPU's cache. */
-void node_batch_find_gres(struct node_batch *batch, const struct gres_state_head *job_gres);
+    return first < 0 ? 0 : (size_t)first;
+}
+
+static inline size_t nodes_end(bitstr_t *nodes)
+{
+    return minimum((size_t)(slurm_bit_fls(nodes) + 1), (size_t)node_record_count);
+}
+
+static inline bool nodes_have(bitstr_t *nodes, size_t node)
+{
+    return slurm_bit_test(nodes, (int64_t)node) != 0;
+}
 
 #endif

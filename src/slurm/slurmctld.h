@@ -299,7 +299,9 @@ static inline bool in_slurmctld(void)
 }
 
 void *slurm_list_find_first(slurm_list list, int (*matches)(void *item, void *key), void *key);
+void *slurm_list_peek(slurm_list list);
 int64_t slurm_bit_ffs(bitstr_t *bits);
+int64_t slurm_bit_fls(bitstr_t *bits);
 int32_t slurm_bit_set_count(bitstr_t *bits);
 void slurm_bit_clear(bitstr_t *bits, int64_t bit);
 bitstr_t *slurm_bit_copy(bitstr_t *bits);
@@ -310,6 +312,7 @@ PLUGIN_EXPORT int select_p_job_test(struct job_record_head *job, bitstr_t *nodes
                                     uint32_t min_nodes, uint32_t max_nodes, uint32_t req_nodes,
                                     uint16_t mode, slurm_list preemptee_candidates,
                                     slurm_list *preemptees, JOB_TEST_LAST_PARAMETERS);
+PLUGIN_EXPORT int select_p_reconfigure(void);
 PLUGIN_EXPORT int select_p_job_begin(struct job_record_head *job);
 PLUGIN_EXPORT int select_p_select_nodeinfo_set(struct job_record_head *job);
 

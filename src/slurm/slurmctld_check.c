@@ -116,8 +116,10 @@ SAME_TYPE(acct_policy_set_qos_order,
           void(job_record_t *, slurmdb_qos_rec_t **, slurmdb_qos_rec_t **));
 SAME_TYPE(acct_policy_job_runnable_post_select, bool(job_record_t *, uint64_t *, bool));
 SAME_TYPE(list_find_first, void *(slurm_list, int (*)(void *, void *), void *));
+SAME_TYPE(list_peek, void *(slurm_list));
 SAME_TYPE(bit_clear, void(bitstr_t *, int64_t));
 SAME_TYPE(bit_ffs, int64_t(bitstr_t *));
+SAME_TYPE(bit_fls, int64_t(bitstr_t *));
 SAME_TYPE(bit_set_count, int32_t(bitstr_t *));
 SAME_TYPE(bit_copy, bitstr_t *(bitstr_t *));
 SAME_TYPE(bit_copybits, void(bitstr_t *, bitstr_t *));

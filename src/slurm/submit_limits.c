@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/submit_limits.h"
 
-#include "slurm/job_record.h"
+#include "slurm/typed_limits.h"
 
 static uint64_t least_nodes(const job_desc_msg_t *job)
 {

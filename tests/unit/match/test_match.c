@@ -3,7 +3,6 @@
 
 #include "fixture.h"
 #include "main.h"
-#include "match/candidates.h"
 #include "match/refusal.h"
 
 static struct settings settings;
@@ -77,7 +76,7 @@ START_TEST(a_type_matches_only_if_every_unit_of_it_does)
 }
 END_TEST
 
-START_TEST(a_sites_own_features_and_other_gres_do_not_part_like_nodes)
+START_TEST(a_sites_own_features_and_other_gres_do_not_split_a_class)
 {
     struct fixture_node node;
 
@@ -103,36 +102,51 @@ START_TEST(a_node_that_keeps_changing_does_not_grow_the_table)
 }
 END_TEST
 
-START_TEST(discrete_units_come_first_and_a_limited_type_stays_hidden)
+START_TEST(like_cards_are_tested_once_for_all_classes_of_node)
 {
-    start(1);
-    set_node(0, "uhd770 a770 b580", NULL);
-    need_of("gpu");
-    const struct node_class *class = node_table_class(&table, 0);
-    const struct class_match *match = &matches[table.class_of[0]];
-    const unsigned a770 = 1U << 1;
-
-    ck_assert_str_eq(
-        type_names_of(class_candidates(class, match, 0, FROM_GRES, 1, RANK_DISCRETE).hidden_types),
-        "[uhd770]");
-    ck_assert_str_eq(
-        type_names_of(class_candidates(class, match, a770, FROM_GRES, 1, RANK_HOST).hidden_types),
-        "[a770]");
+    start(3);
+    set_node(0, "b580", NULL);
+    set_node(1, "b580 b580", NULL);
+    set_node(2, "a770 b580", NULL);
+    ck_assert_uint_eq(table.card_id_count, 2);
 }
 END_TEST
 
-START_TEST(a_whole_node_needs_enough_units_and_a_cpu_device_is_the_last_resort)
-{
-    settings.gres = GRES_NONE;
-    start(1);
-    set_node(0, "a770 b580 cpu", "");
-    need_of("type=gpu,cpu;fp64");
-    const struct node_class *class = node_table_class(&table, 0);
-    const struct class_match *match = &matches[table.class_of[0]];
+/* With the edit in its token, a Max 1550 no longer meets the request. */
+static const struct {
+    const char *from, *to, *terms;
+} token_edits[] = {
+    {":max1550:", ":other:", "max1550"},
+    {":gpu:", ":accelerator:", "type=gpu"},
+    {":intel:", ":amd:", "vendor=intel"},
+    {":pvc:", ":acm_g10:", "arch=pvc"},
+    {":2t", ":3t", "tiles=2"},
+    {"level_zero:1.6.", "level_zero:1.5.", "driver>=1.6"},
+    {"-65520M", "-60000M", "backend=level_zero;mem>=60G"},
+    {"-512cu", "-256cu", "backend=level_zero;cu>=512"},
+    {"sg16.32", "sg32", "backend=level_zero;subgroup=16"},
+    {":@z:", ":Other:", "platform=Level-Zero"},
+    {"Max_1550", "Max_1551", "name=1550"},
+};
 
-    ck_assert(class_candidates(class, match, 0, FROM_WHOLE_NODE, 1, RANK_DISCRETE).usable);
-    ck_assert(!class_candidates(class, match, 0, FROM_WHOLE_NODE, 2, RANK_INTEGRATED).usable);
-    ck_assert(class_candidates(class, match, 0, FROM_WHOLE_NODE, 2, RANK_HOST).usable);
+START_TEST(cards_that_differ_in_one_value_are_tested_apart)
+{
+    struct fixture_node node;
+    char edited[sizeof(node.features)] = "";
+
+    fixture_node(&node, "max1550");
+    const char *place = strstr(node.features, token_edits[_i].from);
+
+    ck_assert_msg(place != NULL, "%s lacks %s", node.features, token_edits[_i].from);
+    text_append(edited, sizeof(edited), "%.*s%s%s", (int)(place - node.features), node.features,
+                token_edits[_i].to, place + strlen(token_edits[_i].from));
+    start(2);
+    node_table_set(&table, 0, node.features, node.gres, NULL);
+    node_table_set(&table, 1, edited, node.gres, NULL);
+    need_of(token_edits[_i].terms);
+    ck_assert_pstr_eq(node_table_class(&table, 1)->fault, NULL);
+    ck_assert_uint_eq(matches[table.class_of[0]].matching_units, 1);
+    ck_assert_uint_eq(matches[table.class_of[1]].matching_units, 0);
 }
 END_TEST
 
@@ -215,10 +229,10 @@ END_TEST
 void add_tests(TCase *tests)
 {
     ADD_TABLE_TEST(tests, a_type_matches_only_if_every_unit_of_it_does, matching_types);
-    tcase_add_test(tests, a_sites_own_features_and_other_gres_do_not_part_like_nodes);
+    tcase_add_test(tests, a_sites_own_features_and_other_gres_do_not_split_a_class);
     tcase_add_test(tests, a_node_that_keeps_changing_does_not_grow_the_table);
-    tcase_add_test(tests, discrete_units_come_first_and_a_limited_type_stays_hidden);
-    tcase_add_test(tests, a_whole_node_needs_enough_units_and_a_cpu_device_is_the_last_resort);
+    tcase_add_test(tests, like_cards_are_tested_once_for_all_classes_of_node);
+    ADD_TABLE_TEST(tests, cards_that_differ_in_one_value_are_tested_apart, token_edits);
     ADD_TABLE_TEST(tests, a_refusal_names_the_term_or_the_count_at_fault, refusals);
     tcase_add_test(tests, a_cpu_device_is_taken_only_where_no_unit_matches);
     ADD_TABLE_TEST(tests, a_request_shows_whether_it_needs_a_gres, host_device_uses);
