@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "binding/allowlist.h"
 #include "binding/kernel_driver.h"
 #include "binding/task_allocation.h"
 
@@ -266,7 +265,9 @@ static void print_share(spank_t spank, const struct tile_set *share)
 static int bind_task(spank_t spank, sycldev_error *error)
 {
     struct origin origin;
-    struct task task = {.scope = launch.state->scope, .origin = &origin};
+    struct task task = {.scope = launch.state->scope,
+                        .origin = &origin,
+                        .user_environment = step_environment(spank)};
     struct environment changes;
     struct tile_set part;
 
@@ -274,7 +275,6 @@ static int bind_task(spank_t spank, sycldev_error *error)
     if (find_share(spank, &task, &part, error) < 0 ||
         kernel_driver_check(&launch.binding, &task, error) < 0 ||
         environment_build(&changes, &launch.binding, &task, error) < 0 ||
-        allowlist_check(step_environment(spank), &launch.binding, &task, error) < 0 ||
         apply_changes(spank, &changes, error) < 0)
         return -1;
     if (launch.step.bind.verbose || launch.state->task_is_verbose)

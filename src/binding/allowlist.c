@@ -1,13 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A list looks like "BackendName:level_zero,DeviceName:{{.*Max.*}}|DeviceType:cpu". */
 #include "binding/allowlist.h"
 
 #include <inttypes.h>
 #include <regex.h>
 #include <string.h>
-
-#include "binding/visibility.h"
-#include "job/job_env.h"
 
 enum {
     PATTERN_MAX = 2048,
@@ -76,56 +72,50 @@ static bool holds(struct span key, struct span value, const struct sycldev_devic
            matches(value, device_platform(device)->version);
 }
 
-bool allowlist_admits(const char *list, const struct sycldev_device *device)
+/* Reads "Key:value" or "Key:{{expression}}", and returns what follows it. */
+static const char *read_condition(const char *text, struct span *key, struct span *value)
 {
-    bool all_hold = true;
+    *key = (struct span){text, strcspn(text, ":")};
+    text += key->length;
+    if (*text == ':')
+        text++;
 
-    for (const char *at = list; at != NULL && *at != '\0';) {
-        const struct span key = {at, strcspn(at, ":")};
-
-        at += key.length + (at[key.length] == ':');
-        const char *closing = strncmp(at, "{{", 2) == 0 ? strstr(at, "}}") : NULL;
-        const struct span value = closing != NULL
-                                      ? (struct span){at + 2, (size_t)(closing - at - 2)}
-                                      : (struct span){at, strcspn(at, ",|")};
-
-        all_hold = all_hold && holds(key, value, device);
-        at = closing != NULL ? closing + 2 : at + value.length;
-        if (*at == '|' && all_hold)
-            return true;
-        all_hold |= *at == '|';
-        at += *at != '\0';
+    const char *closing = strncmp(text, "{{", 2) == 0 ? strstr(text, "}}") : NULL;
+    if (closing != NULL) {
+        *value = (struct span){text + 2, (size_t)(closing - text - 2)};
+        return closing + 2;
     }
-    return all_hold;
+    *value = (struct span){text, strcspn(text, ",|")};
+    return text + value->length;
 }
 
-int allowlist_check(char *const *environment, const struct binding *binding,
-                    const struct task *task, sycldev_error *error)
+bool allowlist_admits(const char *list, const struct sycldev_device *device)
 {
-    const struct sycldev_inventory *inventory = binding->step->inventory;
-    const char *list = environment_find(environment, ALLOWLIST_VARIABLE);
-    bool has_host_device = binding->host_device == SYCLDEV_TYPE_ALL;
-    struct visibility visibility;
+    bool entry_holds = true;
+    struct span key, value;
 
     if (list == NULL)
-        return 0;
-    if (visibility_build(&visibility, binding, task, error) < 0)
-        return -1;
-    for (size_t index = 0; index < inventory->device_count; index++) {
-        const struct sycldev_device *device = &inventory->devices[index];
-        const struct card *card = device_card(device);
-
-        if (!card_is_schedulable(card))
-            has_host_device |=
-                binding->backends[device->card] != 0 && allowlist_admits(list, device);
-        else if ((visibility.chosen[device->card] & BIT(device->backend)) &&
-                 !allowlist_admits(list, device))
-            return error_set(error,
-                             ALLOWLIST_VARIABLE " hides the granted %s at %s on %s: unset it, or "
-                                                "ask for the devices that it allows",
-                             card->model, card->pci, backend_names[device->backend]);
+        return true;
+    while (*list != '\0') {
+        list = read_condition(list, &key, &value);
+        entry_holds = entry_holds && holds(key, value, device);
+        if (*list == '|') {
+            if (entry_holds)
+                return true;
+            entry_holds = true;
+        }
+        if (*list != '\0')
+            list++;
     }
-    return has_host_device ? 0
-                           : error_set(error, ALLOWLIST_VARIABLE " hides the %s that was asked for",
-                                       type_names[binding->host_device]);
+    return entry_holds;
+}
+
+/* A dot stands for every other character, so that none needs escaping. */
+void allowlist_append_pattern(char *entry, size_t size, const char *key, struct span text,
+                              const char *rest)
+{
+    text_append(entry, size, ",%s:{{", key);
+    for (size_t index = 0; index < text.length; index++)
+        text_append(entry, size, "%c", ascii_is_alnum(text.start[index]) ? text.start[index] : '.');
+    text_append(entry, size, "%s}}", rest);
 }

@@ -25,11 +25,22 @@ static bool is_needed(const struct binding *binding, size_t card)
     return false;
 }
 
+static bool manages_gpus_of(const struct step *step, uint32_t vendor_id)
+{
+    for (size_t index = 0; index < step->inventory->card_count; index++) {
+        const struct card *card = &step->inventory->cards[index];
+
+        if (card->vendor_id == vendor_id && card->type == SYCLDEV_TYPE_GPU &&
+            !step->unmanaged[index] && !step->gres_devices->excluded[index])
+            return true;
+    }
+    return false;
+}
+
 void confinement_plan(struct confinement *confinement, const struct binding *binding)
 {
     const struct step *step = binding->step;
     const struct sycldev_inventory *inventory = step->inventory;
-    bool manages_intel = false;
 
     *confinement = (struct confinement){0};
     for (size_t index = 0; index < inventory->card_count; index++) {
@@ -37,12 +48,12 @@ void confinement_plan(struct confinement *confinement, const struct binding *bin
 
         /* A card without a known file counts as open in a mask, so it must stay open. */
         confinement->absent[index] = card->file[0] != '\0' && !is_needed(binding, index);
-        manages_intel |= card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU &&
-                         card_is_schedulable(card) && !step->unmanaged[index] &&
-                         !step->gres_devices->excluded[index];
     }
-    /* A job's own, newer driver would show such a GPU, and count it in the mask. */
-    for (size_t index = 0; index < inventory->unclaimed_count; index++)
+    /* A job's own, newer driver would show such a GPU, and it would shift the others' indices. */
+    for (size_t index = 0; index < inventory->unclaimed_count; index++) {
+        const uint32_t vendor = inventory->unclaimed[index].vendor_id;
+
         confinement->unclaimed_absent[index] =
-            manages_intel && inventory->unclaimed[index].vendor_id == VENDOR_INTEL;
+            (vendor == VENDOR_INTEL || vendor == VENDOR_AMD) && manages_gpus_of(step, vendor);
+    }
 }

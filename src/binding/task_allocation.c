@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "binding/allowlist.h"
 #include "job/job_env.h"
 #include "util/file.h"
 
@@ -27,6 +28,7 @@ const char *const written_names[WRITTEN_COUNT] = {
     [WRITTEN_SELECTOR] = SELECTOR_VARIABLE,
     [WRITTEN_HIERARCHY] = HIERARCHY_VARIABLE,
     [WRITTEN_MASK] = MASK_VARIABLE,
+    [WRITTEN_ALLOWLIST] = ALLOWLIST_VARIABLE,
 };
 
 /* FNV-1a. */
@@ -81,20 +83,11 @@ void origin_find(struct origin *origin, char *const *environment, pid_t stepd)
     };
 }
 
-static const char *value_to_write(const struct environment *environment, enum written variable)
-{
-    for (size_t index = environment->count; index-- > 0;) {
-        if (strcmp(environment->variables[index].name, written_names[variable]) == 0)
-            return environment->variables[index].value;
-    }
-    return NULL;
-}
-
 static void write_cards(struct environment *environment, const struct binding *binding,
                         const struct task *task)
 {
     const struct step *step = binding->step;
-    const char *selector = value_to_write(environment, WRITTEN_SELECTOR);
+    const char *selector = environment_new_value(environment, SELECTOR_VARIABLE);
     const bool shows_unmanaged = selector == NULL || selector[0] == '!';
     const char *plus = "";
 
@@ -132,13 +125,13 @@ void task_allocation_write(struct environment *environment, const struct binding
 
     if (task->scope == SCOPE_JOB)
         environment_unset(environment, STEP_RECEIPT_VARIABLE);
-    environment_begin(environment, names[task->scope]);
+    environment_set(environment, names[task->scope], "");
     environment_append(environment, "2/%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32,
                        origin->host, origin->job, task->scope == SCOPE_JOB ? 0 : origin->step,
                        origin->stepd, origin->pid_namespace);
     for (enum written variable = 0; variable < WRITTEN_COUNT; variable++)
         environment_append(environment, "%c%" PRIx32, variable == 0 ? '/' : '.',
-                           hash_of(value_to_write(environment, variable)));
+                           hash_of(environment_new_value(environment, written_names[variable])));
     environment_append(environment, "/%s%s/%s%s/", bind_grain_name(step->bind.grain),
                        step->bind.mask ? ",mask" : "",
                        hierarchy_name(binding->granularity.hierarchy), named ? "!" : "");

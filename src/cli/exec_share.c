@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "binding/allowlist.h"
 #include "binding/launcher.h"
 #include "cli/exec_context.h"
 #include "request/selection.h"
@@ -100,7 +99,10 @@ static enum status take_share(struct exec_context *context, bool was_divided,
                               struct environment *changes)
 {
     struct origin origin = context->task_allocation.origin;
-    struct task task = {.scope = SCOPE_COMMAND, .usable_gres = &context->part, .origin = &origin};
+    struct task task = {.scope = SCOPE_COMMAND,
+                        .usable_gres = &context->part,
+                        .origin = &origin,
+                        .user_environment = environ};
     struct local_rank place = {.size = 1};
     struct binding binding;
 
@@ -119,8 +121,7 @@ static enum status take_share(struct exec_context *context, bool was_divided,
     task.share = shares[alone ? 0 : place.rank];
     free(shares);
 
-    if (environment_build(changes, &binding, &task, &context->error) < 0 ||
-        allowlist_check(environ, &binding, &task, &context->error) < 0)
+    if (environment_build(changes, &binding, &task, &context->error) < 0)
         return STATUS_UNMET;
     if (context->step.bind.verbose)
         print_share(&binding, &task.share, place.rank);

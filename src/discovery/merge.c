@@ -194,12 +194,16 @@ static int add_device(const struct merge *merge, size_t index, size_t card, size
 {
     const struct located_device *located = &merge->devices[index];
     const struct probed_device *probed = located->probed;
+    /* ROCR_VISIBLE_DEVICES counts in this order, which is the kernel's and not always that of PCI.
+     */
+    const bool keeps_position =
+        merge->inventory->visible_only || located->platform->backend == SYCLDEV_BACKEND_HIP;
     struct sycldev_device device = {
         .card = card,
         .platform = platform,
         .tile = located->tile,
         .listed = merge->outcomes[index].listed,
-        .position = merge->inventory->visible_only ? (uint32_t)index : 0,
+        .position = keeps_position ? (uint32_t)index : 0,
         .compute_units = probed->compute_units,
         .memory = probed->memory,
         .aspects = probed_device_aspects(probed, located->platform->backend),

@@ -55,7 +55,7 @@ struct sycldev_device {
     int tile;    /* WHOLE_CARD, as always on a card of one tile, or 0 to tiles - 1 */
     bool listed; /* whether SYCL's get_devices returns it, under the inventory's hierarchy */
     sycldev_backend backend; /* the platform's; inventory_finish fills it in */
-    uint32_t position;       /* in the runtime's own order; 0 in a whole-node inventory */
+    uint32_t position;       /* in the runtime's own order; in a whole node, 0 except on hip */
     uint32_t compute_units;
     uint64_t memory;    /* bytes */
     uint64_t aspects;   /* without the two that the hierarchy decides: see device_aspects */

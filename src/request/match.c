@@ -180,12 +180,34 @@ static bool names_emulator(const struct sycldev_request *request, const char *pl
     return false;
 }
 
-bool request_names_platform(const struct sycldev_request *request)
+struct request_subjects request_subjects(const struct sycldev_request *request)
 {
-    for (size_t i = 0; i < request_term_count(request); i++)
-        if (request->terms[i].key == KEY_PLATFORM)
-            return true;
-    return false;
+    struct request_subjects subjects = {0};
+
+    for (size_t i = 0; i < request->term_count; i++) {
+        const struct term *term = &request->terms[i];
+
+        switch (term->key) {
+        case KEY_TYPE:
+        case KEY_BACKEND:
+        case KEY_HIERARCHY:
+            break;
+        case KEY_PLATFORM:
+            subjects.platform = true;
+            break;
+        case KEY_DRIVER:
+            subjects.driver = true;
+            break;
+        case KEY_ASPECT:
+        case KEY_WORDS:
+            subjects.aspects |= term->number;
+            subjects.driver |= term->relation != EQUAL;
+            break;
+        default:
+            subjects.device = true;
+        }
+    }
+    return subjects;
 }
 
 bool request_may_use_card(const struct sycldev_request *request,

@@ -39,7 +39,15 @@ bool request_index(const struct sycldev_request *request, size_t *index);
 bool request_holds(const struct sycldev_request *request, const struct sycldev_device *device,
                    enum hierarchy hierarchy);
 
-bool request_names_platform(const struct sycldev_request *request);
+/* What a request has terms about, besides types, backends and the hierarchy. */
+struct request_subjects {
+    uint64_t aspects; /* the set that it names */
+    bool platform;
+    bool driver; /* its version, or the lack of an aspect, which a later version may add */
+    bool device; /* any other fact, such as a name or a size */
+};
+
+struct request_subjects request_subjects(const struct sycldev_request *request);
 
 /* Whether a job or exec may be given the card: a CPU or an emulator only if it is asked for. */
 bool request_may_use_card(const struct sycldev_request *request,

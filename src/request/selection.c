@@ -34,7 +34,7 @@ static int compare_ranks(const void *left, const void *right)
                 default_selector_score(device_card(a)->type, a->backend);
 
     /* The runtime gives a tie to the device that it lists first. */
-    if (order == 0)
+    if (order == 0 && a->inventory->visible_only)
         order = COMPARE(a->position, b->position);
     if (order == 0)
         order = COMPARE(device_card(a)->integrated, device_card(b)->integrated);

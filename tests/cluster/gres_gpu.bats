@@ -30,7 +30,10 @@ setup_file() {
     describe_site gpu,sycl
     cluster_conf TaskPlugin=task/none
     cluster_gres_conf 'NodeName=h200 Name=gpu Type=h200 File=/dev/full' \
-        'NodeName=h200 Name=gpu Type=h200 File=/dev/zero'
+        'NodeName=h200 Name=gpu Type=h200 File=/dev/zero' \
+        'NodeName=amd Name=gpu File=/dev/dri/renderD[228-229]'
+    head -n 3 "$SOURCE_DIR/tests/sim/nodes/tioga.node" >"$CLUSTER/amd.node"
+    cluster_node amd "$CLUSTER/amd.node" Gres=gpu:2
     cluster_node h200 h200 Gres=gpu:h200:2
     cluster_start
     export UNCONFINED=$CLUSTER
@@ -94,6 +97,14 @@ teardown_file() {
         "$(sycl_sees --gpus=pvc:2 --gpus-per-task=pvc:1)"
     assert_equal "$(sycl_sees -n2 --gpus=2 --gpus-per-task=1 --sycl=name=Max)" '9a.0+9a.1 6c.0+6c.1'
     assert_equal "$(sycl_sees --gpus=2 --gpus-per-node=2 --sycl=name=Max)" '6c.0+6c.1+9a.0+9a.1'
+}
+
+@test "an AMD job with a request loses the indices that Slurm wrote, which hold on one node only" {
+    cluster_use "$UNCONFINED"
+    for name in {ROCR,CUDA}_VISIBLE_DEVICES GPU_DEVICE_ORDINAL; do
+        assert_equal "$name $(values_of $name -w amd --gpus=2)" "$name 0,1"
+        assert_equal "$name $(values_of $name -w amd --gpus=2 --sycl=fp64)" "$name -"
+    done
 }
 
 @test "NVIDIA jobs without a request keep Slurm's variables and the user's" {

@@ -91,10 +91,21 @@ srun sycl-witness')
 
 @test "type=cpu gives the real CPU device, and an fp64 kernel is right on it" {
     require_dpcpp
+    # The job has Intel's driver, which slurmd cannot load, and PoCL.
+    export OCL_ICD_VENDORS=$BUILD_DIR/tests/sim/vendors/real/
     run -0 --separate-stderr seen_by --gres=sycl:type=cpu
     assert_equal "$output" 'opencl cpu - - fp64'
     run -0 --separate-stderr srun --gres=sycl:type=cpu sycl-witness --kernel
     assert_contains "$output" 'kernel ok'
+}
+
+@test "type=cpu gives PoCL's device to a job that has no other CPU driver" {
+    require_dpcpp
+    cp "$BUILD_DIR/tests/sim/vendors/real/pocl.icd" "$BATS_TEST_TMPDIR"
+    export OCL_ICD_VENDORS=$BATS_TEST_TMPDIR/
+    # The task prolog of this cluster overwrites that variable.
+    run -0 --separate-stderr srun --gres=sycl:type=cpu env "OCL_ICD_VENDORS=$OCL_ICD_VENDORS" sycl-witness --json
+    assert_equal "$(jq -r '.devices[].platform' <<<"$output")" 'Portable Computing Language'
 }
 
 @test "fp64 is refused at submission where only A770s are allowed" {

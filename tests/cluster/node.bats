@@ -67,7 +67,7 @@ teardown() {
     run -0 srun -w max -n2 --gres=sycl:gpu+fp64:1 --sycl-bind=tile printenv ONEAPI_DEVICE_SELECTOR : \
         -w h200 --gres=sycl:cuda:2 printenv ONEAPI_DEVICE_SELECTOR
     assert_equal "$(grep -v '^srun:' <<<"$output" | sort | paste -sd ' ')" \
-        'cuda:0,1 level_zero:0 level_zero:1'
+        'cuda:gpu level_zero:0 level_zero:1'
 }
 
 @test "Slurm's own bindings choose each task's units, and --sycl-bind divides those" {
@@ -103,7 +103,7 @@ teardown() {
 
     HIP_VISIBLE_DEVICES=3 run -0 srun -w tioga -n2 --exclusive --gres=sycl:8 --sycl-bind=card \
         sh -c 'echo $ROCR_VISIBLE_DEVICES $ONEAPI_DEVICE_SELECTOR $HIP_VISIBLE_DEVICES'
-    assert_equal "$(sort <<<"$output")" $'0,1,2,3 hip:0,1,2,3\n4,5,6,7 hip:0,1,2,3'
+    assert_equal "$(sort <<<"$output")" $'0,1,2,3 hip:gpu\n4,5,6,7 hip:gpu'
 }
 
 @test "a share that cannot be honoured fails the task in one line, and the node stays idle" {

@@ -59,8 +59,12 @@ gpus_of() {
 
 assert_granted_task_computes() {
     run -0 --separate-stderr srun "$@" sh -c 'echo "$CUDA_VISIBLE_DEVICES $ONEAPI_DEVICE_SELECTOR"; cl-witness --kernel'
-    assert_equal "${lines[0]}" "$(gpus_of srun "$@") cuda:0"
-    assert_contains "$(smi uuid)" "${lines[0]% *}"
+    local seen listed=${lines[0]% *}
+    seen=$(gpus_of srun "$@")
+    [[ $seen == GPU-* && $seen != *$'\n'* ]]
+    assert_contains "$(smi uuid)" "$seen"
+    # The variable is unset where the task can open no other GPU.
+    assert_equal "${listed:-$seen} ${lines[0]#* }" "$seen cuda:gpu"
     assert_equal "${lines[1]}" "0 kernel ok $(smi name | uniq)"
 }
 

@@ -91,6 +91,14 @@ static int by_address(const void *left, const void *right)
     return order ? order : compare_numbers(a->partition, b->partition);
 }
 
+static int by_kfd_node(const void *left, const void *right)
+{
+    const int order = compare_numbers(((const struct opened *)left)->card->kfd,
+                                      ((const struct opened *)right)->card->kfd);
+
+    return order != 0 ? order : by_address(left, right);
+}
+
 static int discrete_first(const struct sim_card *a, const struct sim_card *b)
 {
     return compare_numbers(a->model->traits & TRAIT_INTEGRATED,
@@ -245,7 +253,7 @@ static struct sim_platform *platform_for(struct sim_exposure *exposure, const st
 
     platform->card = card;
     platform->device_count = 0;
-    platform->is_rusticl = false;
+    platform->mesa = SIM_NOT_MESA;
     return platform;
 }
 
@@ -342,7 +350,7 @@ static void expose_listed(struct sim_exposure *exposure, struct opened_list *lis
 {
     char entry[64];
 
-    qsort(list->items, list->count, sizeof(list->items[0]), by_address);
+    qsort(list->items, list->count, sizeof(list->items[0]), by_kfd_node);
     for (size_t i = 0; !visible && i < list->count; i++)
         add_card(exposure, &list->items[i]);
     while (visible && *visible) {
@@ -357,21 +365,29 @@ static void expose_listed(struct sim_exposure *exposure, struct opened_list *lis
     }
 }
 
-/* Mesa's driver shows whole cards, and obeys no variable but its own. */
-static void expose_rusticl(struct sim_exposure *exposure)
+static bool mesa_shows(enum sim_mesa mesa, const struct sim_card *card)
 {
     const char *enabled = getenv("RUSTICL_ENABLE");
+
+    if (mesa == SIM_CLOVER)
+        return card->clover;
+    return card->rusticl && enabled != NULL &&
+           strstr(enabled, card->model->stack == STACK_AMD ? "radeonsi" : "iris") != NULL;
+}
+
+/* Mesa's drivers show whole cards, and obey no mask. */
+static void expose_mesa(struct sim_exposure *exposure, enum sim_mesa mesa)
+{
     struct sim_platform *platform = NULL;
 
-    for (size_t i = 0; enabled && i < exposure->node.card_count; i++) {
+    for (size_t i = 0; i < exposure->node.card_count; i++) {
         const struct sim_card *card = &exposure->node.cards[i];
 
-        if (!card->rusticl || !can_open(card) ||
-            !strstr(enabled, card->model->stack == STACK_AMD ? "radeonsi" : "iris"))
+        if (!mesa_shows(mesa, card) || !can_open(card))
             continue;
         if (!platform) {
             platform = &exposure->platforms[exposure->platform_count++];
-            *platform = (struct sim_platform){.card = card, .is_rusticl = true};
+            *platform = (struct sim_platform){.card = card, .mesa = mesa};
         }
 
         struct sim_device *device = &exposure->devices[exposure->device_count++];
@@ -396,8 +412,10 @@ void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend)
     expose_listed(exposure, &list, getenv("ROCR_VISIBLE_DEVICES"));
     open_cards(&list, node, backend, STACK_FPGA_EMULATOR);
     expose_listed(exposure, &list, NULL);
-    if (backend == SIM_OPENCL)
-        expose_rusticl(exposure);
+    if (backend == SIM_OPENCL) {
+        expose_mesa(exposure, SIM_RUSTICL);
+        expose_mesa(exposure, SIM_CLOVER);
+    }
 }
 
 void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)

@@ -18,6 +18,13 @@ enum sim_hierarchy {
     SIM_COMBINED,
 };
 
+/* Mesa's OpenCL drivers, which show a card once more. */
+enum sim_mesa {
+    SIM_NOT_MESA,
+    SIM_RUSTICL,
+    SIM_CLOVER,
+};
+
 /* These two are the handles that clients hold, so they start as OpenCL's loader requires. */
 struct sim_device {
     const void *dispatch;
@@ -35,7 +42,7 @@ struct sim_platform {
     const struct sim_card *card; /* the first, which stands for the others */
     struct sim_device *devices[SIM_DEVICES_MAX];
     unsigned device_count;
-    bool is_rusticl;
+    enum sim_mesa mesa;
 };
 
 struct sim_exposure {

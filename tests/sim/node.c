@@ -94,9 +94,13 @@ static bool set_flag(struct sim_card *card, const char *word)
     const struct {
         const char *word;
         bool *flag;
-    } flags[] = {{"no_pci", &card->no_pci},           {"zero_uuid", &card->zero_uuid},
-                 {"opaque_uuid", &card->opaque_uuid}, {"telemetry", &card->telemetry},
-                 {"rusticl", &card->rusticl},         {"denied", &card->denied}};
+    } flags[] = {{"no_pci", &card->no_pci},
+                 {"zero_uuid", &card->zero_uuid},
+                 {"opaque_uuid", &card->opaque_uuid},
+                 {"telemetry", &card->telemetry},
+                 {"rusticl", &card->rusticl},
+                 {"clover", &card->clover},
+                 {"denied", &card->denied}};
 
     for (size_t i = 0; i < SIM_COUNT(flags); i++) {
         if (strcmp(word, flags[i].word) == 0) {
@@ -121,6 +125,8 @@ static void set_option(const struct line *line, struct sim_card *card, const cha
         card->ip_version = SIM_IP(parts[0], parts[1], parts[2]);
     } else if ((value = value_of(word, "render="))) {
         card->render = read_number(line, value);
+    } else if ((value = value_of(word, "kfd="))) {
+        card->kfd = read_number(line, value);
     } else if ((value = value_of(word, "numa="))) {
         card->numa = read_number(line, value);
     } else if ((value = value_of(word, "memory="))) {

@@ -55,11 +55,12 @@ struct sim_card {
     struct sim_pci pci;
     unsigned render; /* the N of /dev/dri/renderDN, or 0 */
     unsigned numa;
+    unsigned kfd; /* its place in the order of AMD's kernel driver */
     unsigned partitions;
     uint32_t ip_version;
     enum sim_kernel_state kernel;
     bool shown_by[SIM_BACKEND_COUNT];
-    bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl;
+    bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl, clover;
     char driver[SIM_BACKEND_COUNT][SIM_VERSION_MAX];
 };
 

@@ -42,12 +42,16 @@ static const struct stack {
                              "OpenCL 1.2 ", "cl_khr_icd " INTEL_EXTENSIONS},
 };
 
-static const struct stack rusticl = {"rusticl", "Mesa/X.org",  "OpenCL 3.0 ",
-                                     "MESA",    "OpenCL 3.0 ", "cl_khr_icd"};
+static const struct stack mesa_stacks[] = {
+    [SIM_RUSTICL] = {"rusticl", "Mesa/X.org", "OpenCL 3.0 ", "MESA", "OpenCL 3.0 ", "cl_khr_icd"},
+    [SIM_CLOVER] = {"Clover", "Mesa", "OpenCL 1.1 Mesa 26.1.6", "MESA", "OpenCL 1.1 Mesa 26.1.6",
+                    "cl_khr_icd"},
+};
 
 static const struct stack *stack_of(const struct sim_platform *platform)
 {
-    return platform->is_rusticl ? &rusticl : &stacks[platform->card->model->stack];
+    return platform->mesa != SIM_NOT_MESA ? &mesa_stacks[platform->mesa]
+                                          : &stacks[platform->card->model->stack];
 }
 
 /* Where a query's answer goes. */
@@ -149,7 +153,9 @@ static cl_int give_extensions(const struct reply *reply, const struct sim_device
     snprintf(text, sizeof(text), "%s%s%s%s", stack_of(device->platform)->extensions,
              sim_device_has(device, TRAIT_FP64) ? " cl_khr_fp64" : "",
              sim_device_has(device, TRAIT_BFLOAT16) ? " cl_intel_bfloat16_conversions" : "",
-             tells_pci(device->card) ? " cl_khr_pci_bus_info" : "");
+             tells_pci(device->card) && device->platform->mesa != SIM_CLOVER
+                 ? " cl_khr_pci_bus_info"
+                 : "");
     return give_text(reply, text);
 }
 
@@ -307,8 +313,8 @@ static cl_int get_device_info(cl_device_id handle, cl_device_info query, size_t 
     case CL_DEVICE_VERSION:
         return give_text(&reply, stack_of(device->platform)->device_version);
     case CL_DRIVER_VERSION:
-        return give_text(&reply,
-                         device->platform->is_rusticl ? "26.1.6" : card->driver[SIM_OPENCL]);
+        return give_text(&reply, device->platform->mesa != SIM_NOT_MESA ? "26.1.6"
+                                                                        : card->driver[SIM_OPENCL]);
     case CL_DEVICE_PROFILE:
         return give_text(&reply, "FULL_PROFILE");
     case CL_DEVICE_OPENCL_C_VERSION:

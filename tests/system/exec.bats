@@ -82,6 +82,76 @@ exec_sees() {
     assert_equal "$(exec_sees mixed fp64)" 83
 }
 
+# cpu_platforms REQUEST [VARIABLE=VALUE...]: the CPU drivers that DPC++ shows behind exec. Those
+# variables are the program's alone, as those of a module that a script loads.
+cpu_platforms() {
+    sycl-gres exec "$1" -- env "${@:2}" sycl-witness --json | jq -r '.devices[].platform' | sort | paste -sd ,
+}
+
+use_pocl_alone() {
+    mkdir "$BATS_TEST_TMPDIR/vendors"
+    cp "$BUILD_DIR/tests/sim/vendors/real/pocl.icd" "$BATS_TEST_TMPDIR/vendors"
+    export OCL_ICD_VENDORS=$BATS_TEST_TMPDIR/vendors/
+}
+
+@test "type=cpu shows PoCL where it is the only CPU driver, though DPC++ would hide it" {
+    require_dpcpp
+    use_pocl_alone
+    assert_equal "$(sycl-witness)" ''
+    assert_equal "$(cpu_platforms type=cpu)" 'Portable Computing Language'
+    assert_equal "$(cpu_platforms cpu+fp64)" 'Portable Computing Language'
+}
+
+@test "a CPU driver that only the job brings is shown only if it is sure to meet the request" {
+    require_dpcpp
+    use_pocl_alone
+    with_intel=OCL_ICD_VENDORS=$BUILD_DIR/tests/sim/vendors/real/
+    for request in 'type=cpu;driver<2021' 'type=cpu;subgroup=1' 'type=cpu;aspect!=usm_host_allocations'; do
+        assert_equal "$request: $(cpu_platforms "$request" "$with_intel")" "$request: Portable Computing Language"
+    done
+    assert_equal "$(cpu_platforms cpu+fp64 "$with_intel")" 'Intel(R) OpenCL,Portable Computing Language'
+}
+
+@test "a list of CPU drivers that env wrote is replaced, and one of the user's must allow the CPU" {
+    require_dpcpp
+    export LD_LIBRARY_PATH=$DPCPP_PREFIX/lib OCL_ICD_VENDORS=$BUILD_DIR/tests/sim/vendors/real/
+    eval "$(sycl-gres env 'type=cpu;platform=Portable')"
+    assert_equal "$(cpu_platforms 'type=cpu;platform=Intel')" 'Intel(R) OpenCL'
+    SYCL_DEVICE_ALLOWLIST=DeviceType:gpu run -1 sycl-gres exec 'type=cpu;platform=Intel' -- true
+    assert_contains "$output" 'SYCL_DEVICE_ALLOWLIST hides the cpu'
+}
+
+@test "Mesa's Clover adds no AMD card to a share on OpenCL" {
+    require_dpcpp
+    cd "$BATS_TEST_TMPDIR"
+    # As with DPC++'s runtime alone, which has no default list.
+    export SYCL_CONFIG_FILE_NAME=/dev/null
+    printf '%s\n' 'a770 pci=0000:03:00.0' 'mi250x pci=0000:83:00.0 clover' >both.node
+    assert_equal "$(ONEAPI_DEVICE_SELECTOR=opencl:gpu on-node --node both.node sycl-witness | wc -l)" 2
+    run -0 --separate-stderr on-node --node both.node sycl-gres exec 'opencl;vendor=intel' -- sycl-witness
+    assert_equal "$(cut -d' ' -f2-4 <<<"$output")" 'opencl gpu 0000:03:00.0'
+}
+
+@test "an AMD card that Rusticl serves is shown once, with or without DPC++'s default list" {
+    require_dpcpp
+    cd "$BATS_TEST_TMPDIR"
+    export RUSTICL_ENABLE=radeonsi
+    echo 'mi250x pci=0000:83:00.0 backends=none rusticl clover' >mesa.node
+    assert_equal "$(ONEAPI_DEVICE_SELECTOR=opencl:gpu on-node --node mesa.node sycl-witness)" ''
+    assert_equal "$(on-node --node mesa.node sycl-gres exec -- sycl-witness | cut -d' ' -f2-4)" 'opencl gpu 0000:83:00.0'
+    export SYCL_CONFIG_FILE_NAME=/dev/null
+    assert_equal "$(on-node --node mesa.node sycl-gres exec -- sycl-witness | cut -d' ' -f2-4)" 'opencl gpu 0000:83:00.0'
+}
+
+@test "AMD cards are numbered in ROCm's order, where that is not the order of PCI" {
+    cd "$BATS_TEST_TMPDIR"
+    printf 'mi250x pci=0000:%s:00.0 kfd=%s\n' 03 3 43 1 83 2 >amd.node
+    for bus in 03 43 83; do
+        assert_equal "$(on-node --node amd.node sycl-gres exec pci=$bus:00.0 -- cl-witness | by_rank)" $bus
+    done
+    assert_equal "$(on-node --node amd.node sycl-gres exec gpu:0 -- cl-witness | by_rank)" 03
+}
+
 @test "exec follows the launcher's local rank" {
     require_dpcpp
     assert_equal "$(PALS_LOCAL_RANKID=2 PALS_LOCAL_SIZE=4 exec_sees max --bind=tile)" 9a.0

@@ -1,64 +1,77 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "binding/confinement.h"
-#include "fixture.h"
 #include "main.h"
+#include "step_fixture.h"
 
-/* One digit for each card: its granted tiles, or a flag. The last digit of absent is for an Intel
- * GPU that no driver shows. */
-static const struct example {
-    const char *node, *allocation, *absent;
-    const char *request, *setting, *unmanaged;
-    bool one_address, no_files;
+/* Each node also has an Intel and an AMD GPU that no driver shows. */
+static const char *absent_cards(const struct step_spec *step)
+{
+    static const uint32_t vendors[] = {VENDOR_INTEL, VENDOR_AMD};
+    static char text[64];
+    struct confinement confinement;
+
+    if (fixture.inventory == NULL)
+        fixture.inventory = fixture_inventory(step->node);
+    for (size_t index = 0; index < COUNT_OF(vendors); index++) {
+        const struct unclaimed_card card = {.vendor_id = vendors[index]};
+
+        ck_assert_int_ge(inventory_add_unclaimed(fixture.inventory, &card, NULL), 0);
+    }
+    ck_assert_int_eq(fixture_prepare_step(step), 0);
+    confinement_plan(&confinement, &fixture.binding);
+
+    text[0] = '\0';
+    for (size_t card = 0; card < fixture.inventory->card_count; card++) {
+        if (confinement.absent[card])
+            text_append(text, sizeof(text), ", card %zu", card);
+    }
+    for (size_t index = 0; index < COUNT_OF(vendors); index++) {
+        if (confinement.unclaimed_absent[index])
+            text_append(text, sizeof(text), ", unclaimed %s", vendor_word(vendors[index]));
+    }
+    return text[0] != '\0' ? text + strlen(", ") : text;
+}
+
+static const struct {
+    struct step_spec step;
+    const char *absent;
 } examples[] = {
-    {"max1550 max1550", "03", .absent = "101"},
-    {"max1550 max1550", "00", .absent = "111"},
-    {"max1550 max1550", "12", "001", .setting = "unit=tile"},
-    {"a770 b580", "11", "101", .request = "fp64"},
-    {"uhd770 a770", "01", "101", .setting = "exclude=name=UHD"},
-    {"a770 a770 mi250x", "010", "1001", .unmanaged = "001"},
-    {"a770 h200", "00", "010", .unmanaged = "10"},
-    {"mi250x mi250x", "01", "000", .one_address = true},
-    {"a770 a770", "01", "001", .no_files = true},
+    {{"max1550 max1550", .granted = "1"}, "card 0, unclaimed intel"},
+    {{"max1550 max1550", .granted = ""}, "card 0, card 1, unclaimed intel"},
+    {{"max1550 max1550", .granted = "0.0 1.1", .setting = "unit=tile"}, "unclaimed intel"},
+    {{"a770 b580", .granted = "0 1", .request = "fp64"}, "card 0, unclaimed intel"},
+    {{"uhd770 a770", .granted = "1", .setting = "exclude=name=UHD"}, "card 0, unclaimed intel"},
+    {{"a770 a770 mi250x", .granted = "1", .unmanaged = "2"}, "card 0, unclaimed intel"},
+    {{"a770 h200", .granted = "", .unmanaged = "0"}, "card 1"},
+    {{"mi250x mi250x", .granted = "1"}, "card 0, unclaimed amd"},
 };
 
 START_TEST(only_the_steps_cards_and_unmanaged_ones_stay)
 {
-    const struct example *example = &examples[_i];
-    const struct unclaimed_card unclaimed = {.vendor_id = VENDOR_INTEL};
-    struct sycldev_inventory *inventory = fixture_inventory(example->node);
-    struct sycldev_request *request = fixture_request(example->request);
-    struct gres_devices gres_devices;
-    struct step step = {.inventory = inventory, .gres_devices = &gres_devices, .request = request};
-    struct settings settings;
-    struct binding binding;
-    struct confinement confinement;
-    char absent[8] = "";
+    ck_assert_str_eq(absent_cards(&examples[_i].step), examples[_i].absent);
+}
+END_TEST
 
-    settings_init(&settings);
-    ck_assert(!example->setting || settings_apply(&settings, example->setting, NULL) == 0);
-    ck_assert_int_eq(inventory_add_unclaimed(inventory, &unclaimed, NULL), 0);
-    ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, NULL), 0);
-    for (size_t card = 0; card < inventory->card_count; card++) {
-        step.allocation.tiles[card] = (uint16_t)(example->allocation[card] - '0');
-        step.unmanaged[card] = example->unmanaged && example->unmanaged[card] == '1';
-        if (example->one_address)
-            TEXT_COPY(inventory->cards[card].pci, "0000:02:00.0");
-        if (example->no_files)
-            inventory->cards[card].file[0] = '\0';
-    }
-    ck_assert_int_eq(binding_prepare(&binding, &step, NULL), 0);
+START_TEST(partitions_at_one_address_stay_together)
+{
+    fixture.inventory = fixture_inventory("mi250x mi250x");
+    TEXT_COPY(fixture.inventory->cards[1].pci, fixture.inventory->cards[0].pci);
+    ck_assert_str_eq(absent_cards(&(struct step_spec){.granted = "1"}), "unclaimed amd");
+}
+END_TEST
 
-    confinement_plan(&confinement, &binding);
-    for (size_t card = 0; card < inventory->card_count; card++)
-        text_append(absent, sizeof(absent), "%d", confinement.absent[card]);
-    text_append(absent, sizeof(absent), "%d", confinement.unclaimed_absent[0]);
-    ck_assert_str_eq(absent, example->absent);
-    sycldev_request_free(request);
-    sycldev_inventory_free(inventory);
+START_TEST(a_card_whose_file_is_unknown_stays)
+{
+    fixture.inventory = fixture_inventory("a770 a770");
+    fixture.inventory->cards[0].file[0] = fixture.inventory->cards[1].file[0] = '\0';
+    ck_assert_str_eq(absent_cards(&(struct step_spec){.granted = "1"}), "unclaimed intel");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, only_the_steps_cards_and_unmanaged_ones_stay, 0, COUNT_OF(examples));
+    tcase_add_checked_fixture(tests, NULL, fixture_fini);
+    ADD_TABLE_TEST(tests, only_the_steps_cards_and_unmanaged_ones_stay, examples);
+    tcase_add_test(tests, partitions_at_one_address_stay_together);
+    tcase_add_test(tests, a_card_whose_file_is_unknown_stays);
 }

@@ -182,8 +182,9 @@ START_TEST(under_gres_gpu_other_vendors_are_left_alone_unless_asked)
     ck_assert_str_eq(LAUNCH(SELECTOR, .variables = {"SLURM_STEP_GPUS=0"}), "-");
     ck_assert_str_eq(LAUNCH(CUDA, .variables = {"SLURM_STEP_GPUS=0", CUDA "=0"}), "0");
     ck_assert_str_eq(LAUNCH(MASK, .variables = {"SLURM_STEP_GPUS=0", MASK "=0"}), "9999");
-    ck_assert_contains(
-        LAUNCH(CUDA, .variables = {"SLURM_STEP_GPUS=0", ORDER("count=1 request=gpu")}), "GPU-");
+    ck_assert_str_eq(
+        LAUNCH(CUDA, .variables = {"SLURM_STEP_GPUS=0", CUDA "=0", ORDER("count=1 request=gpu")}),
+        "-");
 }
 END_TEST
 

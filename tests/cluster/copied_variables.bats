@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# A task's variables where they were not written: on another node, and outside the task.
+# shellcheck disable=SC2016
+
+load ../harness/bats
+load shares
+
+setup_file() {
+    require_root
+    require_isolation
+    require_dpcpp
+    require_command mpiexec.mpich
+    cd "$BATS_FILE_TMPDIR" || return
+    # A simulated card's UUID follows from its address.
+    printf 'h200 pci=0000:%s:00.0\n' 11 12 >nvidia1.node
+    printf 'h200 pci=0000:%s:00.0\n' 21 22 23 >nvidia2.node
+    printf 'mi250x pci=0000:%s:00.0 render=%s\n' c1 228 c6 229 c9 230 >amd.node
+    cluster_init
+    cluster_node nvidia1 ./nvidia1.node
+    cluster_node nvidia2 ./nvidia2.node
+    cluster_node amd1 ./amd.node
+    cluster_node amd2 ./amd.node
+    cluster_node max max
+    cluster_start
+}
+
+teardown_file() {
+    cluster_stop
+}
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+    cluster_clear
+}
+
+# mpiexec_on NAME OPTION...: in a job on NAME1 and NAME2, sets granted to the cards that srun's task
+# sees on each node, and seen to those that a rank of plain mpiexec sees there. DPC++ has no adapter
+# for these cards here, so OpenCL is the witness. mpiexec copies the simulator's variables too, which
+# on-node undoes.
+mpiexec_on() {
+    NAME=$1 batch -w "${1}1,${1}2" --ntasks-per-node=1 "${@:2}" 'srun cl-witness >granted
+        mpiexec.mpich -localhost localhost -n 2 sh -c \
+            "on-node --node $CLUSTER/nodes/$NAME\$((PMI_RANK + 1)).node cl-witness" >seen'
+    granted=$(by_rank <granted) seen=$(by_rank <seen)
+}
+
+@test "under plain mpiexec, ranks on whole NVIDIA nodes see all cards of their own" {
+    mpiexec_on nvidia --exclusive
+    assert_equal "$seen" '11+12 21+22+23'
+}
+
+@test "under plain mpiexec, a whole NVIDIA node leaves the next one its smaller allocation" {
+    mpiexec_on nvidia --gres=sycl:2
+    [[ $granted =~ ^11\+12\ 2.\+2.$ ]]
+    assert_equal "$seen" "$granted"
+}
+
+@test "under plain mpiexec, part of an NVIDIA node names no card on the next one" {
+    mpiexec_on nvidia --gres=sycl:1
+    [[ $granted =~ ^1.\ 2.$ ]]
+    assert_equal "$seen" "${granted% *}"
+}
+
+@test "under plain mpiexec, ranks see their own AMD cards where the allocations differ in place" {
+    hold amd2 sycl:1
+    mpiexec_on amd --gres=sycl:2
+    [[ $granted =~ ^c.\+c.\ c.\+c.$ && ${granted% *} != "${granted#* }" ]]
+    assert_equal "$seen" "$granted"
+}
