@@ -11,6 +11,7 @@
 # must stay.
 %global __provides_exclude_from ^%{_libdir}/slurm/
 
+# "make dist" replaces the version with the tarball's.
 Name:           slurm-sycl
 Version:        1.1.0
 Release:        1.slurm%{slurm_version}%{?dist}
@@ -28,15 +29,32 @@ BuildRequires:  pkgconfig(libze_loader)
 BuildRequires:  opencl-headers
 BuildRequires:  slurm
 BuildRequires:  slurm-devel
+Requires:       libsycldev%{?_isa} = %{version}-%{release}
 Requires:       slurm = %{slurm_version}
+Recommends:     libsycldev-devel
 
 %description
 Slurm plugins that grant each job the SYCL devices that meet its request, and
 set each task's ONEAPI_DEVICE_SELECTOR to match. The package also holds the
-command sycl-gres and the C library libsycldev.
+command sycl-gres.
 
-It fits only the Slurm release that it was built for. Installing it changes
+It fits only the Slurm version that it was built for. Installing it changes
 nothing until Slurm's configuration names the plugins.
+
+%package -n libsycldev
+Summary:        Find and select SYCL devices without a SYCL runtime
+Conflicts:      %{name} < 1.1.0~
+
+%description -n libsycldev
+A C library that describes a machine's devices as DPC++ does, and the probes
+that ask the drivers for it. It does not need Slurm.
+
+%package -n libsycldev-devel
+Summary:        Development files for libsycldev
+Requires:       libsycldev%{?_isa} = %{version}-%{release}
+
+%description -n libsycldev-devel
+The header, pkg-config file and manual page of libsycldev.
 
 %prep
 %setup -q
@@ -56,14 +74,22 @@ find %{buildroot} -name '*.la' -delete
 %post -f post.sh
 
 %files
-%license COPYING
 %{_bindir}/sycl-gres
 %{_datadir}/bash-completion/completions/sycl-gres
 %{_docdir}/%{name}
-%{_includedir}/sycldev.h
-%{_libdir}/libsycldev.so*
-%{_libdir}/pkgconfig/sycldev.pc
 %{_libdir}/slurm/*_sycl.so
 %{_libdir}/slurm/sycl
-%{_libexecdir}/%{name}
-%{_mandir}/man?/*
+%{_libexecdir}/%{name}/health-check
+%{_mandir}/man[1578]/*
+
+%files -n libsycldev
+%license COPYING
+%{_libdir}/libsycldev.so.*
+%dir %{_libexecdir}/%{name}
+%{_libexecdir}/%{name}/probe-*
+
+%files -n libsycldev-devel
+%{_includedir}/sycldev.h
+%{_libdir}/libsycldev.so
+%{_libdir}/pkgconfig/sycldev.pc
+%{_mandir}/man3/*
