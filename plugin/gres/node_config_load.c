@@ -58,6 +58,8 @@ static int adopt(struct survey *survey, struct sycldev_inventory *inventory)
     sycldev_inventory_free(state->inventory);
     state->inventory = inventory;
     state->facts.gres_map.count = 0;
+    if (inventory != NULL)
+        site_settings_select_node(&survey->settings, inventory->node);
     if (inventory == NULL || gres_devices_build(&state->facts.gres_devices, inventory,
                                                 &survey->settings, &survey->error) < 0) {
         sycldev_inventory_free(inventory);

@@ -29,8 +29,8 @@ void config_mismatch_drain(const struct node_state *state, uint32_t batch_job)
     struct node_record record;
     sycldev_error reason, error = {""};
 
-    if (controller_read_node(&record, state->inventory->node, &error) > 0) {
-        if (is_weaker(state, &record, &reason)) {
+    if (node_record_load(&record, state->inventory->node, &error) == 0) {
+        if (record.exists && is_weaker(state, &record, &reason)) {
             error_prefix(&reason, DRAIN_MARK "slurmd found the node weaker than its record");
             /* Another's drain must not become one that the health check would undo. */
             if ((record.drained || controller_set_drain(record.name, reason.text, &error) == 0) &&

@@ -3,168 +3,159 @@
 #include "cli/check.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
-#include "discovery/discovery.h"
-#include "util/json.h"
+#include "node/gres_mode.h"
 
 enum {
     OPTION_DRAIN = OPTION_OWN
 };
 
-static const char *const severity_names[] = {"setup", "fault"};
-
-void check_report_add(struct check_report *check_report, enum severity severity, const char *remedy,
+void check_report_add(struct check_report *report, enum severity severity, const char *remedy,
                       const char *format, ...)
 {
-    check_report->findings = cli_need(reallocarray(check_report->findings, check_report->count + 1,
-                                                   sizeof(*check_report->findings)));
-
-    struct finding *finding = &check_report->findings[check_report->count++];
-    finding->severity = severity;
-    TEXT_COPY(finding->remedy, remedy);
-    text_make_printable(finding->remedy);
-
+    struct json_object *finding = json_put_object(report->findings, NULL);
+    sycldev_error problem;
     va_list arguments;
+
     va_start(arguments, format);
-    (void)vsnprintf(finding->problem.text, sizeof(finding->problem.text), format, arguments);
+    (void)vsnprintf(problem.text, sizeof(problem.text), format, arguments);
     va_end(arguments);
-    text_make_printable(finding->problem.text);
+    text_make_printable(problem.text);
+    json_put_text(finding, "severity", severity == SEVERITY_FAULT ? "fault" : "setup");
+    json_put_text(finding, "problem", problem.text);
+    json_put_text(finding, "remedy", remedy);
+    if (severity == SEVERITY_FAULT && report->first_fault.text[0] == '\0')
+        report->first_fault = problem;
 }
 
-static void update_drain(struct check_report *check_report, const struct node_record *record)
+static void update_drain(struct check_report *report, const struct node_record *record)
 {
+    const bool has_fault = report->first_fault.text[0] != '\0';
+    const bool is_our_drain =
+        record->drained && strncmp(record->reason, DRAIN_MARK, strlen(DRAIN_MARK)) == 0;
     char reason[sizeof(DRAIN_MARK) + sizeof(sycldev_error)] = "";
     sycldev_error error;
 
-    for (size_t i = 0; i < check_report->count && !reason[0]; i++)
-        if (check_report->findings[i].severity == SEVERITY_FAULT)
-            text_append(reason, sizeof(reason), "%s%s", DRAIN_MARK,
-                        check_report->findings[i].problem.text);
-
-    const bool ours =
-        record->drained && strncmp(record->reason, DRAIN_MARK, strlen(DRAIN_MARK)) == 0;
-    /* Replacing another's reason would make their drain ours, and we would later undo it. */
-    if (!ours && (record->drained || record->down || !reason[0]))
+    text_append(reason, sizeof(reason), DRAIN_MARK "%s", report->first_fault.text);
+    /* Replacing someone else's reason would make their drain ours, and we would later undo it. */
+    if (!is_our_drain && (record->drained || record->down || !has_fault))
         return;
-    if (ours && strcmp(record->reason, reason) == 0)
+    if (has_fault && is_our_drain && strcmp(record->reason, reason) == 0)
         return;
-    if (controller_set_drain(record->name, reason[0] ? reason : NULL, &error) < 0)
-        check_report_add(check_report, SEVERITY_SETUP, "run --drain as root or as SlurmUser", "%s",
+    if (controller_set_drain(record->name, has_fault ? reason : NULL, &error) < 0)
+        check_report_add(report, SEVERITY_SETUP, "run --drain as root or as SlurmUser", "%s",
                          error.text);
     else
-        cli_warn("%s node %s", reason[0] ? "drained" : "resumed", record->name);
+        cli_warn("%s node %s", has_fault ? "drained" : "resumed", record->name);
 }
 
-static void check_with_controller(struct check_report *check_report)
+/* Returns -1 if the controller cannot be asked. */
+static int check_with_controller(struct check_report *report, bool is_health_check,
+                                 sycldev_error *error)
 {
-    const char *name = check_report->inventory->node;
-    struct controller_config *config = NULL;
+    struct cluster_state cluster = {0};
     struct node_record record;
-    sycldev_error error;
-    int found = -1;
 
-    if (!check_plugin_dir(check_report))
-        return;
-    if (controller_connect(&error) == 0)
-        config = controller_read_config(&error);
-    if (config) {
-        check_setup(check_report, config);
-        check_confinement(check_report, config);
-        check_wrapper(check_report, config);
-        controller_config_free(config);
-        found = controller_read_node(&record, name, &error);
+    if (controller_connect(report->client, error) < 0)
+        return -1;
+    slurm_conf_t *config = controller_load_config(error);
+    if (config == NULL)
+        return -1;
+    if (node_record_load(&record, report->inventory->node, error) < 0) {
+        slurm_free_conf(config);
+        return -1;
     }
-    if (found < 0)
-        check_report_add(check_report, SEVERITY_SETUP, "start slurmctld, or set SLURM_CONF", "%s",
-                         error.text);
-    if (found == 0)
-        check_report_add(check_report, SEVERITY_SETUP,
+
+    /* A health check runs on every node, and must not read all the others each time. */
+    const bool has_cluster =
+        !is_health_check && cluster_state_load(&cluster, report->settings, NULL) == 0;
+
+    check_plugins(report, config, has_cluster ? &cluster : NULL);
+    check_setup(report, config, has_cluster ? &cluster : NULL, &record);
+    if (record.exists)
+        check_node_record(report, &record);
+    else
+        check_report_add(report, SEVERITY_SETUP,
                          "set SLURMD_NODENAME to this node's name in slurm.conf",
-                         "the controller has no node named %s", name);
-    if (found <= 0)
-        return;
-    check_record(check_report, &record);
-    if (check_report->is_health_check)
-        update_drain(check_report, &record);
+                         "the controller has no node named %s", report->inventory->node);
+    if (record.exists && is_health_check)
+        update_drain(report, &record);
+    cluster_state_fini(&cluster);
     node_record_fini(&record);
+    slurm_free_conf(config);
+    return 0;
 }
 
-static void print_text(const struct check_report *check_report)
+static void print_text(struct json_object *result)
 {
-    const size_t units = check_report->line->gres_devices.unit_count;
-
-    for (size_t i = 0; i < check_report->count; i++) {
-        const struct finding *finding = &check_report->findings[i];
-        printf("%s: %s\n  fix: %s\n", severity_names[finding->severity], finding->problem.text,
-               finding->remedy);
+    JSON_FOR_EACH (finding, result, "findings") {
+        cli_print_line("%s: %s", json_text(finding, "severity"), json_text(finding, "problem"));
+        cli_print_line("  fix: %s", json_text(finding, "remedy"));
     }
-    if (!check_report->count)
-        printf("%s is healthy: %zu unit%s, as the controller has on record\n",
-               check_report->inventory->node, units, units == 1 ? "" : "s");
-    if (!check_report->count && units > 0 && !check_report->is_health_check)
-        printf("to prove what a task sees here: srun -w %s --gres=sycl:1 sycl-gres verify\n",
-               check_report->inventory->node);
+    if (json_flag(result, "healthy"))
+        cli_print_line("%s is healthy: it has the %s unit%s that Slurm expects",
+                       json_text(result, "node"), json_text(result, "units"),
+                       json_number(result, "units") == 1 ? "" : "s");
 }
 
-static enum status print_json(const struct check_report *check_report)
+static enum status check_node(const struct invocation *invocation,
+                              const struct sycldev_inventory *inventory,
+                              const struct node_line *line, bool is_health_check)
 {
-    struct json_object *root = json_object_new_object();
+    const size_t units = line->gres_devices.unit_count;
+    struct json_object *result = json_object_new_object();
+    struct check_report report = {
+        .client = &invocation->config,
+        .settings = &invocation->settings,
+        .inventory = inventory,
+        .line = line,
+    };
+    sycldev_error error;
 
-    json_put_text(root, "node", check_report->inventory->node);
-    json_put_flag(root, "healthy", !check_report->count);
+    json_put_text(result, "node", inventory->node);
+    json_put_number(result, "units", (int64_t)units);
+    report.findings = cli_need(json_put_array(result, "findings"));
+    check_devices(&report);
+    if (invocation->config.state == CONFIG_INVALID)
+        check_report_add(&report, SEVERITY_FAULT,
+                         "fix that, or no Slurm program starts here; note that each directory of "
+                         "PluginDir must exist on every host",
+                         "%s", invocation->config.problem.text);
+    else if (check_with_controller(&report, is_health_check, &error) < 0)
+        check_report_add(&report, SEVERITY_SETUP, "start slurmctld, or set SLURM_CONF", "%s",
+                         error.text);
 
-    struct json_object *findings = json_put_array(root, "findings");
-    for (size_t i = 0; i < check_report->count; i++) {
-        const struct finding *finding = &check_report->findings[i];
-        struct json_object *item = json_put_object(findings, NULL);
-        json_put_text(item, "severity", severity_names[finding->severity]);
-        json_put_text(item, "problem", finding->problem.text);
-        json_put_text(item, "remedy", finding->remedy);
-    }
-    return cli_print_json(root);
-}
+    const bool healthy = json_object_array_length(report.findings) == 0;
 
-static enum status examine(struct check_report *check_report, bool json)
-{
-    check_devices(check_report);
-    check_with_controller(check_report);
-    if (!json)
-        print_text(check_report);
-    else if (print_json(check_report) != STATUS_GOOD)
-        return STATUS_USAGE;
-    return check_report->count ? STATUS_UNMET : STATUS_GOOD;
+    json_put_flag(result, "healthy", healthy);
+    cli_print_result(invocation, result, print_text);
+    if (healthy && units > 0 && !is_health_check && !invocation->json)
+        cli_print_line("to test what a task sees here: srun -w %s --gres=%s:1 sycl-gres verify",
+                       inventory->node, gres_mode(report.settings)->gres_name);
+    return healthy ? STATUS_GOOD : STATUS_UNMET;
 }
 
 static enum status run(struct invocation *invocation)
 {
     static const struct option options[] = {
         {"drain", no_argument, NULL, OPTION_DRAIN}, JSON_OPTION, COMMON_OPTIONS};
-    const struct settings *settings = &invocation->settings;
+    struct node_line line;
     sycldev_error error;
     bool drain = false;
 
     while (cli_next_option(invocation, "", options) == OPTION_DRAIN)
         drain = true;
-    if (optind < invocation->argc)
-        return cli_fail(STATUS_USAGE, "check takes no operand, but got \"%s\"",
-                        invocation->argv[optind]);
+    cli_refuse_operands(invocation);
 
-    const struct discovery_options discovery = {.hierarchy = settings->hierarchy,
-                                                .timeout = settings->probe_timeout};
-    struct sycldev_inventory *inventory = discover(&discovery, &error);
-    if (!inventory)
+    struct sycldev_inventory *inventory = cli_discover(&invocation->settings, false, &error);
+    if (inventory == NULL)
         return cli_fail(STATUS_UNMET, "%s", error.text);
+    if (node_line_init(&line, inventory, invocation, &error) < 0)
+        cli_exit("%s", error.text);
 
-    struct node_line line;
-    struct check_report check_report = {
-        .settings = settings, .inventory = inventory, .line = &line, .is_health_check = drain};
-    const enum status status = node_line_build(&line, inventory, settings, &error) < 0
-                                   ? cli_fail(STATUS_USAGE, "%s", error.text)
-                                   : examine(&check_report, invocation->json);
-    free(check_report.findings);
+    const enum status status = check_node(invocation, inventory, &line, drain);
+
     node_line_fini(&line);
     sycldev_inventory_free(inventory);
     return status;
@@ -172,8 +163,9 @@ static enum status run(struct invocation *invocation)
 
 const struct command check_command = {
     .name = "check",
-    .synopsis = "[--drain]",
-    .summary = "check this node's set-up and health against the controller's record",
-    .help = "      --drain          drain the node for a fault; resume it when that is mended\n",
+    .synopsis = "[--drain] [--json]",
+    .summary = "check this node's devices, plugins and configuration",
+    .help = "      --drain          drain the node for a fault; resume it when that is fixed\n",
+    .slurm_use = USES_CONTROLLER,
     .run = run,
 };

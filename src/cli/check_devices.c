@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* Checks the node's drivers, cards and device files, and compares them with slurm.conf. */
 #include <fcntl.h>
 #include <grp.h>
 #include <stdlib.h>
@@ -9,43 +10,43 @@
 #include "cli/check.h"
 #include "node/gres_mode.h"
 
-static const char new_record[] =
-    "if the change is meant, put the output of 'sycl-gres conf' on the node's line in slurm.conf; "
-    "otherwise mend the card or its driver. Then restart slurmd";
+static const char update_slurm_conf[] = "if the change is intended, put the output of 'sycl-gres "
+                                        "conf' on the node's line in slurm.conf; "
+                                        "otherwise fix the card or its driver. Then restart slurmd";
 
 /* Returns whether the file is at fault. */
-static bool check_file(struct check_report *check_report, const char *model, const char *pci,
+static bool check_file(struct check_report *report, const char *model, const char *pci,
                        const char *file)
 {
     const mode_t by_group = S_IRGRP | S_IWGRP;
     const mode_t by_others = S_IROTH | S_IWOTH;
     struct stat status;
 
-    if (!file[0] || stat(file, &status) != 0 || (status.st_mode & by_others) == by_others)
+    if (file[0] == '\0' || stat(file, &status) != 0 || (status.st_mode & by_others) == by_others)
         return false;
 
     const struct group *group = getgrgid(status.st_gid);
     char name[TEXT_MAX] = "";
-    if (group)
+    if (group != NULL)
         TEXT_COPY(name, group->gr_name);
     else
         text_append(name, sizeof(name), "%u", (unsigned)status.st_gid);
 
     if ((status.st_mode & by_group) != by_group || status.st_gid == 0)
         check_report_add(
-            check_report, SEVERITY_FAULT,
+            report, SEVERITY_FAULT,
             "give the file mode 0666, or mode 0660 and a group that users are in, with a udev rule",
             "users cannot open %s, the file of the %s at %s: it has mode %04o and group %s", file,
             model, pci, (unsigned)(status.st_mode & 07777), name);
     else if (geteuid() != 0 && faccessat(AT_FDCWD, file, R_OK | W_OK, AT_EACCESS) != 0)
         check_report_add(
-            check_report, SEVERITY_SETUP, "have the admin add you to that group, and log in again",
+            report, SEVERITY_SETUP, "ask the admin to add you to that group, and log in again",
             "you cannot open %s, the file of the %s at %s: you are not in its group %s", file,
             model, pci, name);
     /* Root opens anything, so all that it can tell is whether anybody else could. */
-    else if (geteuid() == 0 && (!group || !group->gr_mem[0]))
+    else if (geteuid() == 0 && (group == NULL || group->gr_mem[0] == NULL))
         check_report_add(
-            check_report, SEVERITY_SETUP,
+            report, SEVERITY_SETUP,
             "add the users to that group, or give the file mode 0666 with a udev rule",
             "users cannot open %s, the file of the %s at %s: its group %s has no members", file,
             model, pci, name);
@@ -54,9 +55,8 @@ static bool check_file(struct check_report *check_report, const char *model, con
     return true;
 }
 
-/* An admin who took a card out with exclude= has said all there is to say about it. */
-static bool is_excluded(const struct check_report *check_report,
-                        const struct unclaimed_card *unclaimed)
+/* No driver describes such a card, so the exclusions are tried on what the bus tells of it. */
+static bool is_excluded(const struct check_report *report, const struct unclaimed_card *unclaimed)
 {
     struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_OPENCL};
     struct card card = {.type = SYCLDEV_TYPE_GPU, .vendor_id = unclaimed->vendor_id, .tiles = 1};
@@ -71,35 +71,34 @@ static bool is_excluded(const struct check_report *check_report,
     };
     struct gres_devices gres_devices;
 
-    TEXT_COPY(alone.node, check_report->inventory->node);
+    TEXT_COPY(alone.node, report->inventory->node);
     TEXT_COPY(card.pci, unclaimed->pci);
     inventory_link(&alone);
-    return gres_devices_build(&gres_devices, &alone, check_report->settings, NULL) == 0 &&
+    return gres_devices_build(&gres_devices, &alone, report->settings, NULL) == 0 &&
            gres_devices.excluded[0];
 }
 
-void check_devices(struct check_report *check_report)
+void check_devices(struct check_report *report)
 {
-    const struct sycldev_inventory *inventory = check_report->inventory;
+    const struct sycldev_inventory *inventory = report->inventory;
 
     for (size_t i = 0; i < inventory->warning_count; i++)
-        check_report_add(check_report, inventory->incomplete ? SEVERITY_FAULT : SEVERITY_SETUP,
-                         "mend or remove that driver ('sycl-gres list' tries it again), or raise "
+        check_report_add(report, inventory->incomplete ? SEVERITY_FAULT : SEVERITY_SETUP,
+                         "fix or remove that driver ('sycl-gres list' tries it again), or raise "
                          "probe_timeout if it is only slow; then restart slurmd",
                          "%s", inventory->warnings[i].text);
     for (size_t i = 0; i < inventory->card_count; i++) {
         const struct card *card = &inventory->cards[i];
-        if (!check_report->line->gres_devices.excluded[i])
-            (void)check_file(check_report, card->model, card->pci, card->file);
+        if (!report->line->gres_devices.excluded[i])
+            (void)check_file(report, card->model, card->pci, card->file);
     }
     for (size_t i = 0; i < inventory->unclaimed_count; i++) {
         const struct unclaimed_card *card = &inventory->unclaimed[i];
         char model[WORD_MAX] = "";
         text_append(model, sizeof(model), "%s GPU %04x:%04x", vendor_word(card->vendor_id),
                     card->vendor_id, card->device_id);
-        if (!is_excluded(check_report, card) &&
-            !check_file(check_report, model, card->pci, card->file))
-            check_report_add(check_report, SEVERITY_SETUP,
+        if (!is_excluded(report, card) && !check_file(report, model, card->pci, card->file))
+            check_report_add(report, SEVERITY_SETUP,
                              "install its Level Zero or OpenCL driver and look at dmesg, or set "
                              "exclude=pci=ADDRESS if it is not for SYCL",
                              "the %s at %s is on the bus, but no driver shows it", model,
@@ -107,48 +106,55 @@ void check_devices(struct check_report *check_report)
     }
 }
 
-static void append_lost_cards(const struct check_report *check_report, const char *features,
+static void append_lost_cards(const struct check_report *report, const char *features,
                               sycldev_error *problem)
 {
-    const struct sycldev_inventory *inventory = check_report->inventory;
+    const struct sycldev_inventory *inventory = report->inventory;
     struct span rest = features_addresses(features);
     char address[PCI_TEXT_MAX];
 
     while (addresses_next(&rest, address)) {
-        const char *state = "is gone from the bus";
+        const char *state = "is no longer on the PCI bus";
         for (size_t i = 0; i < inventory->unclaimed_count; i++)
             if (strcmp(inventory->unclaimed[i].pci, address) == 0)
-                state = "is shown by no driver";
+                state = "has no working driver";
         for (size_t i = 0; i < inventory->card_count; i++)
             if (strcmp(inventory->cards[i].pci, address) == 0)
-                state = check_report->line->gres_devices.excluded[i] ? "is not offered" : NULL;
-        if (state)
+                state = report->line->gres_devices.excluded[i] ? "is excluded" : NULL;
+        if (state != NULL)
             text_append(problem->text, sizeof(problem->text), "; the card at %s %s", address,
                         state);
     }
 }
 
-/* Returns whether a card that the record counts is one that gres.conf gives to GRES gpu. */
-static bool check_offered_twice(struct check_report *check_report,
-                                const struct configured_devices *record)
+static bool has_model(const struct sycldev_inventory *inventory, const char *model)
 {
-    const struct sycldev_inventory *inventory = check_report->inventory;
+    for (size_t i = 0; i < inventory->card_count; i++)
+        if (strcmp(inventory->cards[i].model, model) == 0)
+            return true;
+    return false;
+}
+
+/* Returns whether gres.conf gives GRES gpu a card of a model that the node's Features describe. */
+static bool check_configured_twice(struct check_report *report,
+                                   const struct configured_devices *configured)
+{
     bool found = false;
 
-    for (size_t i = 0; i < inventory->card_count && gres_mode(check_report->settings)->defines_gres;
-         i++) {
-        const struct card *card = &inventory->cards[i];
-        for (size_t c = 0; check_report->line->is_site_gpu[i] && c < record->inventory->card_count;
-             c++) {
-            if (strcmp(record->inventory->cards[c].model, card->model) != 0)
-                continue;
-            found = true;
-            check_report_add(
-                check_report, SEVERITY_FAULT,
-                "take it out of gres.conf, or set gres=gpu; then run 'sycl-gres conf' again",
-                "the %s at %s (%s) is offered twice: as a gpu in gres.conf, and as sycl",
-                card->model, card->pci, card->file);
-        }
+    if (!gres_mode(report->settings)->defines_gres)
+        return false;
+    for (size_t i = 0; i < report->inventory->card_count; i++) {
+        const struct card *card = &report->inventory->cards[i];
+
+        if (!report->line->is_site_gpu[i] || !has_model(configured->inventory, card->model))
+            continue;
+        found = true;
+        check_report_add(
+            report, SEVERITY_FAULT,
+            "remove it from gres.conf, or set gres=gpu; then run 'sycl-gres conf' again",
+            "the %s at %s (%s) is configured twice: as GRES gpu in gres.conf, and as "
+            "GRES sycl",
+            card->model, card->pci, card->file);
     }
     return found;
 }
@@ -163,57 +169,57 @@ static bool same_items(const char *list, const char *other)
     return strlen(list) == strlen(other);
 }
 
-static void check_gres(struct check_report *check_report, const struct node_record *record)
+static void check_gres(struct check_report *report, const struct node_record *record)
 {
-    const char *real = check_report->line->gres;
-    char *recorded = gres_ours(record->gres);
+    const char *real = report->line->gres;
+    char *configured = sycl_gres_of(record->gres);
 
-    if (!same_items(recorded, real))
-        check_report_add(check_report, recorded[0] ? SEVERITY_FAULT : SEVERITY_SETUP, new_record,
-                         "the controller has Gres=%s, but the node has %s",
-                         recorded[0] ? recorded : "(none)", real[0] ? real : "no units");
-    free(recorded);
+    if (!same_items(configured, real))
+        check_report_add(report, configured[0] != '\0' ? SEVERITY_FAULT : SEVERITY_SETUP,
+                         update_slurm_conf, "slurm.conf has Gres=%s, but the node has %s",
+                         configured[0] != '\0' ? configured : "(none)",
+                         real[0] != '\0' ? real : "no units");
+    free(configured);
 }
 
-static size_t count_recorded(const struct configured_devices *configured)
+static size_t count_configured(const struct configured_devices *configured)
 {
     size_t cards = 0;
     for (size_t i = 0; i < configured->inventory->card_count; i++)
-        cards += card_is_schedulable(&configured->inventory->cards[i])
-                     ? configured->classes[i].cards
-                     : 0;
+        if (card_is_schedulable(&configured->inventory->cards[i]))
+            cards += configured->classes[i].cards;
     return cards;
 }
 
-static size_t count_offered(const struct gres_devices *gres_devices)
+static size_t count_cards(const struct gres_devices *gres_devices)
 {
     size_t cards = 0;
     for (size_t i = 0; i < gres_devices->unit_count; i++)
-        cards += gres_devices->units[i].tile <= 0;
+        if (gres_devices->units[i].tile == WHOLE_CARD || gres_devices->units[i].tile == 0)
+            cards++;
     return cards;
 }
 
-void check_record(struct check_report *check_report, const struct node_record *record)
+void check_node_record(struct check_report *report, const struct node_record *record)
 {
-    const struct gres_devices *gres_devices = &check_report->line->gres_devices;
+    const struct gres_devices *gres_devices = &report->line->gres_devices;
     struct configured_devices configured;
     sycldev_error error;
 
     if (configured_devices_decode(&configured, record->features, &error) < 0) {
-        check_report_add(check_report, SEVERITY_SETUP, new_record, "the node's features: %s",
+        check_report_add(report, SEVERITY_SETUP, update_slurm_conf, "the node's features: %s",
                          error.text);
         return;
     }
-    if (configured_devices_verify(&configured, check_report->inventory, gres_devices, &error) ==
-        0) {
-        check_gres(check_report, record);
-        if (count_recorded(&configured) < count_offered(gres_devices))
-            check_report_add(check_report, SEVERITY_SETUP, new_record,
+    if (configured_devices_verify(&configured, report->inventory, gres_devices, &error) == 0) {
+        check_gres(report, record);
+        if (count_configured(&configured) < count_cards(gres_devices))
+            check_report_add(report, SEVERITY_SETUP, update_slurm_conf,
                              "the node's features describe %zu of its %zu cards",
-                             count_recorded(&configured), count_offered(gres_devices));
-    } else if (!check_offered_twice(check_report, &configured)) {
-        append_lost_cards(check_report, record->features, &error);
-        check_report_add(check_report, SEVERITY_FAULT, new_record, "weaker than its record: %s",
+                             count_configured(&configured), count_cards(gres_devices));
+    } else if (!check_configured_twice(report, &configured)) {
+        append_lost_cards(report, record->features, &error);
+        check_report_add(report, SEVERITY_FAULT, update_slurm_conf, "does not match slurm.conf: %s",
                          error.text);
     }
     configured_devices_fini(&configured);

@@ -4,11 +4,9 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "config/slurm_conf.h"
-#include "node/gres_devices.h"
-#include "util/json.h"
+#include "discovery/discovery.h"
+#include "slurm/site_settings.h"
 
 static void __attribute__((format(printf, 1, 0))) report(const char *format, va_list arguments)
 {
@@ -37,72 +35,90 @@ enum status cli_fail(enum status status, const char *format, ...)
     return status;
 }
 
-void *cli_need(void *pointer)
+void cli_exit(const char *format, ...)
 {
-    if (!pointer)
-        exit(cli_fail(STATUS_USAGE, "out of memory"));
-    return pointer;
+    va_list arguments;
+    va_start(arguments, format);
+    report(format, arguments);
+    va_end(arguments);
+    exit(STATUS_USAGE);
 }
 
-enum status cli_print_json(struct json_object *document)
+void *cli_need(const void *pointer)
 {
-    const char *text = json_write(document);
-    const enum status status = text ? STATUS_GOOD : cli_fail(STATUS_USAGE, "out of memory");
+    if (pointer == NULL)
+        cli_exit("out of memory");
+    return (void *)pointer;
+}
 
-    if (text)
-        puts(text);
-    json_object_put(document);
-    return status;
+void cli_print_line(const char *format, ...)
+{
+    char *line = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&line, format, arguments);
+    va_end(arguments);
+
+    text_make_printable(cli_need(length < 0 ? NULL : line));
+    puts(line);
+    free(line);
+}
+
+void cli_print_result(const struct invocation *invocation, struct json_object *result,
+                      void (*print_text)(struct json_object *result))
+{
+    const char *json = cli_need(json_write(result));
+
+    if (invocation->json)
+        puts(json);
+    else
+        print_text(result);
+    json_object_put(result);
 }
 
 static void print_help(const struct command *command, const struct option *options)
 {
     printf("Usage: sycl-gres %s %s\n%c%s.\n\n%s", command->name, command->synopsis,
-           toupper(command->summary[0]), command->summary + 1, command->help ? command->help : "");
-    for (; options->name; options++)
+           toupper(command->summary[0]), command->summary + 1, text_or_empty(command->help));
+    for (; options->name != NULL; options++)
         if (options->val == OPTION_JSON)
             puts("      --json           print JSON");
-    puts("      --set KEY=VALUE  override a setting of plugstack.conf; may repeat\n"
+    puts("      --set KEY=VALUE  override a setting of plugstack.conf; may be repeated\n"
          "  -h, --help           show this help");
 }
 
 static void load_settings(struct invocation *invocation)
 {
+    const enum slurm_use use = invocation->command->slurm_use;
+    struct client_config *config = &invocation->config;
     struct settings *settings = &invocation->settings;
-    char path[PATH_MAX];
     sycldev_error error;
 
-    settings_init(settings);
-    if (slurm_conf_plugstack(path, &error) < 0 || settings_read(settings, path, &error) < 0 ||
-        settings_apply_words(settings, invocation->override_count, invocation->overrides, &error) <
-            0 ||
-        excludes_check(settings, &error) < 0)
-        exit(cli_fail(STATUS_USAGE, "%s", error.text));
-}
+    if (client_config_read(config, settings, use != USES_LOCAL_FILES, &error) < 0)
+        cli_exit("%s", error.text);
+    for (size_t i = 0; i < invocation->override_count; i++)
+        if (settings_apply(settings, invocation->overrides[i], &error) < 0)
+            cli_exit("%s", error.text);
+    if (site_settings_check(settings, &error) < 0)
+        cli_exit("%s", error.text);
 
-static void add_override(struct invocation *invocation, char *word)
-{
-    struct settings trial;
-    sycldev_error error;
-
-    settings_init(&trial);
-    if (settings_apply(&trial, word, &error) < 0)
-        exit(cli_fail(STATUS_USAGE, "%s", error.text));
-    invocation->overrides[invocation->override_count++] = word;
+    if (use != USES_CONTROLLER &&
+        (config->state == CONFIG_MISSING || config->state == CONFIG_INVALID))
+        cli_warn("%s; using %s", config->problem.text,
+                 settings->spank_plugin[0] != '\0' ? "the plugstack.conf in that directory"
+                                                   : "the default settings");
 }
 
 int cli_next_option(struct invocation *invocation, const char *letters,
                     const struct option *options)
 {
-    char all_letters[32] = "";
-
-    /* getopt starts its messages with argv[0]. */
     char *const name = invocation->argv[0];
-    char program[32] = "";
+    char program[WORD_MAX] = "", all_letters[WORD_MAX] = "";
+
     text_append(program, sizeof(program), "sycl-gres %s", invocation->command->name);
     text_append(all_letters, sizeof(all_letters), "%sh", letters);
-
     for (;;) {
+        /* getopt starts its messages with argv[0]. */
         invocation->argv[0] = program;
         const int option =
             getopt_long(invocation->argc, invocation->argv, all_letters, options, NULL);
@@ -116,10 +132,10 @@ int cli_next_option(struct invocation *invocation, const char *letters,
             invocation->json = true;
             break;
         case OPTION_SET:
-            add_override(invocation, optarg);
+            invocation->overrides[invocation->override_count++] = optarg;
             break;
         case '?':
-            exit(cli_fail(STATUS_USAGE, "try '%s --help'", program));
+            cli_exit("try '%s --help'", program);
         case -1:
             load_settings(invocation);
             return -1;
@@ -127,4 +143,41 @@ int cli_next_option(struct invocation *invocation, const char *letters,
             return option;
         }
     }
+}
+
+void cli_refuse_operands(const struct invocation *invocation)
+{
+    if (optind < invocation->argc)
+        cli_exit("%s takes no argument, but got \"%s\"", invocation->command->name,
+                 invocation->argv[optind]);
+}
+
+struct sycldev_request *cli_read_request(const struct invocation *invocation, enum request_use use)
+{
+    const char *text = optind < invocation->argc ? invocation->argv[optind] : NULL;
+    sycldev_error error;
+
+    if (invocation->argc - optind > 1)
+        cli_exit("%s takes one request: join the terms with ';' and quote them",
+                 invocation->command->name);
+
+    struct sycldev_request *request = request_parse(text, use, &error);
+    if (request == NULL)
+        cli_exit("%s", error.text);
+    return request;
+}
+
+struct sycldev_inventory *cli_discover(struct settings *settings, bool visible_only,
+                                       sycldev_error *error)
+{
+    const struct discovery_options options = {
+        .visible_only = visible_only,
+        .hierarchy = settings->hierarchy,
+        .timeout = settings->probe_timeout,
+    };
+    struct sycldev_inventory *inventory = discover(&options, error);
+
+    if (inventory != NULL)
+        site_settings_select_node(settings, inventory->node);
+    return inventory;
 }

@@ -3,18 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
-#include "cli/conf.h"
 #include "cli/node_line.h"
-#include "config/hosts.h"
-#include "discovery/discovery.h"
 #include "inventory/json.h"
 #include "node/gres_mode.h"
+#include "slurm/controller.h"
+#include "slurm/host_list.h"
+#include "slurm/site_settings.h"
 #include "util/file.h"
-#include "util/json.h"
 
 enum {
     OPTION_DIFF = OPTION_OWN
+};
+
+struct conf_node {
+    const char *source; /* for messages: a file's name, or "this node" */
+    char *name;
+    char *gres;
+    char *features;  /* without the next */
+    char *addresses; /* the feature that lists the cards' PCI addresses, or empty */
+    bool done;       /* printed already, or a repeat */
 };
 
 static enum status worse(enum status a, enum status b)
@@ -22,189 +29,272 @@ static enum status worse(enum status a, enum status b)
     return a > b ? a : b;
 }
 
-static enum status describe(struct conf_entry *entry, const struct sycldev_inventory *inventory,
-                            const struct settings *settings)
+static enum status describe(struct conf_node *node, const struct sycldev_inventory *inventory,
+                            const struct invocation *invocation)
 {
     struct node_line line;
     sycldev_error error;
 
-    if (node_line_build(&line, inventory, settings, &error) < 0) {
-        node_line_fini(&line);
-        return cli_fail(STATUS_USAGE, "%s: %s", entry->source, error.text);
-    }
+    if (node_line_init(&line, inventory, invocation, &error) < 0)
+        return cli_fail(STATUS_USAGE, "%s: %s", node->source, error.text);
 
     const struct span addresses = features_addresses(line.features);
-    entry->name = cli_need(strdup(inventory->node));
-    entry->gres = line.gres;
-    entry->features = line.features;
-    entry->addresses = cli_need(strndup(addresses.start, addresses.length));
-    if (addresses.length)
-        line.features[addresses.start - line.features - 1] = '\0';
+    const size_t before_addresses = addresses.length > 0
+                                        ? (size_t)(addresses.start - line.features) - strlen(",")
+                                        : strlen(line.features);
 
+    node->name = cli_need(strdup(inventory->node));
+    node->gres = cli_need(strdup(line.gres));
+    node->features = cli_need(strndup(line.features, before_addresses));
+    node->addresses = cli_need(strndup(addresses.start, addresses.length));
     for (size_t i = 0; i < inventory->warning_count; i++)
-        cli_warn("%s: %s", entry->source, inventory->warnings[i].text);
+        cli_warn("%s: %s", node->source, inventory->warnings[i].text);
     for (size_t i = 0; i < inventory->card_count; i++)
-        if (line.is_site_gpu[i] && gres_mode(settings)->defines_gres)
-            cli_warn("%s: %s is left out, since gres.conf offers it as a gpu; the setting gres=gpu "
-                     "serves such cards",
-                     entry->source, inventory->cards[i].file);
+        if (line.is_site_gpu[i] && gres_mode(&invocation->settings)->defines_gres)
+            cli_warn("%s: %s is left out, since gres.conf lists it as GRES gpu; to use such "
+                     "cards, set gres=gpu",
+                     node->source, inventory->cards[i].file);
+    node_line_fini(&line);
     if (inventory->incomplete)
-        return cli_fail(STATUS_UNMET, "%s: a probe failed, so its line may lack devices",
-                        entry->source);
+        return cli_fail(STATUS_UNMET, "%s: a probe failed, so devices may be missing from its line",
+                        node->source);
     return STATUS_GOOD;
 }
 
-static enum status describe_this_node(struct conf_entry *entry, const struct settings *settings)
+static enum status describe_this_node(struct conf_node *node, struct invocation *invocation)
 {
-    const struct discovery_options options = {.hierarchy = settings->hierarchy,
-                                              .timeout = settings->probe_timeout};
     sycldev_error error;
+    struct sycldev_inventory *inventory = cli_discover(&invocation->settings, false, &error);
 
-    struct sycldev_inventory *inventory = discover(&options, &error);
-    if (!inventory)
+    if (inventory == NULL)
         return cli_fail(STATUS_USAGE, "%s", error.text);
-    entry->source = "this node";
+    node->source = "this node";
 
-    const enum status status = describe(entry, inventory, settings);
+    const enum status status = describe(node, inventory, invocation);
+
     sycldev_inventory_free(inventory);
     return status;
 }
 
-static enum status describe_file(struct conf_entry *entry, const char *path,
-                                 const struct settings *settings)
+static enum status describe_file(struct conf_node *node, const char *path,
+                                 struct invocation *invocation)
 {
-    sycldev_error error;
     enum status status = STATUS_USAGE;
-
+    sycldev_error error;
     char *text =
         file_read(strcmp(path, "-") == 0 ? "/dev/stdin" : path, INVENTORY_JSON_MAX, &error);
-    if (!text)
+
+    if (text == NULL)
         return cli_fail(STATUS_USAGE, "%s", error.text);
-    entry->source = path;
+    node->source = path;
 
     struct sycldev_inventory *inventory = sycldev_inventory_from_json(text, &error);
-    if (!inventory)
+
+    if (inventory == NULL) {
         cli_warn("%s: %s", path, error.text);
-    else if (inventory->visible_only)
-        cli_warn("%s: saved with --visible, so it may not hold the whole node", path);
-    else if (!span_is_word(span_of(inventory->node), "._-"))
-        cli_warn("%s: \"%s\" is no name for a node", path, inventory->node);
-    else
-        status = describe(entry, inventory, settings);
+    } else if (inventory->visible_only) {
+        cli_warn("%s: saved with --visible, so it may not describe the whole node", path);
+    } else if (!span_is_word(span_of(inventory->node), "._-")) {
+        cli_warn("%s: \"%s\" is not a valid node name", path, inventory->node);
+    } else {
+        site_settings_select_node(&invocation->settings, inventory->node);
+        status = describe(node, inventory, invocation);
+    }
     sycldev_inventory_free(inventory);
     free(text);
     return status;
 }
 
-static int compare_lines(const struct conf_entry *a, const struct conf_entry *b)
+static bool have_same_line(const struct conf_node *a, const struct conf_node *b)
 {
-    const int order = strcmp(a->gres, b->gres);
-    return order ? order : strcmp(a->features, b->features);
+    return strcmp(a->gres, b->gres) == 0 && strcmp(a->features, b->features) == 0;
 }
 
-static int by_name(const void *left, const void *right)
+static int compare_names(const void *left, const void *right)
 {
-    const struct conf_entry *a = left;
-    const struct conf_entry *b = right;
+    const struct conf_node *a = left, *b = right;
     const int order = natural_compare(span_of(a->name), span_of(b->name));
-    return order ? order : strcmp(a->name, b->name);
+
+    return order != 0 ? order : strcmp(a->name, b->name);
 }
 
-/* Sorts the entries by name, and marks the repeats of a node as done. */
-static enum status drop_repeats(struct conf_entry *entries, size_t count)
+/* Sorts the nodes by name, and marks the repeats as done. Exits if a repeat differs. */
+static void drop_repeats(struct conf_node *nodes, size_t count)
 {
-    qsort(entries, count, sizeof(*entries), by_name);
+    qsort(nodes, count, sizeof(*nodes), compare_names);
     for (size_t i = 1; i < count; i++) {
-        entries[i].done = strcmp(entries[i].name, entries[i - 1].name) == 0;
-        if (entries[i].done && compare_lines(&entries[i], &entries[i - 1]) != 0)
-            return cli_fail(STATUS_USAGE, "%s and %s both describe node %s, and they differ",
-                            entries[i - 1].source, entries[i].source, entries[i].name);
+        nodes[i].done = strcmp(nodes[i].name, nodes[i - 1].name) == 0;
+        if (nodes[i].done && !have_same_line(&nodes[i], &nodes[i - 1]))
+            cli_exit("%s and %s both describe node %s, and they differ", nodes[i - 1].source,
+                     nodes[i].source, nodes[i].name);
     }
-    return STATUS_GOOD;
 }
 
-static void print_line(const char *names, const struct conf_entry *entry, const char *addresses)
+/* Fills in the line of the first node and of all that share it, and marks those as done. */
+static void put_line(struct json_object *line, struct conf_node *nodes, size_t count)
 {
-    const char *gap = "";
+    const char **names = cli_need(calloc(count, sizeof(*names)));
+    bool has_addresses = nodes[0].addresses[0] != '\0';
+    size_t name_count = 0;
 
-    if (names) {
-        printf("NodeName=%s", names);
+    for (size_t i = 0; i < count; i++) {
+        if (nodes[i].done || !have_same_line(&nodes[0], &nodes[i]))
+            continue;
+        nodes[i].done = true;
+        names[name_count++] = nodes[i].name;
+        /* Addresses only improve one message, which is not worth a line for each node. */
+        if (strcmp(nodes[i].addresses, nodes[0].addresses) != 0)
+            has_addresses = false;
+    }
+    char *folded = cli_need(host_list_fold(names, name_count));
+
+    json_put_text(line, "nodes", folded);
+    json_put_text(line, "gres", nodes[0].gres);
+
+    struct json_object *features = json_put_array(line, "features");
+    struct span rest = span_of(nodes[0].features);
+
+    for (struct span feature; span_next(&rest, ',', &feature);)
+        if (feature.length > 0)
+            json_put_span(features, NULL, feature);
+    if (has_addresses)
+        json_put_text(features, NULL, nodes[0].addresses);
+    free(folded);
+    free(names);
+}
+
+/* gap comes before the first word, if there is one. */
+static void print_words(struct json_object *line, const char *gap)
+{
+    bool is_first = true;
+
+    if (json_text(line, "gres")[0] != '\0') {
+        printf("%sGres=%s", gap, json_text(line, "gres"));
         gap = " ";
     }
-    if (entry->gres[0]) {
-        printf("%sGres=%s", gap, entry->gres);
-        gap = " ";
+    JSON_FOR_EACH (feature, line, "features") {
+        if (is_first)
+            printf("%sFeatures=%s", gap, json_object_get_string(feature));
+        else
+            printf(",%s", json_object_get_string(feature));
+        is_first = false;
     }
-    if (entry->features[0])
-        printf("%sFeatures=%s%s%s", gap, entry->features, addresses[0] ? "," : "", addresses);
     putchar('\n');
 }
 
-static void put_line(struct json_object *lines, const char *names, const struct conf_entry *entry,
-                     const char *addresses)
+static void print_without_name(struct json_object *result)
 {
-    struct json_object *line = json_put_object(lines, NULL);
-    struct span rest = span_of(entry->features);
-
-    json_put_text(line, "nodes", names);
-    json_put_text(line, "gres", entry->gres);
-
-    struct json_object *features = json_put_array(line, "features");
-    for (struct span feature; span_next(&rest, ',', &feature) && feature.length;)
-        json_put_span(features, NULL, feature);
-    if (addresses[0])
-        json_put_text(features, NULL, addresses);
+    JSON_FOR_EACH (line, result, "lines")
+        print_words(line, "");
 }
 
-/* Folds the names of the nodes that share the first one's line, and marks them done. */
-static char *fold_alike(struct conf_entry *entries, size_t count, const char **addresses)
+static void print_with_names(struct json_object *result)
 {
-    const char **names = cli_need(calloc(count, sizeof(*names)));
-    size_t alike = 0;
-
-    *addresses = entries[0].addresses;
-    for (size_t i = 0; i < count; i++) {
-        if (entries[i].done || compare_lines(&entries[0], &entries[i]) != 0)
-            continue;
-        entries[i].done = true;
-        names[alike++] = entries[i].name;
-        /* Addresses only improve one message, which is not worth a line for each node. */
-        if (strcmp(entries[i].addresses, *addresses) != 0)
-            *addresses = "";
+    JSON_FOR_EACH (line, result, "lines") {
+        printf("NodeName=%s", json_text(line, "nodes"));
+        print_words(line, " ");
     }
-
-    char *folded = cli_need(hosts_fold(names, alike));
-    free(names);
-    return folded;
 }
 
-static enum status print_lines(struct conf_entry *entries, size_t count, bool named, bool json)
+static void report_lines(const struct invocation *invocation, struct conf_node *nodes, size_t count)
 {
-    struct json_object *root = cli_need(json_object_new_object());
-    struct json_object *lines = json_put_array(root, "lines");
+    struct json_object *result = json_object_new_object();
+    struct json_object *lines = json_put_array(result, "lines");
+    const bool has_files = optind < invocation->argc;
 
-    for (size_t i = 0; i < count; i++) {
-        if (entries[i].done)
-            continue;
+    for (size_t i = 0; i < count; i++)
+        if (!nodes[i].done)
+            put_line(json_put_object(lines, NULL), &nodes[i], count - i);
+    cli_print_result(invocation, result, has_files ? print_with_names : print_without_name);
+}
 
-        const char *addresses = "";
-        char *names = fold_alike(entries + i, count - i, &addresses);
-        if (json)
-            put_line(lines, names, &entries[i], addresses);
-        else
-            print_line(named ? names : NULL, &entries[i], addresses);
-        free(names);
+/* A change to one field of a node's line in slurm.conf. */
+struct change {
+    const char *node;
+    const char *verb;  /* "add" or "remove" */
+    const char *field; /* "NodeName", "Gres" or "Features" */
+};
+
+static void put_difference(struct json_object *differences, struct change change, struct span value)
+{
+    struct json_object *difference = json_put_object(differences, NULL);
+
+    json_put_text(difference, "node", change.node);
+    json_put_text(difference, "change", change.verb);
+    json_put_text(difference, "field", change.field);
+    json_put_span(difference, "value", value);
+}
+
+/* Adds each item of ours that is in list but not in other. Addresses are not compared. */
+static void put_surplus(struct json_object *differences, struct change change, const char *list,
+                        const char *other)
+{
+    const bool is_gres = strcmp(change.field, "Gres") == 0;
+    const struct span addresses = features_addresses(list);
+    struct span rest = span_of(list);
+
+    for (struct span item; span_next(&rest, ',', &item);)
+        if (item.length > 0 && (is_gres || feature_is_ours(item)) &&
+            item.start != addresses.start && !list_has_nocase(other, item))
+            put_difference(differences, change, item);
+}
+
+static void compare_node(struct json_object *differences, const struct conf_node *node)
+{
+    const char *name = node->name;
+    struct node_record record;
+    sycldev_error error;
+
+    if (node_record_load(&record, name, &error) < 0)
+        cli_exit("%s", error.text);
+    if (record.exists) {
+        char *gres = sycl_gres_of(record.gres);
+
+        put_surplus(differences, (struct change){name, "remove", "Gres"}, gres, node->gres);
+        put_surplus(differences, (struct change){name, "add", "Gres"}, node->gres, gres);
+        put_surplus(differences, (struct change){name, "remove", "Features"}, record.features,
+                    node->features);
+        put_surplus(differences, (struct change){name, "add", "Features"}, node->features,
+                    record.features);
+        free(gres);
+    } else {
+        put_difference(differences, (struct change){name, "add", "NodeName"}, span_of(name));
     }
-    if (json)
-        return cli_print_json(root);
-    json_object_put(root);
-    return STATUS_GOOD;
+    node_record_fini(&record);
+}
+
+static void print_differences(struct json_object *result)
+{
+    JSON_FOR_EACH (difference, result, "differences")
+        cli_print_line("%s: %c %s=%s", json_text(difference, "node"),
+                       strcmp(json_text(difference, "change"), "add") == 0 ? '+' : '-',
+                       json_text(difference, "field"), json_text(difference, "value"));
+}
+
+static enum status report_differences(const struct invocation *invocation,
+                                      const struct conf_node *nodes, size_t count)
+{
+    struct json_object *result = json_object_new_object();
+    struct json_object *differences = cli_need(json_put_array(result, "differences"));
+    sycldev_error error;
+
+    if (controller_connect(&invocation->config, &error) < 0)
+        cli_exit("%s", error.text);
+    for (size_t i = 0; i < count; i++)
+        if (!nodes[i].done)
+            compare_node(differences, &nodes[i]);
+
+    const bool differs = json_object_array_length(differences) > 0;
+
+    cli_print_result(invocation, result, print_differences);
+    return differs ? STATUS_UNMET : STATUS_GOOD;
 }
 
 static enum status run(struct invocation *invocation)
 {
     static const struct option options[] = {
         {"diff", no_argument, NULL, OPTION_DIFF}, JSON_OPTION, COMMON_OPTIONS};
+    enum status status = STATUS_GOOD;
     bool diff = false;
 
     while (cli_next_option(invocation, "", options) == OPTION_DIFF)
@@ -212,34 +302,36 @@ static enum status run(struct invocation *invocation)
 
     char **files = invocation->argv + optind;
     const size_t file_count = (size_t)(invocation->argc - optind);
-    const size_t count = file_count ? file_count : 1;
-    struct conf_entry *entries = cli_need(calloc(count, sizeof(*entries)));
-    enum status status =
-        file_count ? STATUS_GOOD : describe_this_node(entries, &invocation->settings);
+    const size_t count = file_count > 0 ? file_count : 1;
+    struct conf_node *nodes = cli_need(calloc(count, sizeof(*nodes)));
 
+    if (file_count == 0)
+        status = describe_this_node(nodes, invocation);
     for (size_t i = 0; i < file_count; i++)
-        status = worse(status, describe_file(&entries[i], files[i], &invocation->settings));
-    if (status != STATUS_USAGE)
-        status = worse(status, drop_repeats(entries, count));
-    if (status != STATUS_USAGE)
-        status =
-            worse(status, diff ? conf_diff(entries, count, invocation->json)
-                               : print_lines(entries, count, file_count > 0, invocation->json));
-    for (size_t i = 0; i < count; i++) {
-        free(entries[i].name);
-        free(entries[i].gres);
-        free(entries[i].features);
-        free(entries[i].addresses);
+        status = worse(status, describe_file(&nodes[i], files[i], invocation));
+    if (status != STATUS_USAGE) {
+        drop_repeats(nodes, count);
+        if (diff)
+            status = worse(status, report_differences(invocation, nodes, count));
+        else
+            report_lines(invocation, nodes, count);
     }
-    free(entries);
+    for (size_t i = 0; i < count; i++) {
+        free(nodes[i].name);
+        free(nodes[i].gres);
+        free(nodes[i].features);
+        free(nodes[i].addresses);
+    }
+    free(nodes);
     return status;
 }
 
 const struct command conf_command = {
     .name = "conf",
-    .synopsis = "[FILE...] [--diff]",
+    .synopsis = "[FILE...] [--diff] [--json]",
     .summary = "print the Gres and Features for slurm.conf",
-    .help = "  FILE                 saved output of 'list --json', in place of this node\n"
-            "      --diff           compare with the controller's records\n",
+    .help = "  FILE                 saved output of 'list --json', instead of this node\n"
+            "      --diff           compare with what the controller has\n",
+    .slurm_use = USES_CONFIG,
     .run = run,
 };

@@ -1,17 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <stdio.h>
-
+/* sycl-gres env: prints the variables that exec would set. */
 #include "cli/exec_share.h"
-#include "util/json.h"
 
-static void print_for_shell(const struct variable *variable)
+static void print_export(const char *name, const char *value)
 {
-    if (variable->value == NULL) {
-        printf("unset %s\n", variable->name);
-        return;
-    }
-    printf("export %s='", variable->name);
-    for (const char *at = variable->value; *at != '\0'; at++) {
+    printf("export %s='", name);
+    for (const char *at = value; *at != '\0'; at++) {
         if (*at == '\'')
             fputs("'\\''", stdout);
         else
@@ -20,19 +14,16 @@ static void print_for_shell(const struct variable *variable)
     puts("'");
 }
 
-static enum status print_json(const struct environment *changes)
+static void print_for_shell(struct json_object *result)
 {
-    struct json_object *document = cli_need(json_object_new_object());
+    struct json_object_iter variable;
 
-    for (size_t index = 0; index < changes->count; index++) {
-        const struct variable *variable = &changes->variables[index];
-
-        if (variable->value != NULL)
-            json_put_text(document, variable->name, variable->value);
+    json_object_object_foreachC (result, variable) {
+        if (variable.val != NULL)
+            print_export(variable.key, json_object_get_string(variable.val));
         else
-            json_put_null(document, variable->name);
+            printf("unset %s\n", variable.key);
     }
-    return cli_print_json(document);
 }
 
 static enum status run(struct invocation *invocation)
@@ -47,10 +38,17 @@ static enum status run(struct invocation *invocation)
 
     if (status != STATUS_GOOD)
         return status;
-    if (invocation->json)
-        return print_json(&changes);
-    for (size_t index = 0; index < changes.count; index++)
-        print_for_shell(&changes.variables[index]);
+    struct json_object *result = json_object_new_object();
+
+    for (size_t i = 0; i < changes.count; i++) {
+        const struct variable *variable = &changes.variables[i];
+
+        if (variable->value != NULL)
+            json_put_text(result, variable->name, variable->value);
+        else
+            json_put_null(result, variable->name);
+    }
+    cli_print_result(invocation, result, print_for_shell);
     return STATUS_GOOD;
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* sycl-gres exec: runs a command on its share of the devices. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static enum status run(struct invocation *invocation)
     char **command = dashes + 1 < invocation->argc ? &invocation->argv[dashes + 1] : NULL;
     invocation->argc = dashes;
     if (command == NULL) {
-        /* This serves --help. The plus sign leaves the options of a stray command alone. */
+        /* For --help. The plus sign makes getopt stop at the first word that is no option. */
         while (cli_next_option(invocation, "+", options) != -1)
             continue;
         return cli_fail(STATUS_USAGE, "exec needs a command after \"--\"");

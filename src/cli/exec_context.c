@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "discovery/discovery.h"
 #include "job/job_env.h"
 #include "node/gres_mode.h"
 
@@ -91,13 +90,9 @@ void exec_context_follow_command(struct exec_context *context)
 
 int exec_context_discover(struct exec_context *context, const struct sycldev_request *request)
 {
-    const struct settings *settings = context->settings;
-    const struct discovery_options options = {
-        .hierarchy = settings->hierarchy,
-        .timeout = settings->probe_timeout,
-    };
+    struct settings *settings = context->settings;
 
-    context->inventory = discover(&options, &context->error);
+    context->inventory = cli_discover(settings, false, &context->error);
     if (context->inventory == NULL || gres_devices_build(&context->gres_devices, context->inventory,
                                                          settings, &context->error) < 0)
         return -1;

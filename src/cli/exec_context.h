@@ -10,7 +10,7 @@
 
 /* Start from {.settings = ...}, and end with claim_clear. */
 struct exec_context {
-    const struct settings *settings;
+    struct settings *settings;
     struct ancestry ancestry;
     bool has_task_allocation;
     struct task_allocation task_allocation;

@@ -141,14 +141,7 @@ enum status find_own_share(struct invocation *invocation, const struct option *o
             return cli_fail(STATUS_USAGE, "--bind: %s", context.error.text);
         has_bind = true;
     }
-    if (invocation->argc - optind > 1)
-        return cli_fail(STATUS_USAGE, "%s takes one request; join its terms with ';'",
-                        invocation->command->name);
-    struct sycldev_request *request =
-        request_parse(optind < invocation->argc ? invocation->argv[optind] : NULL, REQUEST_FOR_NODE,
-                      &context.error);
-    if (request == NULL)
-        return cli_fail(STATUS_USAGE, "%s", context.error.text);
+    struct sycldev_request *request = cli_read_request(invocation, REQUEST_FOR_NODE);
 
     enum status status = STATUS_UNMET;
     if (describe_step(&context, request, &was_divided) == 0) {

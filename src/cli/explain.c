@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* sycl-gres explain: reads the question from the command line or from a job. */
-#include <string.h>
+#include "cli/explain.h"
 
-#include "cli/explanation.h"
 #include "job/gres_option.h"
 #include "job/job_request.h"
 #include "node/gres_mode.h"
@@ -11,47 +10,35 @@ enum {
     OPTION_JOB = OPTION_OWN
 };
 
-struct arguments {
-    const char *request;
-    const char *count;
-    const char *partitions;
-    const char *job;
-};
-
-static enum status report(struct explanation *explanation, bool json)
+static enum status answer(const struct invocation *invocation, struct question *question)
 {
-    enum status status = STATUS_GOOD;
+    struct json_object *result = explain_answer(question);
+    sycldev_error refusal;
 
-    explanation_find(explanation);
-    if (json)
-        status = explanation_print_json(explanation);
-    else
-        explanation_print(explanation);
-    if (status == STATUS_GOOD && explanation->refusal.text[0] != '\0')
-        status = cli_fail(STATUS_UNMET, "%s", explanation->refusal.text);
-    explanation_fini(explanation);
-    return status;
+    TEXT_COPY(refusal.text, json_text(result, "refusal"));
+    cli_print_result(invocation, result, explain_print);
+    return refusal.text[0] == '\0' ? STATUS_GOOD : cli_fail(STATUS_UNMET, "%s", refusal.text);
 }
 
 static const char *name_in_partitions(size_t node, const void *context)
 {
-    const struct explanation *explanation = context;
+    const struct question *question = context;
 
-    return cluster_state_in_partitions(&explanation->cluster->state, node, explanation->partitions)
-               ? cluster_node_name(explanation->cluster, node)
+    return cluster_state_in_partitions(question->cluster, node, question->partitions)
+               ? question->cluster->nodes->node_array[node].name
                : NULL;
 }
 
 /* As cli_filter decides it. */
-static bool would_have_gres(const struct explanation *explanation)
+static bool would_have_gres(const struct question *question)
 {
-    const struct node_table *table = &explanation->cluster->state.table;
-    const struct device_need *need = &explanation->need;
+    const struct node_table *table = &question->cluster->table;
+    const struct device_need *need = &question->need;
 
     return gres_mode(table->settings)->is_scheduled &&
            request_host_device_use(need->request) != HOST_DEVICE_ONLY &&
            !refusal_leaves_host_devices(table, need->request, need->granularity,
-                                        (struct node_filter){name_in_partitions, explanation});
+                                        (struct node_filter){name_in_partitions, question});
 }
 
 static void allow_host_devices(struct device_need *need, const struct settings *settings)
@@ -60,60 +47,57 @@ static void allow_host_devices(struct device_need *need, const struct settings *
     need->only_host_device = need->host_device && gres_mode(settings)->is_scheduled;
 }
 
-static enum status explain_request(const struct invocation *invocation,
-                                   const struct arguments *arguments)
+static enum status explain_request(const struct invocation *invocation, const char *count_text,
+                                   const char *partitions)
 {
     const struct settings *settings = &invocation->settings;
-    enum status status = STATUS_GOOD;
-    struct cluster cluster;
+    struct cluster_state cluster;
     sycldev_error error;
     uint64_t count = 1;
 
-    if (arguments->count != NULL &&
-        (!span_number(span_of(arguments->count), GRES_COUNT_MAX, &count) || count == 0))
-        return cli_fail(STATUS_USAGE, "the count \"%.*s\" is not a number from 1 to %d", QUOTE_MAX,
-                        arguments->count, GRES_COUNT_MAX);
-    struct sycldev_request *request = request_parse(arguments->request, REQUEST_FOR_JOB, &error);
+    if (count_text != NULL &&
+        (!span_number(span_of(count_text), GRES_COUNT_MAX, &count) || count == 0))
+        cli_exit("the count \"%.*s\" is not a number from 1 to %d", QUOTE_MAX, count_text,
+                 GRES_COUNT_MAX);
+    struct sycldev_request *request = cli_read_request(invocation, REQUEST_FOR_JOB);
 
-    if (request == NULL)
-        return cli_fail(STATUS_USAGE, "%s", error.text);
-    cluster_open(&cluster, settings);
-
-    struct explanation explanation = {
+    cli_load_cluster(&cluster, invocation);
+    struct question question = {
         .cluster = &cluster,
-        .partitions = cluster_state_find_partitions(&cluster.state, arguments->partitions, &error),
+        .partitions = cluster_state_find_partitions(&cluster, partitions, &error),
         .need = {.request = request,
-                 .granularity = granularity_here(request, settings),
+                 .granularity = cli_job_granularity(request, settings),
                  .per_node = (unsigned)count},
         .count = (unsigned)count,
         .per = COUNT_PER_NODE,
     };
 
-    if (explanation.partitions == NULL) {
-        status = cli_fail(STATUS_USAGE, "%s", error.text);
-    } else {
-        if (!would_have_gres(&explanation))
-            allow_host_devices(&explanation.need, settings);
-        status = report(&explanation, invocation->json);
-    }
-    cluster_fini(&cluster);
+    if (question.partitions == NULL)
+        cli_exit("%s", error.text);
+    if (!would_have_gres(&question))
+        allow_host_devices(&question.need, settings);
+
+    const enum status status = answer(invocation, &question);
+
+    cluster_state_fini(&cluster);
     sycldev_request_free(request);
     return status;
 }
 
-/* The first count is the one to show, unless the job was submitted with another scope. */
-static void add_count(struct explanation *explanation, unsigned count, enum count_scope per,
-                      const struct job_request *recorded)
+/* Of several counts, the one to show is that of the scope which the user gave, or else the first.
+ */
+static void add_count(struct question *question, unsigned count, enum count_scope per,
+                      const struct job_request *submitted)
 {
-    struct device_need *need = &explanation->need;
-    const uint32_t tasks = explanation->job->info->num_tasks;
+    struct device_need *need = &question->need;
+    const uint32_t tasks = question->job->info->num_tasks;
     uint64_t total = count;
 
     if (count == 0)
         return;
-    if (explanation->count == 0 || per == recorded->per) {
-        explanation->count = count;
-        explanation->per = per;
+    if (question->count == 0 || per == submitted->per) {
+        question->count = count;
+        question->per = per;
     }
     if (per == COUNT_PER_TASK && tasks < NO_VAL)
         total *= tasks;
@@ -123,85 +107,81 @@ static void add_count(struct explanation *explanation, unsigned count, enum coun
         need->per_node = count;
 }
 
-/* An update can change the counts, so the recorded one serves only where there is no GRES. */
-static void read_counts(struct explanation *explanation, const struct job_request *recorded,
-                        const struct settings *settings, char type[WORD_MAX])
+/* scontrol update can change Slurm's counts, so the submitted one is used only without a GRES. */
+static void read_counts(struct question *question, const struct job_request *submitted,
+                        const struct gres_mode *mode, char type[WORD_MAX])
 {
-    struct gres_parts gres;
-
-    if (!gres_mode(settings)->is_scheduled) {
-        add_count(explanation, recorded->count, recorded->per, recorded);
+    if (!mode->is_scheduled) {
+        add_count(question, submitted->count, submitted->per, submitted);
         return;
     }
     for (enum count_scope per = 0; per <= COUNT_PER_SOCKET; per++) {
+        struct gres_parts gres;
         unsigned count = 0;
 
-        gres_parts_read(&gres, job_info_tres(explanation->job->info, per),
-                        gres_mode(settings)->gres_name);
+        gres_parts_read(&gres, job_info_tres(question->job->info, per), mode->gres_name);
         for (size_t part = 0; part < gres.count; part++)
             count += gres.part[part].count;
         if (gres.count == 1 && gres.part[0].type[0] != '\0') {
             span_copy(type, WORD_MAX, span_of(gres.part[0].type));
-            explanation->need.type = type;
+            question->need.type = type;
         }
-        add_count(explanation, count, per, recorded);
+        add_count(question, count, per, submitted);
     }
 }
 
-static enum status explain_job(const struct invocation *invocation, struct cluster *cluster,
+static enum status explain_job(const struct invocation *invocation, struct cluster_state *cluster,
                                const struct job *job)
 {
     const struct settings *settings = &invocation->settings;
-    struct explanation explanation = {
+    struct question question = {
         .cluster = cluster,
         .job = job,
-        .partitions = job->info->partition != NULL ? job->info->partition : "",
+        .partitions = text_or_empty(job->info->partition),
         .need.nodes = job->info->num_nodes < NO_VAL ? job->info->num_nodes : 0,
     };
-    struct sycldev_request *request = NULL;
-    struct job_request recorded;
+    struct job_request submitted;
     char type[WORD_MAX];
     sycldev_error error;
 
-    if (admin_comment_read(&recorded, job->info->admin_comment, &error) < 0)
-        return cli_fail(STATUS_USAGE, "job %s: %s", job->label, error.text);
-    read_counts(&explanation, &recorded, settings, type);
-    if (explanation.count == 0 && !job_request_has_terms(&recorded))
+    if (admin_comment_read(&submitted, job->info->admin_comment, &error) < 0)
+        cli_exit("job %s: %s", job->label, error.text);
+    read_counts(&question, &submitted, gres_mode(settings), type);
+    if (question.count == 0 && !job_request_has_terms(&submitted))
         return cli_fail(STATUS_UNMET, "job %s asks for no SYCL device", job->label);
-    request = request_parse(recorded.terms, REQUEST_FOR_JOB, &error);
-    if (request == NULL)
-        return cli_fail(STATUS_USAGE, "job %s: %s", job->label, error.text);
-    explanation.need.request = request;
-    explanation.need.granularity = job_request_granularity(&recorded, request, settings);
-    if (explanation.count == 0 || !gres_mode(settings)->is_scheduled)
-        allow_host_devices(&explanation.need, settings);
-    if (explanation.count == 0)
-        explanation.count = 1;
 
-    const enum status status = report(&explanation, invocation->json);
+    struct sycldev_request *request = request_parse(submitted.terms, REQUEST_FOR_JOB, &error);
+    if (request == NULL)
+        cli_exit("job %s: %s", job->label, error.text);
+    question.need.request = request;
+    question.need.granularity = job_request_granularity(&submitted, request, settings);
+    if (question.count == 0 || !gres_mode(settings)->is_scheduled)
+        allow_host_devices(&question.need, settings);
+    if (question.count == 0)
+        question.count = 1;
+
+    const enum status status = answer(invocation, &question);
 
     sycldev_request_free(request);
     return status;
 }
 
-static enum status explain_named_job(const struct invocation *invocation, const char *name)
+static enum status explain_job_id(const struct invocation *invocation, const char *id)
 {
-    struct cluster cluster;
+    struct cluster_state cluster;
     sycldev_error error;
     struct job job;
 
-    if (job_number(name) == 0)
-        return cli_fail(STATUS_USAGE, "\"%.*s\" is no job id, such as 12, 12_3 or 12+1", QUOTE_MAX,
-                        name);
-    cluster_open(&cluster, &invocation->settings);
+    if (job_number(id) == 0)
+        cli_exit("\"%.*s\" is not a job ID, such as 12, 12_3 or 12+1", QUOTE_MAX, id);
+    cli_load_cluster(&cluster, invocation);
+    if (job_read(&job, id, gres_mode(&invocation->settings)->gres_name, &error) < 0)
+        cli_exit("%s", error.text);
 
-    const enum status status =
-        job_read(&job, name, gres_mode(&invocation->settings)->gres_name, &error) == 0
-            ? explain_job(invocation, &cluster, &job)
-            : cli_fail(STATUS_USAGE, "%s", error.text);
+    const enum status status = explain_job(invocation, &cluster, &job);
 
     job_fini(&job);
-    cluster_fini(&cluster);
+    cluster_state_fini(&cluster);
     return status;
 }
 
@@ -214,26 +194,25 @@ static enum status run(struct invocation *invocation)
         JSON_OPTION,
         COMMON_OPTIONS,
     };
-    struct arguments arguments = {0};
+    const char *count = NULL, *partitions = NULL, *job_id = NULL;
 
     for (int option; (option = cli_next_option(invocation, "n:p:", options)) != -1;) {
         if (option == 'n')
-            arguments.count = optarg;
+            count = optarg;
         else if (option == 'p')
-            arguments.partitions = optarg;
+            partitions = optarg;
         else
-            arguments.job = optarg;
+            job_id = optarg;
     }
-    arguments.request = invocation->argv[optind];
-    if (arguments.job != NULL &&
-        (arguments.request != NULL || arguments.count != NULL || arguments.partitions != NULL))
-        return cli_fail(STATUS_USAGE, "--job takes the request, count and partition from the job");
-    if (arguments.job != NULL)
-        return explain_named_job(invocation, arguments.job);
-    if (invocation->argc - optind != 1)
-        return cli_fail(STATUS_USAGE,
-                        "explain takes --job, or one request: join terms with ';' and quote them");
-    return explain_request(invocation, &arguments);
+    const bool has_request = optind < invocation->argc;
+
+    if (job_id == NULL && !has_request)
+        cli_exit("explain takes one request, or --job");
+    if (job_id == NULL)
+        return explain_request(invocation, count, partitions);
+    if (has_request || count != NULL || partitions != NULL)
+        cli_exit("--job takes the request, count and partition from the job");
+    return explain_job_id(invocation, job_id);
 }
 
 const struct command explain_command = {
@@ -242,7 +221,8 @@ const struct command explain_command = {
                 "   or: sycl-gres explain --job ID [--json]",
     .summary = "show term by term what meets a request, and why a job waits",
     .help = "  -n, --count COUNT    units on each node (1)\n"
-            "  -p, --partition LIST in place of the default partition\n"
+            "  -p, --partition LIST instead of the default partition\n"
             "      --job ID         a job's own request, and why it waits or what it holds\n",
+    .slurm_use = USES_CONTROLLER,
     .run = run,
 };

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* sycl-gres list: this node's devices. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,12 +9,10 @@
 
 #include "cli/cli.h"
 #include "cli/table.h"
-#include "discovery/discovery.h"
 #include "inventory/json.h"
 #include "node/gres_devices.h"
 #include "request/mismatch.h"
 #include "request/selection.h"
-#include "util/json.h"
 
 enum {
     OPTION_VISIBLE = OPTION_OWN,
@@ -28,12 +27,7 @@ struct listing {
     struct gres_devices gres_devices;
 };
 
-static const char *or_dash(const char *text)
-{
-    return text[0] ? text : "-";
-}
-
-/* A card of several units shows their range. */
+/* A card that has several units shows their range. */
 static void add_unit_cell(struct table *table, const struct gres_devices *gres_devices,
                           const struct sycldev_device *device)
 {
@@ -65,7 +59,7 @@ static void add_number_cell(struct table *table, int number)
         table_cell(table, "%d", number);
 }
 
-/* Unit numbers need the whole node. What an environment shows is told by UUID instead. */
+/* Unit numbers need the whole node, so --visible shows UUIDs instead. */
 static void print_table(const struct listing *listing)
 {
     const bool visible_only = listing->inventory->visible_only;
@@ -79,15 +73,15 @@ static void print_table(const struct listing *listing)
         char memory[WORD_MAX];
 
         if (visible_only) {
-            table_cell(table, "%s", or_dash(device->uuid));
+            table_cell(table, "%s", text_or_dash(device->uuid));
         } else {
             add_unit_cell(table, &listing->gres_devices, device);
-            table_cell(table, "%s", or_dash(card->model));
+            table_cell(table, "%s", text_or_dash(card->model));
         }
         memory_describe(device->memory, memory, sizeof(memory));
         table_cell(table, "%s", type_names[card->type]);
         table_cell(table, "%s", backend_names[device->backend]);
-        table_cell(table, "%s", or_dash(card->pci));
+        table_cell(table, "%s", text_or_dash(card->pci));
         add_number_cell(table, device->tile);
         add_number_cell(table, card->numa_node);
         table_cell(table, "%s", memory);
@@ -96,11 +90,12 @@ static void print_table(const struct listing *listing)
         table_cell(table, "%s", device->name);
     }
     table_print(table);
+    table_free(table);
 }
 
 static void print_field(const char *label, const char *value)
 {
-    if (value[0])
+    if (value[0] != '\0')
         printf("  %-*s%s\n", LABEL_WIDTH, label, value);
 }
 
@@ -108,18 +103,16 @@ static void print_aspects(uint64_t aspects)
 {
     const char *label = "aspects";
     char line[LINE_WIDTH - LABEL_WIDTH - 1] = "";
-    size_t length = 0;
 
     for (size_t i = 0; i < ASPECT_COUNT; i++) {
         if (!(aspects & BIT(i)))
             continue;
-        if (length + 1 + span_of(aspect_names[i]).length >= sizeof(line)) {
+        if (strlen(line) + 1 + strlen(aspect_names[i]) >= sizeof(line)) {
             print_field(label, line);
             label = "";
             line[0] = '\0';
         }
-        text_append(line, sizeof(line), "%s%s", line[0] ? " " : "", aspect_names[i]);
-        length = span_of(line).length;
+        text_append(line, sizeof(line), "%s%s", line[0] != '\0' ? " " : "", aspect_names[i]);
     }
     print_field(label, line);
 }
@@ -132,9 +125,10 @@ static void print_details(const struct sycldev_device *device, enum hierarchy hi
 
     for (uint64_t size = 1; size != 0; size <<= 1)
         if (device->subgroups & size)
-            text_append(subgroups, sizeof(subgroups), "%s%" PRIu64, subgroups[0] ? " " : "", size);
-    printf("\n%s (%s%s%s", device->name, backend_names[device->backend], card->pci[0] ? ", " : "",
-           card->pci);
+            text_append(subgroups, sizeof(subgroups), "%s%" PRIu64, subgroups[0] != '\0' ? " " : "",
+                        size);
+    printf("\n%s (%s%s%s", device->name, backend_names[device->backend],
+           card->pci[0] != '\0' ? ", " : "", card->pci);
     if (device->tile != WHOLE_CARD)
         printf(", tile %d", device->tile);
     printf(")\n  %-*s%s, version %s\n", LABEL_WIDTH, "platform", platform->name, platform->version);
@@ -149,14 +143,15 @@ static void print_details(const struct sycldev_device *device, enum hierarchy hi
     print_aspects(device_aspects(device, hierarchy));
 }
 
-static enum status print_json(const struct listing *listing)
+static void print_json(const struct listing *listing)
 {
     struct json_object *document = inventory_to_object(listing->inventory);
     struct json_object *matches = json_put_array(document, "matches");
 
     for (size_t i = 0; i < listing->matches->count; i++)
         json_put_number(matches, NULL, listing->matches->devices[i] - listing->inventory->devices);
-    return cli_print_json(document);
+    puts(cli_need(json_write(document)));
+    json_object_put(document);
 }
 
 static void warn(const struct sycldev_inventory *inventory)
@@ -167,7 +162,7 @@ static void warn(const struct sycldev_inventory *inventory)
         const struct unclaimed_card *card = &inventory->unclaimed[i];
         const int denial = card->file[0] != '\0' && access(card->file, R_OK | W_OK) < 0 ? errno : 0;
 
-        /* A job is kept from the cards of others on purpose. */
+        /* In a job, the cards of other jobs are closed on purpose. */
         if (denial != 0 && getenv("SLURM_JOB_ID") != NULL)
             continue;
         if (denial == EACCES || denial == EPERM)
@@ -197,7 +192,8 @@ static enum status explain_no_match(const struct listing *listing)
 
         if (!selection_considers(listing->request, device))
             continue;
-        holding += request_holds(listing->request, device, hierarchy);
+        if (request_holds(listing->request, device, hierarchy))
+            holding++;
         mismatch_consider(&mismatch, listing->request, device, hierarchy);
     }
     if (holding > 0 && request_index(listing->request, &index))
@@ -215,41 +211,14 @@ static enum status report(const struct listing *listing, bool json, bool verbose
 
     warn(listing->inventory);
     if (json) {
-        const enum status status = print_json(listing);
-
-        if (status != STATUS_GOOD)
-            return status;
+        print_json(listing);
     } else if (matches->count > 0) {
         print_table(listing);
-        for (size_t i = 0; verbose && i < matches->count; i++)
-            print_details(matches->devices[i], hierarchy);
     }
+    if (verbose && !json)
+        for (size_t i = 0; i < matches->count; i++)
+            print_details(matches->devices[i], hierarchy);
     return matches->count > 0 ? STATUS_GOOD : explain_no_match(listing);
-}
-
-static enum status list(const struct invocation *invocation, const struct sycldev_request *request,
-                        bool visible_only, bool verbose)
-{
-    const struct settings *settings = &invocation->settings;
-    const struct discovery_options options = {
-        .visible_only = visible_only,
-        .hierarchy = settings->hierarchy,
-        .timeout = settings->probe_timeout,
-    };
-    sycldev_error error;
-    struct sycldev_inventory *inventory = discover(&options, &error);
-    struct sycldev_selection *matches =
-        inventory ? sycldev_inventory_select(inventory, request, &error) : NULL;
-    struct listing listing = {.inventory = inventory, .request = request, .matches = matches};
-    const bool ready =
-        matches && (visible_only ||
-                    gres_devices_build(&listing.gres_devices, inventory, settings, &error) == 0);
-    const enum status status = ready ? report(&listing, invocation->json, verbose)
-                                     : cli_fail(STATUS_USAGE, "%s", error.text);
-
-    sycldev_selection_free(matches);
-    sycldev_inventory_free(inventory);
-    return status;
 }
 
 static enum status run(struct invocation *invocation)
@@ -265,18 +234,29 @@ static enum status run(struct invocation *invocation)
     sycldev_error error;
 
     for (int option; (option = cli_next_option(invocation, "v", options)) != -1;) {
-        verbose |= option == 'v';
-        visible_only |= option == OPTION_VISIBLE;
+        if (option == 'v')
+            verbose = true;
+        else
+            visible_only = true;
     }
-    if (invocation->argc - optind > 1)
-        return cli_fail(STATUS_USAGE, "list takes one request: join terms with ';' and quote them");
+    struct sycldev_request *request = cli_read_request(invocation, REQUEST_FOR_NODE);
+    struct sycldev_inventory *inventory = cli_discover(&invocation->settings, visible_only, &error);
 
-    struct sycldev_request *request =
-        request_parse(invocation->argv[optind], REQUEST_FOR_NODE, &error);
-    if (!request)
-        return cli_fail(STATUS_USAGE, "%s", error.text);
+    if (inventory == NULL)
+        cli_exit("%s", error.text);
+    struct sycldev_selection *matches = sycldev_inventory_select(inventory, request, &error);
+    struct listing listing = {.inventory = inventory, .request = request, .matches = matches};
 
-    const enum status status = list(invocation, request, visible_only, verbose);
+    if (matches == NULL)
+        cli_exit("%s", error.text);
+    if (!visible_only &&
+        gres_devices_build(&listing.gres_devices, inventory, &invocation->settings, &error) < 0)
+        cli_exit("%s", error.text);
+
+    const enum status status = report(&listing, invocation->json, verbose);
+
+    sycldev_selection_free(matches);
+    sycldev_inventory_free(inventory);
     sycldev_request_free(request);
     return status;
 }
@@ -285,7 +265,7 @@ const struct command list_command = {
     .name = "list",
     .synopsis = "[REQUEST] [-v] [--visible] [--json]",
     .summary = "show this node's devices, best match first",
-    .help = "  -v, --verbose    add platforms, versions and aspects\n"
-            "      --visible    show what a SYCL program would see in this environment\n",
+    .help = "  -v, --verbose        add platforms, versions and aspects\n"
+            "      --visible        show what a SYCL program would see in this environment\n",
     .run = run,
 };

@@ -60,7 +60,7 @@ int main(int argc, char **argv)
         status = run_command(argc - 1, argv + 1);
 
     /* A line cut short by a full disk must not pass for a node's configuration. */
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if (fflush(stdout) != 0 || ferror(stdout) != 0)
         return cli_fail(STATUS_USAGE, "cannot write the output: %s", strerror(errno));
     return status;
 }

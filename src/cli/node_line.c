@@ -4,15 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/cli.h"
 #include "config/hosts.h"
 #include "config/slurm_conf.h"
+#include "node/gres_list.h"
 #include "node/gres_mode.h"
+#include "util/file.h"
 
 /* What gres.conf says of one node's cards. */
 struct gres_conf {
     const struct sycldev_inventory *inventory;
-    bool *is_gpu;
+    struct node_line *line;
     struct site_types *types;
     uint32_t detected_vendor; /* whose cards AutoDetect finds, or 0 */
     bool detection_is_local;  /* a line for this node overrides the general one */
@@ -34,6 +35,10 @@ static int read_gres_line(struct span line, void *context, sycldev_error *error)
     struct span files;
     struct span type = {"", 0};
 
+    if (conf_value(line, "File", &value) && conf_value(line, "Name", &value) &&
+        span_equals_nocase(value, "sycl"))
+        conf->line->gres_conf_has_sycl_file = true;
+
     const bool local = conf_value(line, "NodeName", &value);
     if (local && !hosts_contain(value, conf->inventory->node))
         return 0;
@@ -51,7 +56,7 @@ static int read_gres_line(struct span line, void *context, sycldev_error *error)
         const char *file = conf->inventory->cards[i].file;
         if (!file[0] || !hosts_contain(files, file))
             continue;
-        conf->is_gpu[i] = true;
+        conf->line->is_site_gpu[i] = true;
         if (!span_copy(conf->types->of_card[i], WORD_MAX, type) ||
             (type.length && !span_is_word(type, "._+-")))
             return error_set(
@@ -62,12 +67,12 @@ static int read_gres_line(struct span line, void *context, sycldev_error *error)
 }
 
 static int find_site_gpus(struct node_line *line, const struct sycldev_inventory *inventory,
-                          struct site_types *types, sycldev_error *error)
+                          const char *slurm_conf, struct site_types *types, sycldev_error *error)
 {
-    struct gres_conf conf = {.inventory = inventory, .is_gpu = line->is_site_gpu, .types = types};
+    struct gres_conf conf = {.inventory = inventory, .line = line, .types = types};
     char path[PATH_MAX];
 
-    if (slurm_conf_sibling("gres.conf", path, error) < 0 ||
+    if (path_beside(slurm_conf, span_of("gres.conf"), path, error) < 0 ||
         conf_visit(path, read_gres_line, &conf, error) < 0)
         return -1;
     for (size_t i = 0; i < inventory->card_count && conf.detected_vendor; i++)
@@ -98,14 +103,15 @@ static void keep_managed(struct node_line *line, const struct gres_mode *mode)
     gres_devices->unit_count = kept;
 }
 
-int node_line_build(struct node_line *line, const struct sycldev_inventory *inventory,
-                    const struct settings *settings, sycldev_error *error)
+int node_line_init(struct node_line *line, const struct sycldev_inventory *inventory,
+                   const struct invocation *invocation, sycldev_error *error)
 {
+    const struct settings *settings = &invocation->settings;
     struct site_types types = {0};
 
     memset(line, 0, sizeof(*line));
     if (gres_devices_build(&line->gres_devices, inventory, settings, error) < 0 ||
-        find_site_gpus(line, inventory, &types, error) < 0)
+        find_site_gpus(line, inventory, invocation->config.slurm_conf, &types, error) < 0)
         return -1;
     keep_managed(line, gres_mode(settings));
 
@@ -116,7 +122,10 @@ int node_line_build(struct node_line *line, const struct sycldev_inventory *inve
     line->gres = gres_mode(settings)->defines_gres
                      ? gres_encode(inventory, &line->gres_devices, error)
                      : cli_need(strdup(""));
-    return line->gres ? 0 : -1;
+    if (line->gres != NULL)
+        return 0;
+    node_line_fini(line);
+    return -1;
 }
 
 void node_line_fini(struct node_line *line)
@@ -126,17 +135,20 @@ void node_line_fini(struct node_line *line)
     line->gres = line->features = NULL;
 }
 
-char *gres_ours(const char *list)
+char *sycl_gres_of(const char *list)
 {
-    char *ours = cli_need(calloc(strlen(list) + 1, 1));
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = cli_need(open_memstream(&text, &size));
     struct span rest = span_of(list);
+    const char *separator = "";
 
-    /* The commas in "(S:0,2)" split an item too, but what follows them never starts like ours. */
-    for (struct span item; span_next(&rest, ',', &item);) {
-        struct span bare;
-        if (span_equals_nocase(span_cut(item, strlen("sycl:")), "sycl:") &&
-            span_next(&item, '(', &bare))
-            text_append(ours, strlen(list) + 1, "%s%.*s", ours[0] ? "," : "", SPAN_ARG(bare));
+    for (struct gres_item item; gres_list_next(&rest, &item);) {
+        if (!span_equals_nocase(item.name, "sycl"))
+            continue;
+        fprintf(stream, "%ssycl:%.*s%s%u", separator, SPAN_ARG(item.type),
+                item.type.length > 0 ? ":" : "", item.count);
+        separator = ",";
     }
-    return ours;
+    return cli_need(stream_finish(stream, &text));
 }

@@ -3,21 +3,23 @@
 #ifndef CLI_NODE_LINE_H
 #define CLI_NODE_LINE_H
 
+#include "cli/cli.h"
 #include "node/features.h"
 
 struct node_line {
     struct gres_devices gres_devices;
     bool is_site_gpu[CARDS_MAX]; /* by card: gres.conf gives it to Slurm's own GRES "gpu" */
-    char *gres;                  /* "" unless the site schedules GRES "sycl" */
+    bool gres_conf_has_sycl_file;
+    char *gres; /* "" unless the site schedules GRES "sycl" */
     char *features;
 };
 
-/* Clear the line afterwards, whatever the result. */
-int node_line_build(struct node_line *line, const struct sycldev_inventory *inventory,
-                    const struct settings *settings, sycldev_error *error);
+/* Returns 0, or -1 with nothing to release. It reads the site's gres.conf. */
+int node_line_init(struct node_line *line, const struct sycldev_inventory *inventory,
+                   const struct invocation *invocation, sycldev_error *error);
 void node_line_fini(struct node_line *line);
 
-/* Our items of a Gres list, without the sockets that scontrol adds, for the caller to free. */
-char *gres_ours(const char *list);
+/* Returns the sycl entries of a node's Gres, without "(S:0)", for the caller to free. */
+char *sycl_gres_of(const char *list);
 
 #endif

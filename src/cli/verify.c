@@ -1,22 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Compares what the drivers show in this very environment with the share in its receipt. */
+/* sycl-gres verify: compares what the drivers show in this environment with the task's share. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "binding/allowlist.h"
 #include "cli/exec_context.h"
-#include "discovery/discovery.h"
-#include "util/json.h"
 
 #define RESTORE_REMEDY "eval \"$(sycl-gres env)\", or start the program with sycl-gres exec"
 #define ALLOWLIST_REMEDY "unset " ALLOWLIST_VARIABLE
 #define NODE_REMEDY                                                                                \
     "load the driver that this node's slurmd uses; if this is it, run sycl-gres check"
 
-/* The JSON document is the one record of the findings, and the text is printed from it. */
-struct verdict {
-    struct json_object *document, *share, *missing, *foreign, *variables;
+/* The arrays of the result. */
+struct findings {
+    struct json_object *share, *missing, *foreign, *variables;
     bool allowlist_hides;
 };
 
@@ -80,7 +78,7 @@ static void add_devices(struct json_object *list, const struct card *card, unsig
     }
 }
 
-static void compare(struct verdict *verdict, const struct exec_context *context,
+static void compare(struct findings *findings, const struct exec_context *context,
                     const struct sycldev_inventory *visible)
 {
     static const struct tile_set nothing;
@@ -106,7 +104,7 @@ static void compare(struct verdict *verdict, const struct exec_context *context,
         if (!device->listed)
             continue;
         if (!allowlist_admits(getenv(ALLOWLIST_VARIABLE), device)) {
-            verdict->allowlist_hides |= own != 0 || card->type == host_device;
+            findings->allowlist_hides |= own != 0 || card->type == host_device;
             continue;
         }
         if (!has_share && !card_is_schedulable(card)) {
@@ -117,30 +115,30 @@ static void compare(struct verdict *verdict, const struct exec_context *context,
             continue;
         if (known)
             seen.tiles[place] |= (uint16_t)own;
-        add_devices(verdict->foreign, card, tiles & ~own, backend_names[device->backend]);
+        add_devices(findings->foreign, card, tiles & ~own, backend_names[device->backend]);
     }
     for (size_t index = 0; index < context->inventory->card_count; index++) {
         const struct card *card = &context->inventory->cards[index];
         const unsigned share = context->part.tiles[index];
 
-        add_devices(verdict->share, card, share, NULL);
-        add_devices(verdict->missing, card, share & ~(unsigned)seen.tiles[index], NULL);
+        add_devices(findings->share, card, share, NULL);
+        add_devices(findings->missing, card, share & ~(unsigned)seen.tiles[index], NULL);
     }
     if (lacks_host_device) {
         struct card card = {.tiles = 1};
 
         TEXT_COPY(card.model, type_names[host_device]);
-        add_devices(verdict->missing, &card, 1, NULL);
+        add_devices(findings->missing, &card, 1, NULL);
     }
 }
 
-static void blame(struct verdict *verdict, const char *name, const char *wanted)
+static void add_if_different(struct findings *findings, const char *name, const char *wanted)
 {
     const char *value = getenv(name);
 
     if (value == NULL ? wanted == NULL : wanted != NULL && strcmp(value, wanted) == 0)
         return;
-    struct json_object *item = json_put_object(verdict->variables, NULL);
+    struct json_object *item = json_put_object(findings->variables, NULL);
 
     json_put_text(item, "name", name);
     if (value != NULL)
@@ -149,16 +147,16 @@ static void blame(struct verdict *verdict, const char *name, const char *wanted)
         json_put_text(item, "wanted", wanted);
 }
 
-/* Names the variables that differ from those which would show the share, and returns the cure. */
-static const char *find_cause(struct verdict *verdict, struct exec_context *context)
+/* Names the variables that differ from those which would show the share, and returns the remedy. */
+static const char *find_cause(struct findings *findings, struct exec_context *context)
 {
     const struct task task = {
         .scope = SCOPE_COMMAND, .usable_gres = &context->part, .share = context->part};
     struct environment wanted;
     struct binding binding;
 
-    if (verdict->allowlist_hides) {
-        blame(verdict, ALLOWLIST_VARIABLE, NULL);
+    if (findings->allowlist_hides) {
+        add_if_different(findings, ALLOWLIST_VARIABLE, NULL);
         return ALLOWLIST_REMEDY;
     }
     context->step.user_hierarchy = NULL;
@@ -168,97 +166,75 @@ static const char *find_cause(struct verdict *verdict, struct exec_context *cont
         environment_build(&wanted, &binding, &task, NULL) < 0)
         return NODE_REMEDY;
     for (size_t index = 0; index < wanted.count; index++)
-        blame(verdict, wanted.variables[index].name, wanted.variables[index].value);
-    return json_object_array_length(verdict->variables) > 0 ? RESTORE_REMEDY : NODE_REMEDY;
+        add_if_different(findings, wanted.variables[index].name, wanted.variables[index].value);
+    return json_object_array_length(findings->variables) > 0 ? RESTORE_REMEDY : NODE_REMEDY;
 }
 
-static const char *field(struct json_object *object, const char *key)
+static void print_devices(struct json_object *result, const char *key, const char *label)
 {
-    return json_object_get_string(json_object_object_get(object, key));
-}
+    JSON_FOR_EACH (device, result, key) {
+        const char *pci = json_text(device, "pci"), *tile = json_text(device, "tile");
+        const char *backend = json_text(device, "backend");
 
-static void print_field(struct json_object *item, const char *before, const char *key,
-                        const char *otherwise)
-{
-    const char *value = field(item, key);
-    char text[TEXT_MAX];
-
-    TEXT_COPY(text, value != NULL ? value : otherwise);
-    text_make_printable(text);
-    printf("%s%s", value != NULL ? before : "", text);
-}
-
-static void print_devices(const char *label, struct json_object *list)
-{
-    for (size_t index = 0; index < json_object_array_length(list); index++) {
-        struct json_object *item = json_object_array_get_idx(list, index);
-
-        print_field(item, label, "model", "");
-        print_field(item, " ", "pci", "");
-        print_field(item, " tile ", "tile", "");
-        print_field(item, " on ", "backend", "");
-        putchar('\n');
+        cli_print_line("  %s%s%s%s%s%s%s%s", label, json_text(device, "model"),
+                       pci[0] != '\0' ? " " : "", pci, tile[0] != '\0' ? " tile " : "", tile,
+                       backend[0] != '\0' ? " on " : "", backend);
     }
 }
 
-static void print_text(const struct verdict *verdict, const char *node, const char *remedy)
+static const char *value_or_unset(struct json_object *variable, const char *key)
 {
-    if (remedy == NULL) {
-        printf("%s: this environment shows %s\n", node,
-               json_object_array_length(verdict->share) > 0 ? "its whole share and nothing else"
-                                                            : "no unit, and was granted none");
-        print_devices("  ", verdict->share);
+    return json_object_object_get(variable, key) != NULL ? json_text(variable, key) : "unset";
+}
+
+static void print_text(struct json_object *result)
+{
+    const char *node = json_text(result, "node");
+
+    if (json_flag(result, "verified")) {
+        cli_print_line("%s: this environment shows %s", node,
+                       json_element(result, "share", 0) != NULL
+                           ? "its whole share and nothing else"
+                           : "no unit, and none was allocated to it");
+        print_devices(result, "share", "");
         return;
     }
-    printf("%s: this environment does not show what it was granted\n", node);
-    print_devices("  missing: ", verdict->missing);
-    print_devices("  foreign: ", verdict->foreign);
-    for (size_t index = 0; index < json_object_array_length(verdict->variables); index++) {
-        struct json_object *item = json_object_array_get_idx(verdict->variables, index);
-
-        print_field(item, "  cause: ", "name", "");
-        print_field(item, " is ", "value", " is unset");
-        print_field(item, ", but should be ", "wanted", ", but should be unset");
-        putchar('\n');
-    }
-    printf("  fix: %s\n", remedy);
+    cli_print_line("%s: this environment does not show exactly its share", node);
+    print_devices(result, "missing", "missing: ");
+    print_devices(result, "foreign", "foreign: ");
+    JSON_FOR_EACH (variable, result, "variables")
+        cli_print_line("  cause: %s is %s, but should be %s", json_text(variable, "name"),
+                       value_or_unset(variable, "value"), value_or_unset(variable, "wanted"));
+    cli_print_line("  fix: %s", json_text(result, "remedy"));
 }
 
-static enum status judge(struct exec_context *context, const struct sycldev_inventory *visible,
-                         bool json)
+static enum status report(const struct invocation *invocation, struct exec_context *context,
+                          const struct sycldev_inventory *visible)
 {
-    struct verdict verdict = {.document = cli_need(json_object_new_object())};
-    struct json_object *document = verdict.document;
+    struct json_object *result = json_object_new_object();
+    struct findings findings = {0};
 
-    json_put_text(document, "node", context->inventory->node);
-    verdict.share = cli_need(json_put_array(document, "share"));
-    verdict.missing = cli_need(json_put_array(document, "missing"));
-    verdict.foreign = cli_need(json_put_array(document, "foreign"));
-    verdict.variables = cli_need(json_put_array(document, "variables"));
-    compare(&verdict, context, visible);
+    json_put_text(result, "node", context->inventory->node);
+    findings.share = cli_need(json_put_array(result, "share"));
+    findings.missing = cli_need(json_put_array(result, "missing"));
+    findings.foreign = cli_need(json_put_array(result, "foreign"));
+    findings.variables = cli_need(json_put_array(result, "variables"));
+    compare(&findings, context, visible);
 
     /* A probe that failed may have had a foreign device to show. */
-    const bool good = json_object_array_length(verdict.missing) == 0 &&
-                      json_object_array_length(verdict.foreign) == 0 && !visible->incomplete;
-    const char *remedy = good ? NULL : find_cause(&verdict, context);
-    const enum status status = good ? STATUS_GOOD : STATUS_UNMET;
+    const bool verified = json_object_array_length(findings.missing) == 0 &&
+                          json_object_array_length(findings.foreign) == 0 && !visible->incomplete;
 
-    json_put_flag(document, "verified", good);
-    if (remedy != NULL)
-        json_put_text(document, "remedy", remedy);
-    if (json)
-        return cli_print_json(document) == STATUS_GOOD ? status : STATUS_USAGE;
-    print_text(&verdict, context->inventory->node, remedy);
-    json_object_put(document);
-    return status;
+    json_put_flag(result, "verified", verified);
+    if (!verified)
+        json_put_text(result, "remedy", find_cause(&findings, context));
+    cli_print_result(invocation, result, print_text);
+    return verified ? STATUS_GOOD : STATUS_UNMET;
 }
 
-static enum status verify(struct exec_context *context, const struct sycldev_request *everything,
-                          bool json)
+static enum status verify(const struct invocation *invocation, struct exec_context *context,
+                          const struct sycldev_request *everything)
 {
-    const struct discovery_options options = {.visible_only = true,
-                                              .timeout = context->settings->probe_timeout};
-
     if (exec_context_find_task_allocation(context) < 0)
         return cli_fail(STATUS_UNMET, "%s", context->error.text);
     exec_context_follow_command(context);
@@ -271,13 +247,16 @@ static enum status verify(struct exec_context *context, const struct sycldev_req
         return cli_fail(STATUS_UNMET, "%s: " NODE_REMEDY, context->error.text);
 
     /* A program that cannot read its selector sees nothing. */
-    struct sycldev_inventory *visible = discover(&options, &context->error);
-    if (visible == NULL)
+    struct sycldev_inventory *visible = cli_discover(context->settings, true, &context->error);
+    if (visible == NULL) {
         cli_warn("%s", context->error.text);
-    for (size_t index = 0; visible != NULL && index < visible->warning_count; index++)
-        cli_warn("%s", visible->warnings[index].text);
-    const enum status status = judge(
-        context, visible != NULL ? visible : &(struct sycldev_inventory){.incomplete = true}, json);
+        return report(invocation, context, &(struct sycldev_inventory){.incomplete = true});
+    }
+    for (size_t i = 0; i < visible->warning_count; i++)
+        cli_warn("%s", visible->warnings[i].text);
+
+    const enum status status = report(invocation, context, visible);
+
     sycldev_inventory_free(visible);
     return status;
 }
@@ -288,12 +267,10 @@ static enum status run(struct invocation *invocation)
     struct exec_context context = {.settings = &invocation->settings};
 
     cli_next_option(invocation, "", options);
-    if (optind < invocation->argc)
-        return cli_fail(STATUS_USAGE, "verify takes no operand, but got \"%s\"",
-                        invocation->argv[optind]);
+    cli_refuse_operands(invocation);
 
     struct sycldev_request *everything = cli_need(request_parse(NULL, REQUEST_FOR_NODE, NULL));
-    const enum status status = verify(&context, everything, invocation->json);
+    const enum status status = verify(invocation, &context, everything);
     exec_context_fini(&context);
     sycldev_request_free(everything);
     return status;

@@ -16,11 +16,14 @@ enum {
     WORDS_MAX = 4 * EXCLUDES_MAX,
 };
 
+#define SPACES " \t\r"
+
 struct search {
     struct settings *settings;
     sycldev_error *error;
     unsigned depth;
     unsigned files;
+    bool has_named_file; /* in the error */
 };
 
 /* Includes nest, to a bounded depth. */
@@ -33,11 +36,16 @@ static int read_include(struct search *search, const char *path, const char *pat
         return -1;
 
     glob_t found = {0};
-    int result =
-        glob(absolute, 0, NULL, &found) == GLOB_NOSPACE ? error_no_memory(search->error) : 0;
+    int result = 0;
+
+    if (glob(absolute, 0, NULL, &found) == GLOB_NOSPACE)
+        return error_no_memory(search->error);
     search->depth++;
-    for (size_t i = 0; i < found.gl_pathc && result == 0; i++)
+    for (size_t i = 0; i < found.gl_pathc; i++) {
         result = read_file(search, found.gl_pathv[i]);
+        if (result < 0)
+            break;
+    }
     search->depth--;
     globfree(&found);
     return result;
@@ -50,7 +58,8 @@ static int read_line(struct search *search, const char *path, char *line)
     char *position = NULL;
 
     line[strcspn(line, "#")] = '\0';
-    for (char *word; (word = strtok_r(count ? NULL : line, " \t\r", &position));) {
+    for (char *word = strtok_r(line, SPACES, &position); word != NULL;
+         word = strtok_r(NULL, SPACES, &position)) {
         if (count == WORDS_MAX)
             return error_set(search->error, "more than %d words", WORDS_MAX);
         words[count++] = word;
@@ -71,18 +80,22 @@ static int read_file(struct search *search, const char *path)
         return error_set(search->error, "too many includes; does a file include itself?");
 
     char *text = file_read(path, PLUGSTACK_SIZE_MAX, search->error);
-    if (!text)
+    if (text == NULL)
         return errno == ENOENT ? 0 : -1;
 
     int result = 0;
     size_t number = 0;
-    for (char *rest = text; rest && result == 0; number++)
+    char *rest = text;
+
+    while (rest != NULL && result == 0) {
         result = read_line(search, path, strsep(&rest, "\n"));
+        number++;
+    }
     free(text);
     /* Only the file at fault is named: a chain of includes would crowd out the cause. */
-    if (result < 0 && search->files) {
+    if (result < 0 && !search->has_named_file) {
         error_prefix(search->error, "%s:%zu", path, number);
-        search->files = 0;
+        search->has_named_file = true;
     }
     return result;
 }

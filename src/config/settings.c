@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "config/hosts.h"
-
 enum {
     PROBE_TIMEOUT_DEFAULT = 30,
     PROBE_TIMEOUT_MAX = 3600,
@@ -35,9 +33,7 @@ static const char *const confine_names[] = {"auto", "off"};
 
 void settings_init(struct settings *settings)
 {
-    /* The exclusions are most of the structure, and none is in use yet. */
-    memset(settings, 0, offsetof(struct settings, excludes));
-    settings->probe_timeout = PROBE_TIMEOUT_DEFAULT;
+    *settings = (struct settings){.probe_timeout = PROBE_TIMEOUT_DEFAULT};
 }
 
 static int parse_bind(struct span text, struct bind_option *option, sycldev_error *error)
@@ -47,21 +43,23 @@ static int parse_bind(struct span text, struct bind_option *option, sycldev_erro
         VERBOSE
     };
     struct bind_option parsed = {0};
-    int grain = -1;
+    bool has_grain = false;
 
     for (struct span word; span_next(&text, ',', &word);) {
         const int index = PARSE_WORD(word, "binding", bind_names, error);
         if (index < 0)
             return -1;
-        parsed.mask |= index == MASK;
-        parsed.verbose |= index == VERBOSE;
-        if (index >= MASK)
-            continue;
-        if (grain >= 0 && grain != index)
-            return error_set(error, "a binding cannot be both %s and %s", bind_names[grain],
+        if (index == MASK) {
+            parsed.mask = true;
+        } else if (index == VERBOSE) {
+            parsed.verbose = true;
+        } else if (has_grain && parsed.grain != (enum bind_grain)index) {
+            return error_set(error, "a binding cannot be both %s and %s", bind_names[parsed.grain],
                              bind_names[index]);
-        grain = index;
-        parsed.grain = (enum bind_grain)index;
+        } else {
+            parsed.grain = (enum bind_grain)index;
+            has_grain = true;
+        }
     }
     *option = parsed;
     return 0;
@@ -84,10 +82,11 @@ static int add_exclude(struct settings *settings, struct span value, sycldev_err
 
     /* An @ after an equals sign belongs to a name in the request. */
     const char *at = memchr(value.start, '@', value.length);
-    if (at && !memchr(value.start, '=', (size_t)(at - value.start))) {
+    if (at != NULL && memchr(value.start, '=', (size_t)(at - value.start)) == NULL) {
         (void)span_next(&request, '@', &nodes);
-        if (!hosts_are_valid(nodes))
-            return error_set(error, "the part before @ is no list of nodes, such as n[01-04],m1");
+        if (!span_is_word(nodes, "._-,[]"))
+            return error_set(error,
+                             "the part before @ is not a list of nodes, such as n[01-04],m1");
     }
     if (settings->exclude_count == EXCLUDES_MAX)
         return error_set(error, "there can be at most %d exclusions", EXCLUDES_MAX);
@@ -99,60 +98,80 @@ static int add_exclude(struct settings *settings, struct span value, sycldev_err
                          EXCLUDE_TEXT_MAX - 1);
     if (strspn(exclude->request, "; \t") == strlen(exclude->request))
         return error_set(error, "the request is empty; type=all excludes every device");
+    exclude->applies = nodes.length == 0;
     settings->exclude_count++;
     return 0;
 }
 
-static int set_value(struct settings *settings, enum setting setting, struct span value,
-                     sycldev_error *error)
+/* For a setting of two words, of which the second means true. */
+static int parse_flag(struct span value, const char *const words[2], bool *flag,
+                      sycldev_error *error)
+{
+    const int index = word_parse(value, "value", words, 2, error);
+
+    if (index < 0)
+        return -1;
+    *flag = index == 1;
+    return 0;
+}
+
+static int parse_gres(struct span value, enum gres_setting *gres, sycldev_error *error)
+{
+    const int index = PARSE_WORD(value, "value", gres_names, error);
+
+    if (index < 0)
+        return -1;
+    *gres = (enum gres_setting)index;
+    return 0;
+}
+
+static int parse_timeout(struct span value, unsigned *timeout, sycldev_error *error)
 {
     uint64_t seconds = 0;
-    int index = -1;
 
-    switch (setting) {
+    if (!span_number(value, PROBE_TIMEOUT_MAX, &seconds) || seconds == 0)
+        return error_set(error, "expected whole seconds, from 1 to %d", PROBE_TIMEOUT_MAX);
+    *timeout = (unsigned)seconds;
+    return 0;
+}
+
+static int set_value(struct settings *settings, struct span key, struct span value,
+                     sycldev_error *error)
+{
+    const int setting = PARSE_WORD(key, "key", setting_names, error);
+
+    if (setting < 0)
+        return -1;
+    if (value.length == 0)
+        return error_set(error, "it needs a value, as in key=value");
+    switch ((enum setting)setting) {
     case SETTING_GRES:
-        index = PARSE_WORD(value, "value", gres_names, error);
-        settings->gres = index < 0 ? settings->gres : (enum gres_setting)index;
-        break;
+        return parse_gres(value, &settings->gres, error);
     case SETTING_UNIT:
-        index = PARSE_WORD(value, "value", unit_names, error);
-        settings->unit_is_tile = index < 0 ? settings->unit_is_tile : index == 1;
-        break;
-    case SETTING_TYPED:
-        index = PARSE_WORD(value, "value", typed_names, error);
-        settings->always_typed = index < 0 ? settings->always_typed : index == 1;
-        break;
-    case SETTING_CONFINE:
-        index = PARSE_WORD(value, "value", confine_names, error);
-        settings->confine_is_off = index < 0 ? settings->confine_is_off : index == 1;
-        break;
+        return parse_flag(value, unit_names, &settings->unit_is_tile, error);
     case SETTING_HIERARCHY:
         return hierarchy_parse(value, &settings->hierarchy, error);
     case SETTING_BIND:
         return parse_bind(value, &settings->bind, error);
+    case SETTING_TYPED:
+        return parse_flag(value, typed_names, &settings->always_typed, error);
     case SETTING_EXCLUDE:
         return add_exclude(settings, value, error);
     case SETTING_PROBE_TIMEOUT:
-        if (!span_number(value, PROBE_TIMEOUT_MAX, &seconds) || !seconds)
-            return error_set(error, "expected whole seconds, from 1 to %d", PROBE_TIMEOUT_MAX);
-        settings->probe_timeout = (unsigned)seconds;
-        return 0;
+        return parse_timeout(value, &settings->probe_timeout, error);
+    case SETTING_CONFINE:
+        return parse_flag(value, confine_names, &settings->confine_is_off, error);
     }
-    return index < 0 ? -1 : 0;
+    return -1;
 }
 
 int settings_apply(struct settings *settings, const char *word, sycldev_error *error)
 {
     const struct span whole = span_trim(span_of(word));
-    struct span value = whole;
-    struct span key = whole;
+    struct span value = whole, key = whole;
 
     (void)span_next(&value, '=', &key);
-    const int setting = PARSE_WORD(key, "key", setting_names, error);
-    if (setting >= 0 && (!value.start || !span_trim(value).length))
-        error_write(error, "it needs a value, as in key=value");
-    else if (setting >= 0 &&
-             set_value(settings, (enum setting)setting, span_trim(value), error) == 0)
+    if (set_value(settings, key, span_trim(value), error) == 0)
         return 0;
     error_prefix(error, "setting \"%.*s\"", SPAN_ARG(span_cut(whole, QUOTE_MAX)));
     return -1;
@@ -166,10 +185,11 @@ int settings_apply_words(struct settings *settings, size_t count, char *const *w
     for (size_t i = 0; i < count; i++) {
         /* Slurm passes on the carriage return of a CRLF file, at times as a word of its own. */
         const struct span word = span_trim(span_of(words[i]));
-        if (!word.length && !setting[0])
+        if (word.length == 0 && setting[0] == '\0')
             continue;
         if (!text_append(setting, sizeof(setting), "%.*s", SPAN_ARG(word)))
             return error_set(error, "setting \"%.*s\": too long", QUOTE_MAX, setting);
+        /* "key = value" is three words. */
         if (i + 1 < count && (setting[strlen(setting) - 1] == '=' || words[i + 1][0] == '='))
             continue;
         if (settings_apply(settings, setting, error) < 0)

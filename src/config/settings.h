@@ -44,9 +44,11 @@ struct settings {
     struct exclude {
         char nodes[EXCLUDE_TEXT_MAX]; /* empty for every node */
         char request[EXCLUDE_TEXT_MAX];
+        bool applies; /* to this node, which site_settings_select_node decides if it names nodes */
     } excludes[EXCLUDES_MAX];
 };
 
+/* Sets the defaults. The functions below change them, and return 0 or -1. */
 void settings_init(struct settings *settings);
 /* Applies one key=value word. */
 int settings_apply(struct settings *settings, const char *word, sycldev_error *error);
@@ -58,7 +60,7 @@ int settings_read(struct settings *settings, const char *path, sycldev_error *er
 
 /* Returns the static word that --sycl-bind has for it. */
 const char *bind_grain_name(enum bind_grain grain);
-/* Parts that text does not name become none and false. */
+/* Returns 0 or -1. The parts that text does not name become none and false. */
 int bind_option_parse(const char *text, struct bind_option *option, sycldev_error *error);
 
 #endif

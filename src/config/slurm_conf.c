@@ -13,22 +13,6 @@ enum {
     INCLUDE_DEPTH_MAX = 8,
 };
 
-const char *slurm_conf_path(void)
-{
-    static const char packaged[] = "/etc/slurm/slurm.conf";
-    static const char configless[] = "/run/slurm/conf/slurm.conf";
-    const char *chosen = getenv("SLURM_CONF");
-
-    if (chosen && chosen[0])
-        return chosen;
-    return access(packaged, F_OK) == 0 || access(configless, F_OK) != 0 ? packaged : configless;
-}
-
-int slurm_conf_sibling(const char *name, char path[PATH_MAX], sycldev_error *error)
-{
-    return path_beside(slurm_conf_path(), span_of(name), path, error);
-}
-
 /* Takes text up to a space or one of the stops, or else a quoted string. */
 static struct span take_word(struct span *line, const char *stops)
 {
@@ -118,19 +102,4 @@ static int visit_file(const char *path, unsigned depth, conf_visitor *visitor, v
 int conf_visit(const char *path, conf_visitor *visitor, void *context, sycldev_error *error)
 {
     return visit_file(path, 0, visitor, context, error);
-}
-
-static int find_plugstack(struct span line, void *path, sycldev_error *error)
-{
-    struct span value;
-    return conf_value(line, "PlugStackConfig", &value) && value.length
-               ? path_beside(slurm_conf_path(), value, path, error)
-               : 0;
-}
-
-int slurm_conf_plugstack(char path[PATH_MAX], sycldev_error *error)
-{
-    if (slurm_conf_sibling("plugstack.conf", path, error) < 0)
-        return -1;
-    return conf_visit(slurm_conf_path(), find_plugstack, path, error);
 }

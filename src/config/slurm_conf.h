@@ -7,16 +7,6 @@
 
 #include "util/error.h"
 
-/*
- * The slurm.conf that Slurm's clients read here: SLURM_CONF, else the packaged place, else the copy
- * that a configless slurmd keeps. It may not exist.
- */
-const char *slurm_conf_path(void);
-/* Where Slurm looks for a file such as gres.conf: beside slurm.conf, unless name is absolute. */
-int slurm_conf_sibling(const char *name, char path[PATH_MAX], sycldev_error *error);
-/* The plugstack.conf that slurm.conf names, or the default one. */
-int slurm_conf_plugstack(char path[PATH_MAX], sycldev_error *error);
-
 /* Gets one line, without its comment and with continuations joined. Returns 0 to go on. */
 typedef int conf_visitor(struct span line, void *context, sycldev_error *error);
 /* Visits the lines of a file in slurm.conf's syntax, and of its includes. No file has no lines. */

@@ -16,11 +16,11 @@ enum unit_state {
 
 enum {
     UNIT_STATES = UNIT_DRAINED + 1,
-    MISSES_MAX = 5,
+    CLOSEST_MAX = 5,
 };
 
 struct class_total {
-    struct device_class class; /* as the first class of node has it */
+    struct device_class class; /* of the first node class that has it */
     bool serves;               /* as device_class_serves says */
     struct mismatch mismatch;  /* without a closest device, unless it fails a term */
     size_t units;
@@ -36,15 +36,16 @@ struct class_totals {
 
 /*
  * Sums over the eligible nodes; statuses has one for each node. The result points into the table,
- * and is always left fit for class_totals_clear.
+ * and needs class_totals_fini whether this returns 0 or -1.
  */
-int class_totals_sum(struct class_totals *list, const struct node_table *table,
-                     const struct node_status *statuses, const struct device_need *need,
-                     sycldev_error *error);
-void class_totals_fini(struct class_totals *list);
+int class_totals_init(struct class_totals *totals, const struct node_table *table,
+                      const struct node_status *statuses, const struct device_need *need,
+                      sycldev_error *error);
+void class_totals_fini(struct class_totals *totals);
 
 /* Finds the classes that fail the request most narrowly, the closest first. Returns how many. */
-size_t class_totals_closest(const struct class_totals *list, const struct sycldev_request *request,
-                            const struct class_total *closest[MISSES_MAX]);
+size_t class_totals_closest(const struct class_totals *totals,
+                            const struct sycldev_request *request,
+                            const struct class_total *closest[CLOSEST_MAX]);
 
 #endif

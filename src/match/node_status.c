@@ -27,6 +27,37 @@ unsigned node_free_units(const struct node_class *class, const struct node_statu
     return units;
 }
 
+/* Sets type only if the list has the index. */
+static bool find_index(const char *list, const char *name, unsigned index, char type[WORD_MAX])
+{
+    struct span rest = span_of(list);
+
+    for (struct gres_item item; gres_list_next(&rest, &item);) {
+        if (span_equals_nocase(item.name, name) && gres_item_has_index(&item, index)) {
+            span_copy(type, WORD_MAX, item.type);
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct gres_type *node_held_type(const struct node_class *class,
+                                       const struct node_status *status, const char *job_gres,
+                                       unsigned index, const struct settings *settings)
+{
+    const char *gres_name = gres_mode(settings)->gres_name;
+    char name[WORD_MAX];
+
+    if (!find_index(job_gres, gres_name, index, name))
+        return NULL;
+    /* An untyped job's GRES has only indices, so their types come from the node's GresUsed. */
+    find_index(status->gres_used, gres_name, index, name);
+    for (size_t type = 0; type < class->type_count; type++)
+        if (class->type_count == 1 || gres_type_hash(name) == class->types[type].id)
+            return &class->types[type];
+    return NULL;
+}
+
 enum availability node_availability(const struct node_table *table, size_t node,
                                     const struct node_status *status,
                                     const struct device_need *need)

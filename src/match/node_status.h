@@ -14,9 +14,17 @@ struct node_status {
     const char *gres_used; /* may be NULL */
 };
 
-/* How many units in a set of the node's types no job holds. */
+/* Returns how many units in a set of the node's types no job holds. */
 unsigned node_free_units(const struct node_class *class, const struct node_status *status,
                          unsigned types, const struct settings *settings);
+
+/*
+ * Returns the class's type of the unit at a GRES index if a job holds it, or else NULL. job_gres is
+ * the job's on this node, such as "sycl:2(IDX:0,2)".
+ */
+const struct gres_type *node_held_type(const struct node_class *class,
+                                       const struct node_status *status, const char *job_gres,
+                                       unsigned index, const struct settings *settings);
 
 enum availability {
     NODE_FREE,

@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "config/hosts.h"
 #include "request/request.h"
 
 static struct sycldev_request *parse_exclude(const struct exclude *exclude, sycldev_error *error)
@@ -35,8 +34,7 @@ static int apply_exclude(struct gres_devices *gres_devices,
         return -1;
 
     const enum hierarchy hierarchy = request_hierarchy(request, site);
-    const bool here = !exclude->nodes[0] || hosts_contain(span_of(exclude->nodes), inventory->node);
-    for (size_t i = 0; here && i < inventory->device_count; i++) {
+    for (size_t i = 0; i < inventory->device_count; i++) {
         const struct sycldev_device *device = &inventory->devices[i];
         if (device_is_root(device, hierarchy) && request_holds(request, device, hierarchy))
             gres_devices->excluded[device->card] = true;
@@ -51,7 +49,8 @@ int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_i
     memset(gres_devices->excluded, 0, sizeof(gres_devices->excluded));
     gres_devices->unit_count = 0;
     for (size_t i = 0; i < settings->exclude_count; i++)
-        if (apply_exclude(gres_devices, inventory, &settings->excludes[i], settings->hierarchy,
+        if (settings->excludes[i].applies &&
+            apply_exclude(gres_devices, inventory, &settings->excludes[i], settings->hierarchy,
                           error) < 0)
             return -1;
 

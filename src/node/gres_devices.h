@@ -22,7 +22,7 @@ struct gres_devices {
     struct unit units[UNITS_MAX];
 };
 
-/* inventory->node decides which exclusions apply. */
+/* Call site_settings_select_node first, if an exclusion may name nodes. */
 int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
                        const struct settings *settings, sycldev_error *error);
 /* Checks the requests in the exclude= settings, which settings_apply cannot parse. */

@@ -1,12 +1,42 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/cluster_state.h"
 
+#include <stdlib.h>
+
+#include "slurm/host_list.h"
+
 static int load_failed(const char *what, sycldev_error *error)
 {
     if (errno == ESLURM_ACCESS_DENIED)
         return error_set(error, "this site shows its %s only to operators (PrivateData=%s)", what,
                          what);
     return error_set(error, "cannot read the %s: %s", what, slurm_strerror(errno));
+}
+
+static bool is_drained(uint32_t state)
+{
+    const uint32_t base = state & NODE_STATE_BASE;
+    const bool asleep = state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP);
+
+    return base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE ||
+           state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_INVALID_REG |
+                    NODE_STATE_POWERING_DOWN | NODE_STATE_REBOOT_ISSUED) ||
+           (state & NODE_STATE_NO_RESPOND && !asleep);
+}
+
+/* For a job outside any reservation. */
+static struct node_status status_of(const node_info_t *node)
+{
+    const uint32_t base = node->node_state & NODE_STATE_BASE;
+
+    return (struct node_status){
+        .eligible = node->name != NULL,
+        .drained = is_drained(node->node_state),
+        .reserved = node->node_state & NODE_STATE_RES,
+        .has_jobs = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED,
+        .cpus_busy = base == NODE_STATE_ALLOCATED,
+        .gres_used = node->gres_used,
+    };
 }
 
 int cluster_state_load(struct cluster_state *cluster, const struct settings *settings,
@@ -22,11 +52,15 @@ int cluster_state_load(struct cluster_state *cluster, const struct settings *set
     if (slurm_load_partitions(0, &cluster->partitions, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS ||
         cluster->partitions == NULL)
         return load_failed("partitions", error);
+    cluster->statuses = calloc(cluster->nodes->record_count + 1, sizeof(*cluster->statuses));
+    if (cluster->statuses == NULL)
+        return error_no_memory(error);
     if (node_table_reset(&cluster->table, cluster->nodes->record_count, error) < 0)
         return -1;
     for (size_t index = 0; index < cluster->nodes->record_count; index++) {
         const node_info_t *node = &cluster->nodes->node_array[index];
 
+        cluster->statuses[index] = status_of(node);
         if (node->name != NULL &&
             node_table_set(&cluster->table, index, node->features, node->gres, error) < 0)
             return -1;
@@ -36,6 +70,7 @@ int cluster_state_load(struct cluster_state *cluster, const struct settings *set
 
 void cluster_state_fini(struct cluster_state *cluster)
 {
+    free(cluster->statuses);
     node_table_fini(&cluster->table);
     slurm_free_node_info_msg(cluster->nodes);
     slurm_free_partition_info_msg(cluster->partitions);
@@ -44,7 +79,9 @@ void cluster_state_fini(struct cluster_state *cluster)
 
 bool node_ranges_have(const int32_t *ranges, size_t node)
 {
-    for (; ranges != NULL && ranges[0] >= 0; ranges += 2)
+    if (ranges == NULL)
+        return false;
+    for (; ranges[0] >= 0; ranges += 2)
         if ((size_t)ranges[0] <= node && node <= (size_t)ranges[1])
             return true;
     return false;
@@ -54,7 +91,9 @@ size_t node_ranges_count(const int32_t *ranges)
 {
     size_t count = 0;
 
-    for (; ranges != NULL && ranges[0] >= 0; ranges += 2)
+    if (ranges == NULL)
+        return 0;
+    for (; ranges[0] >= 0; ranges += 2)
         count += (size_t)(ranges[1] - ranges[0]) + 1;
     return count;
 }
@@ -116,40 +155,24 @@ size_t cluster_state_hidden_nodes(const struct cluster_state *cluster)
 {
     size_t count = 0;
 
-    /* The places that are kept free for dynamic nodes have no name either. */
+    /* The slots that MaxNodeCount keeps free for dynamic nodes have no name either. */
     for (size_t node = 0; node < cluster->nodes->record_count; node++)
         if (cluster->nodes->node_array[node].name == NULL && is_in_any_partition(cluster, node))
             count++;
     return count;
 }
 
-static bool is_drained(uint32_t state)
+/* Before 23.02, pack_all_node hides a powered-down cloud node unless PrivateData=cloud is set. */
+bool cluster_state_has_cloud_nodes(const struct cluster_state *cluster)
 {
-    const uint32_t base = state & NODE_STATE_BASE;
-    const bool asleep = state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP);
-
-    return base == NODE_STATE_DOWN || base == NODE_STATE_FUTURE ||
-           state & (NODE_STATE_DRAIN | NODE_STATE_FAIL | NODE_STATE_INVALID_REG |
-                    NODE_STATE_POWERING_DOWN | NODE_STATE_REBOOT_ISSUED) ||
-           (state & NODE_STATE_NO_RESPOND && !asleep);
+    for (size_t node = 0; node < cluster->nodes->record_count; node++)
+        if (cluster->nodes->node_array[node].node_state & NODE_STATE_CLOUD)
+            return true;
+    return !SLURM_AT_LEAST(23, 2) && cluster_state_hidden_nodes(cluster) > 0;
 }
 
-struct node_status cluster_state_node_status(const struct cluster_state *cluster, size_t node)
-{
-    const node_info_t *info = &cluster->nodes->node_array[node];
-    const uint32_t base = info->node_state & NODE_STATE_BASE;
-
-    return (struct node_status){
-        .eligible = info->name != NULL,
-        .drained = is_drained(info->node_state),
-        .reserved = info->node_state & NODE_STATE_RES,
-        .has_jobs = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED,
-        .cpus_busy = base == NODE_STATE_ALLOCATED,
-        .gres_used = info->gres_used,
-    };
-}
-
-static void enter_reservations(const reserve_info_msg_t *reservations, const char *names,
+/* A flexible reservation also lets its jobs use other nodes. */
+static void apply_reservations(const reserve_info_msg_t *reservations, const char *names,
                                size_t node, struct node_status *status)
 {
     bool allowed = false;
@@ -168,17 +191,41 @@ static void enter_reservations(const reserve_info_msg_t *reservations, const cha
     status->eligible = status->eligible && allowed;
 }
 
-int cluster_state_enter_reservations(const struct cluster_state *cluster, const char *names,
-                                     struct node_status *statuses, sycldev_error *error)
+int cluster_state_narrow_to_job(struct cluster_state *cluster, const job_info_t *job,
+                                sycldev_error *error)
 {
+    const size_t listed = node_ranges_count(job->req_node_inx);
+    /* A job that asks for more nodes than --nodelist names can take others too. */
+    const bool needs_only_listed =
+        listed > 0 && job->num_nodes <= listed && job->max_nodes <= listed;
     reserve_info_msg_t *reservations = NULL;
 
-    if (names == NULL || names[0] == '\0')
+    for (size_t node = 0; node < cluster->nodes->record_count; node++)
+        if (needs_only_listed && !node_ranges_have(job->req_node_inx, node))
+            cluster->statuses[node].eligible = false;
+    if (span_of(job->resv_name).length == 0)
         return 0;
     if (slurm_load_reservations(0, &reservations) != SLURM_SUCCESS || reservations == NULL)
         return load_failed("reservations", error);
     for (size_t node = 0; node < cluster->nodes->record_count; node++)
-        enter_reservations(reservations, names, node, &statuses[node]);
+        apply_reservations(reservations, job->resv_name, node, &cluster->statuses[node]);
     slurm_free_reservation_info_msg(reservations);
     return 0;
+}
+
+char *cluster_state_fold_names(const struct cluster_state *cluster, const bool *set)
+{
+    const char **names = calloc(cluster->nodes->record_count + 1, sizeof(*names));
+    size_t count = 0;
+
+    if (names == NULL)
+        return NULL;
+    for (size_t node = 0; node < cluster->nodes->record_count; node++)
+        if (set[node])
+            names[count++] = cluster->nodes->node_array[node].name;
+
+    char *text = host_list_fold(names, count);
+
+    free(names);
+    return text;
 }

@@ -9,10 +9,11 @@
 struct cluster_state {
     node_info_msg_t *nodes; /* a node that Slurm hides has no name */
     partition_info_msg_t *partitions;
-    struct node_table table; /* indexed as nodes->node_array */
+    struct node_table table;      /* indexed as nodes->node_array */
+    struct node_status *statuses; /* likewise; at first, each node that Slurm shows is eligible */
 };
 
-/* *cluster is always left fit for cluster_state_clear. The settings must outlive it. */
+/* Returns 0 or -1, and needs cluster_state_fini either way. The settings must outlive it. */
 int cluster_state_load(struct cluster_state *cluster, const struct settings *settings,
                        sycldev_error *error);
 void cluster_state_fini(struct cluster_state *cluster);
@@ -20,20 +21,20 @@ void cluster_state_fini(struct cluster_state *cluster);
 /* Whether a node is in one of the partitions "a,b", or in the default one if that is NULL. */
 bool cluster_state_in_partitions(const struct cluster_state *cluster, size_t node,
                                  const char *partitions);
-/* Checks the list, or for NULL finds the default partition. Returns the names, or NULL. */
+/* Returns partitions if they all exist, or for NULL the default one's name. Otherwise NULL. */
 const char *cluster_state_find_partitions(const struct cluster_state *cluster,
                                           const char *partitions, sycldev_error *error);
-/* How many nodes of the partitions Slurm does not show. */
+/* Returns how many nodes of the partitions Slurm does not show. */
 size_t cluster_state_hidden_nodes(const struct cluster_state *cluster);
+bool cluster_state_has_cloud_nodes(const struct cluster_state *cluster);
 
-/* For a job outside any reservation. It points into the cluster. */
-struct node_status cluster_state_node_status(const struct cluster_state *cluster, size_t node);
-/* Changes all nodes' statuses to those for a job in the reservations "a,b", which may be NULL. */
-int cluster_state_enter_reservations(const struct cluster_state *cluster, const char *names,
-                                     struct node_status *statuses, sycldev_error *error);
+/* Adapts the statuses to a job's --nodelist and reservations. Returns 0 or -1. */
+int cluster_state_narrow_to_job(struct cluster_state *cluster, const job_info_t *job,
+                                sycldev_error *error);
+/* Returns the nodes whose flag is set as a host list, for the caller to free, or NULL. */
+char *cluster_state_fold_names(const struct cluster_state *cluster, const bool *set);
 
-/* Slurm's node_inx holds the first and last index of each range, and ends with -1. NULL is empty.
- */
+/* Slurm's node_inx has the first and last index of each range, and then -1. NULL is empty. */
 bool node_ranges_have(const int32_t *ranges, size_t node);
 size_t node_ranges_count(const int32_t *ranges);
 

@@ -52,9 +52,9 @@ static void write_label(char label[WORD_MAX], const job_info_t *job)
         text_append(label, WORD_MAX, "%" PRIu32, job->job_id);
 }
 
-static struct job describe(job_info_msg_t *answer, size_t index)
+static struct job describe(job_info_msg_t *msg, size_t index)
 {
-    const job_info_t *info = &answer->job_array[index];
+    const job_info_t *info = &msg->job_array[index];
     const uint32_t state = info->job_state & JOB_STATE_BASE;
     struct job job = {
         .info = info,
@@ -63,7 +63,7 @@ static struct job describe(job_info_msg_t *answer, size_t index)
                                            : slurm_job_state_reason_string(info->state_reason),
         .pending = state == JOB_PENDING,
         .allocated = state == JOB_RUNNING || state == JOB_SUSPENDED,
-        .answer = answer,
+        .msg = msg,
     };
 
     write_label(job.label, info);
@@ -76,17 +76,27 @@ static bool asks_for_devices(const struct job *job, const char *gres_name)
            admin_comment_find(job->info->admin_comment).length > 0;
 }
 
-/* How likely the user means this record: 0 for not at all. */
-static int rank(const struct job *job, const char *name, const char *gres_name)
+/* How well a record of the controller's reply fits the name that the user gave. */
+enum fit {
+    FIT_NONE,
+    FIT_RELATED, /* it is of the same array or heterogeneous job */
+    FIT_PENDING,
+    FIT_HAS_DEVICES,
+    FIT_BEST,
+};
+
+static enum fit fit_of(const struct job *job, const char *name, const char *gres_name)
 {
     const char separator = name[strcspn(name, "_+")];
 
+    if (separator == '\0' && asks_for_devices(job, gres_name))
+        return job->pending ? FIT_BEST : FIT_HAS_DEVICES;
     if (separator == '\0')
-        return 1 + (asks_for_devices(job, gres_name) ? 2 : 0) + (job->pending ? 1 : 0);
+        return job->pending ? FIT_PENDING : FIT_RELATED;
     if (strcmp(job->label, name) == 0)
-        return 2;
-    /* Tasks that have not started share one record. */
-    return separator == '_' && job->info->array_task_str != NULL ? 1 : 0;
+        return FIT_BEST;
+    /* The tasks of an array that have not started share one record. */
+    return separator == '_' && job->info->array_task_str != NULL ? FIT_RELATED : FIT_NONE;
 }
 
 uint32_t job_number(const char *name)
@@ -102,29 +112,29 @@ uint32_t job_number(const char *name)
 
 int job_read(struct job *job, const char *name, const char *gres_name, sycldev_error *error)
 {
-    int best = 0;
+    enum fit best = FIT_NONE;
 
     *job = (struct job){0};
     /* Only SHOW_DETAIL brings the GRES indices. */
-    if (slurm_load_job(&job->answer, job_key(job_number(name)), SHOW_ALL | SHOW_DETAIL) !=
+    if (slurm_load_job(&job->msg, job_key(job_number(name)), SHOW_ALL | SHOW_DETAIL) !=
             SLURM_SUCCESS ||
-        job->answer == NULL)
+        job->msg == NULL)
         return rpc_failed("read the job", error);
-    for (size_t index = 0; index < job->answer->record_count; index++) {
-        const struct job other = describe(job->answer, index);
-        const int other_rank = rank(&other, name, gres_name);
+    for (size_t index = 0; index < job->msg->record_count; index++) {
+        const struct job other = describe(job->msg, index);
+        const enum fit fit = fit_of(&other, name, gres_name);
 
-        if (other_rank > best) {
+        if (fit > best) {
             *job = other;
-            best = other_rank;
+            best = fit;
         }
     }
-    return best > 0 ? 0 : error_set(error, "there is no job %s", name);
+    return best != FIT_NONE ? 0 : error_set(error, "there is no job %s", name);
 }
 
 void job_fini(struct job *job)
 {
-    slurm_free_job_info_msg(job->answer);
+    slurm_free_job_info_msg(job->msg);
     *job = (struct job){0};
 }
 

@@ -17,20 +17,21 @@ struct job {
     const char *state;
     const char *reason;
     bool pending;
-    bool allocated;         /* running or suspended */
-    job_info_msg_t *answer; /* owns all of the above */
+    bool allocated;      /* running or suspended */
+    job_info_msg_t *msg; /* owns all of the above */
 };
 
 /*
  * Reads the job with a name such as "12", "12_3" or "12+1". Where a number stands for several, it
- * takes one that asks for devices, and a pending one first. *job is always left fit for job_clear.
+ * takes one that asks for devices, and a pending one first. Returns 0 or -1, and needs job_fini
+ * either way.
  */
 int job_read(struct job *job, const char *name, const char *gres_name, sycldev_error *error);
 void job_fini(struct job *job);
-/* The number at the start of such a name, or 0 if it is no job's name. */
+/* Returns the number at the start of such a name, or 0 if the name is malformed. */
 uint32_t job_number(const char *name);
 
-/* Requeues a running batch job, unless its user or the site has forbidden that. */
+/* Requeues a running batch job, unless its user or the site has forbidden that. Returns 0 or -1. */
 int job_requeue(uint32_t id, sycldev_error *error);
 
 #endif

@@ -16,9 +16,9 @@
 #define SLURM_TYPES_STEPS_OF_UNTYPED_JOBS SLURM_AT_LEAST(24, 11)
 
 /* Exported by libslurm, but absent from its installed headers. */
-char *slurm_node_state_string_complete(uint32_t state);
 char *slurm_job_state_string(uint32_t state);
 void slurm_xfree(void **block);
+int slurm_conf_init(const char *path);
 #if SLURM_AT_LEAST(24, 5)
 const char *slurm_job_state_reason_string(enum job_state_reason reason);
 #else

@@ -29,6 +29,41 @@ const char *json_write_line(struct json_object *document);
 struct json_object *json_read(const char *text, sycldev_error *error);
 
 /*
+ * For a document that this program built, whose members need no check. A member that is missing,
+ * or a NULL object, reads as "", 0, false or an empty array. json_text also spells out numbers.
+ */
+static inline const char *json_text(struct json_object *object, const char *key)
+{
+    return text_or_empty(json_object_get_string(json_object_object_get(object, key)));
+}
+
+static inline int64_t json_number(struct json_object *object, const char *key)
+{
+    return json_object_get_int64(json_object_object_get(object, key));
+}
+
+static inline bool json_flag(struct json_object *object, const char *key)
+{
+    return json_object_get_boolean(json_object_object_get(object, key));
+}
+
+/* Returns an element of the array that is the object's member key, or NULL past its end. */
+static inline struct json_object *json_element(struct json_object *object, const char *key,
+                                               size_t index)
+{
+    struct json_object *array = json_object_object_get(object, key);
+
+    return array != NULL ? json_object_array_get_idx(array, index) : NULL;
+}
+
+/* Runs the next statement with a variable named element for each one of that array. */
+#define JSON_FOR_EACH(element, object, key)                                                        \
+    for (size_t element##_index = 0; json_element(object, key, element##_index) != NULL;           \
+         element##_index++)                                                                        \
+        for (struct json_object *element = json_element(object, key, element##_index);             \
+             element != NULL; element = NULL)
+
+/*
  * Reads the members of one object. The first one that is missing or wrong sets failed and *error.
  * From then on each call returns NULL, zero, low or empty text, so test failed once, at the end.
  */

@@ -43,7 +43,7 @@ limit_is_known() {
     echo 'max1100 pci=0000:3a:00.0 render=200' >"$CLUSTER/nodes/max.node"
     run -1 on_node max sycl-gres check
     cluster_node_hardware max max
-    assert_contains "$output" 'AccountingStorageTRES lacks gres/sycl:max1100, so no limit'
+    assert_contains "$output" 'AccountingStorageTRES does not include gres/sycl:max1100, so limits'
 }
 
 @test "a typed QOS limit holds for a request and for a plain count" {

@@ -64,7 +64,7 @@ stage_nodes() {
     restart_all
     assert_equal "$(cards_seen_by --gres='sycl:aspect=fp64:1')" 0000:83:00.0
 
-    # A job that is queued when the submission plugins leave keeps its plan.
+    # A job that is queued when the submission plugins leave keeps its request.
     queued=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --output="$BATS_TEST_TMPDIR/out" --wrap=ze-witness)
     stage_nodes
     restart_all
@@ -79,8 +79,10 @@ stage_nodes() {
 }
 
 @test "the health check drains a node that lost a card, which then serves without it" {
+    require_isolation
     cluster_node n1 max
-    # slurmd passes on no environment, so the private cluster and the simulator need this step.
+    # slurmd passes on no SLURM_CONF, so only libslurm knows that slurm.conf is not in /etc/slurm.
+    cluster_node_env n1 "$(move_default_conf "$CLUSTER/etc")"
     write_program "$CLUSTER/etc/health-check" \
         "on_node \"\$SLURMD_NODENAME\" '$(find "$PREFIX" -path '*/slurm-sycl/health-check')'"
     cluster_conf "HealthCheckProgram=$CLUSTER/etc/health-check" HealthCheckInterval=2
@@ -120,7 +122,7 @@ driver_on() {
     run -0 --separate-stderr srun -N2 --gres='sycl:driver>=1.6:2' ze-witness
     assert_equal "${#lines[@]}" 8
 
-    # Jobs can ask for the new driver once the node's line tells of it.
+    # Jobs can ask for the new driver once the node's Features have it.
     run ! srun --gres='sycl:driver>=1.15:1' true
     assert_contains "$output" 'no device meets "driver>=1.15"'
     cluster_node new "$BATS_TEST_TMPDIR/new.node"
@@ -147,13 +149,13 @@ tasks_in_state() {
     (($(squeue --noheader --array --states="$1" | wc -l) == $2))
 }
 
-@test "a weak node eats no task of an array, even without a health check" {
-    cluster_node weak max
+@test "a node with an older driver fails no task of an array, even without a health check" {
+    cluster_node faulty max
     cluster_start
-    driver_on weak 1.3.28454
+    driver_on faulty 1.3.28454
     sbatch --array=1-12 --gres='sycl:driver>=1.6:1' --output=/dev/null --wrap=true
-    wait_for node_is weak drain
-    assert_contains "$(node_field weak Reason)" 'sycl-gres: slurmd found the node weaker than its record'
+    wait_for node_is faulty drain
+    assert_contains "$(node_field faulty Reason)" 'sycl-gres: slurmd found the node weaker than its record'
     wait_for tasks_in_state running,completing 0
     wait_for tasks_in_state pending 12
     tasks_in_state failed 0

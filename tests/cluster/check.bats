@@ -3,7 +3,6 @@
 # sycl-gres check and conf --diff against a real controller.
 
 load ../harness/bats
-bats_require_minimum_version 1.5.0
 
 first='max1550 pci=0000:3a:00.0 render=200 numa=0'
 second='max1550 pci=0000:9a:00.0 render=201 numa=1'
@@ -12,7 +11,7 @@ setup_file() {
     open_build_to_all_users
     cluster_init
     cluster_node n1 max
-    # A copy of the wrappers, for tests to spoil.
+    # A copy of the wrappers, for tests to damage.
     cp -r "$PLUGIN_DIR/sycl" "$CLUSTER/sycl"
     cluster_conf "PluginDir=$CLUSTER/sycl:$CLUSTER/plugins:$(stock_plugin_dir)"
     cluster_start
@@ -42,7 +41,7 @@ check() {
 
 @test "a healthy node passes, and its line does not differ" {
     run -0 check --drain
-    assert_equal "$output" 'n1 is healthy: 2 units, as the controller has on record'
+    assert_equal "$output" 'n1 is healthy: it has the 2 units that Slurm expects'
     assert_contains "$(check)" 'srun -w n1 --gres=sycl:1 sycl-gres verify'
     assert_equal "$(check --json | jq -c '[.healthy, .findings]')" '[true,[]]'
     run -0 on_node n1 sycl-gres conf --diff
@@ -52,14 +51,14 @@ check() {
 @test "a lost card is named by its address, drains the node, and resumes it when it is back" {
     hardware "$first"
     run -1 check
-    assert_contains "$output" 'fault: weaker than its record: found 1 of the recorded 2 max1550; the card at 0000:9a:00.0 is gone from the bus'
+    assert_contains "$output" 'fault: does not match slurm.conf: found 1 of the recorded 2 max1550; the card at 0000:9a:00.0 is no longer on the PCI bus'
     node_is n1 idle
     run -1 on_node n1 sycl-gres conf --diff
     assert_contains "$output" $'n1: - Gres=sycl:max1550:2\nn1: + Gres=sycl:max1550:1'
 
     run -1 check --drain
     node_is n1 drain
-    assert_contains "$(node_field n1 Reason)" 'sycl-gres: weaker than its record'
+    assert_contains "$(node_field n1 Reason)" 'sycl-gres: does not match slurm.conf'
     hardware "$first" "$second"
     run -0 check --drain
     wait_for node_is n1 idle
@@ -75,13 +74,15 @@ check() {
     assert_contains "$(node_field n1 Reason)" 'new fans'
 }
 
-@test "a driver upgrade drains nothing, and a downgrade is caught" {
+@test "a driver upgrade drains nothing, and shows in conf --diff" {
     hardware "$first driver=1.15.38308+1" "$second driver=1.15.38308+1"
     run -0 check --drain
     node_is n1 idle
     run -1 on_node n1 sycl-gres conf --diff --json
     assert_equal "$(jq -c '[.differences[] | .change + " " + .field]' <<<"$output")" '["remove Features","add Features"]'
+}
 
+@test "a driver downgrade drains the node" {
     hardware "$first driver=1.3.28454" "$second driver=1.3.28454"
     run -1 check --drain
     assert_contains "$output" 'has level_zero driver 1.3.28454, older than the recorded'
@@ -108,7 +109,7 @@ check() {
 @test "a card offered as gpu too is a fault" {
     echo 'Name=gpu File=/dev/dri/renderD201' >"$CLUSTER/etc/gres.conf"
     run -1 check
-    assert_contains "$output" 'fault: the max1550 at 0000:9a:00.0 (/dev/dri/renderD201) is offered twice'
+    assert_contains "$output" 'fault: the max1550 at 0000:9a:00.0 (/dev/dri/renderD201) is configured twice'
 }
 
 # as_user_with_file MODE: checks as nobody, with the second card's render node in group video.
@@ -148,7 +149,7 @@ as_user_with_file() {
     local wrapper=$CLUSTER/sycl/select_cons_tres.so
     LC_ALL=C sed -i 's/slurm-sycl [0-9]/slurm-sycl X/' "$wrapper"
     run -1 check --drain
-    assert_contains "$output" "setup: the plugin $wrapper is of slurm-sycl X"
+    assert_contains "$output" "setup: the plugin $wrapper is from slurm-sycl X"
     node_is n1 idle
 
     rm "$wrapper"
@@ -175,59 +176,15 @@ END
     run -0 on_node n1 unshare --uts sh -c 'hostname compute && exec sycl-gres check --set typed=always'
     rmdir "$CLUSTER/sycl"
     run -1 check
-    assert_contains "$output" "fault: PluginDir names $CLUSTER/sycl, which this host lacks"
+    assert_contains "$output" "fault: Slurm cannot read its configuration $SLURM_CONF: PluginDir: $CLUSTER/sycl: No such file"
 }
 
-@test "an unknown node and an absent controller are findings" {
+@test "a node that the controller does not know is a finding" {
     run -1 on_node n1 env SLURMD_NODENAME=n9 sycl-gres check
     assert_contains "$output" 'the controller has no node named n9'
+}
+
+@test "a missing slurm.conf is a finding" {
     run -1 on_node n1 env SLURM_CONF=/no/slurm.conf sycl-gres check
     assert_contains "$output" 'fix: start slurmctld, or set SLURM_CONF'
-}
-
-@test "missing configuration lines are found" {
-    local main=$CLUSTER
-    cluster_init
-    cluster_node n1 max Features=
-    cluster_conf 'NodeName=c1 NodeAddr=127.0.0.1 State=CLOUD'
-    cluster_without spank cli_filter job_submit
-    cluster_start
-    run -1 check
-    local found=$output
-    cluster_stop
-    cluster_use "$main"
-    assert_contains "$found" 'JobSubmitPlugins in slurm.conf lacks sycl'
-    assert_contains "$found" 'CliFilterPlugins in slurm.conf lacks sycl'
-    assert_contains "$found" 'plugstack.conf has no line for spank_sycl.so'
-    assert_contains "$found" "the node's features describe 0 of its 2 cards"
-    assert_contains "$found" "add 'Name=sycl File=/dev/null' to gres.conf"
-}
-
-# restart_with LINE
-restart_with() {
-    cluster_conf "$1"
-    write_configuration
-    daemon_restart slurmctld
-}
-
-@test "on a mixed cluster a wrapper that is missing or not first is found, with the line that mends it" {
-    local main=$CLUSTER others missing late
-    cluster_init
-    cluster_node n1 mixed
-    cluster_without select
-    cluster_start
-    others=$CLUSTER/plugins:$(stock_plugin_dir)
-    run -1 check
-    missing=$output
-    restart_with "PluginDir=$others:$PLUGIN_DIR/sycl"
-    run -1 check
-    late=$output
-    restart_with "$(grep -o 'PluginDir=.*' <<<"$late")"
-    run -0 check
-    cluster_stop
-    cluster_use "$main"
-    assert_contains "$missing" 'setup: PluginDir has no wrapper for select/cons_tres'
-    assert_contains "$missing" "PluginDir=$PLUGIN_DIR/sycl:$others"
-    assert_contains "$late" "setup: $PLUGIN_DIR/sycl comes after Slurm's own select_cons_tres.so"
-    assert_contains "$late" "PluginDir=$PLUGIN_DIR/sycl:$others"
 }

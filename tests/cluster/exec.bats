@@ -53,13 +53,13 @@ user_batch() {
     run -0 as_user srun -w n1 --gres=sycl:1 sycl-gres env
 }
 
-@test "ranks that mpiexec starts from inside a step divide their own node's grant" {
+@test "ranks that mpiexec starts from inside a step divide their own node's allocation" {
     require_command mpiexec.mpich
     hold twin sycl:2
     first=$(sycl_sees -w n1 --gres=sycl:1)
     second=$(sycl_sees -w twin --gres=sycl:1)
     [[ $first != "$second" ]]
-    # mpiexec copies the step's receipt over the one that the second node's plugins wrote.
+    # mpiexec copies the step's allocation variable over the one that the second node's plugins wrote.
     run -0 user_batch -w n1,twin --ntasks-per-node=2 --gres=sycl:1 '
         export SLURM_OVERLAP=1
         srun -N1 -n1 --ntasks-per-node=1 -w n1 mpiexec.mpich -localhost localhost -hosts n1:2,twin:2 -n 4 \
@@ -67,13 +67,13 @@ user_batch() {
     assert_equal "$(by_rank <<<"$output")" "${first/+/ } ${second/+/ }"
 }
 
-@test "a receipt that was kept from an earlier job grants nothing" {
+@test "variables that were kept from an earlier job give no device" {
     as_user srun -w n2 --gres=sycl:2 bash -c 'export -p >kept'
     hold n2 sycl:1
     own=$(sycl_sees -w n2 --gres=sycl:1)
     run -0 --separate-stderr as_user srun -w n2 --gres=sycl:1 bash -c '(. ./kept; sycl-gres exec -- sycl-witness); exit'
     assert_equal "$(by_rank <<<"$output")" "$own"
-    # Here the task itself becomes sycl-gres, and its own receipt is gone.
+    # Here the task itself becomes sycl-gres, and its own variables are gone.
     run -1 as_user srun -w n2 --gres=sycl:1 bash -c '. ./kept; exec sycl-gres exec -- sycl-witness'
     assert_contains "$output" 'another job or step'
     run -1 as_user bash -c '. ./kept; sycl-gres exec -- sycl-witness'
@@ -82,7 +82,7 @@ user_batch() {
     assert_contains "$output" 'another node'
 }
 
-@test "in a container with process ids of its own, a receipt holds for its job and step alone" {
+@test "in a container with process ids of its own, the allocation variable holds for its job and step alone" {
     srun -w n2 --gres=sycl:2 bash -c 'declare -p SLURM_STEP_SYCL_RECEIPT >kept'
     contained=(srun -w n2 -n2 --gres=sycl:2 unshare --pid --fork --mount-proc bash -c)
     run -0 --separate-stderr "${contained[@]}" 'sycl-gres exec --bind=card -- sycl-witness'
@@ -91,7 +91,7 @@ user_batch() {
     assert_contains "$output" 'another job or step'
 }
 
-@test "a child job gets the defaults or the user's own wish, and not what its parent was given" {
+@test "a child job gets the defaults or the user's own choice, and not what its parent was given" {
     echo '#!/bin/sh
         sycl-witness | cut -d" " -f2,5 | paste -sd,' >child
     parent=(-w n1 '--gres=sycl:backend=opencl;hierarchy=composite:1')
@@ -144,7 +144,7 @@ user_batch() {
 
 @test "a wrapper may copy the rank to another launcher's variable, but not contradict it" {
     require_command mpiexec.mpich
-    # PALS is not to be had, so a loop sets what it sets.
+    # PALS is not freely available, so a loop sets what it sets.
     run -0 user_batch -w n2 --gres=sycl:2 'for rank in 0 1 2 3; do
         PALS_APID=1 PALS_LOCAL_RANKID=$rank PALS_LOCAL_SIZE=4 sh -c "
             MPI_LOCALRANKID=\$PALS_LOCAL_RANKID sycl-gres exec --bind=tile -- sycl-witness; exit"; done'
@@ -177,12 +177,12 @@ user_batch() {
     assert_equal "$(by_rank <<<"$output")" 3a.0+3a.1+9a.0+9a.1
 }
 
-@test "verify passes in every task that is left alone, and sees what a wrapper has spoiled" {
+@test "verify passes in every task that is left alone, and sees what a wrapper has changed" {
     hold n1 sycl:1
     run -0 as_user srun -w n1 -n3 --gres=sycl:3 --sycl-bind=tile sycl-gres verify --json
     assert_equal "$(jq -sc '[(map(.verified) | all), (map(.share[]) | unique | length)]' <<<"$output")" '[true,6]'
     run -0 as_user srun -w n1 sycl-gres verify
-    assert_equal "$output" 'n1: this environment shows no unit, and was granted none'
+    assert_equal "$output" 'n1: this environment shows no unit, and none was allocated to it'
     run -0 user_batch -w n1 '--gres=sycl:backend=opencl;hierarchy=composite:1' 'sycl-gres verify'
 
     run -0 as_user srun -w n1 --gres=sycl:1 bash -c 'export ZE_AFFINITY_MASK=9999

@@ -7,7 +7,6 @@ load ../harness/accounting
 
 setup_file() {
     require_accounting
-    open_build_to_all_users
     cluster_init
     cluster_node max1 max Weight=10
     cluster_node mixed1 mixed
@@ -60,7 +59,7 @@ explained() {
     sycl-gres explain --json "${@:2}" | jq -c "$1"
 }
 
-@test "nodes lists the classes of devices, or those that meet a request" {
+@test "nodes lists the device classes, or those that meet a request" {
     run -0 --separate-stderr sycl-gres nodes
     assert_equal "$(tr -s ' ' <<<"$output" | cut -d' ' -f1-3,5-)" "\
 GRES TYPE BACKEND MEMORY FP64 UNITS FREE BUSY DRAINED NODES
@@ -89,7 +88,7 @@ CLOSEST MISSES UNITS FAILS BECAUSE IT NODES
 b580 2 mem>=48GB has mem=11.9GiB mixed[1-2]
 a770 4 aspect=fp64 lacks fp64 arc1,mixed[1-2]
  mem>=48GB has mem=15.1GiB"
-    assert_contains "$output" $'NODES THAT SUIT COUNT NODES\nfree 1 max1'
+    assert_contains "$output" $'SUITABLE NODES COUNT NODES\nfree 1 max1'
 }
 
 @test "explain refuses what sbatch refuses, in the same words" {
@@ -130,7 +129,7 @@ a770 4 aspect=fp64 lacks fp64 arc1,mixed[1-2]
     id=$(start -w max1,mixed2 -N2 --gres=sycl:fp64:1)
     run -0 explain --job "$id"
     assert_contains "$output" "Job $id is RUNNING on max1,mixed2"
-    assert_contains "$output" $'HOLDS ON GRES INDICES\nmax1 max1550 1\nmixed2 b580 1\n'
+    assert_contains "$output" $'ALLOCATED ON GRES INDICES\nmax1 max1550 1\nmixed2 b580 1\n'
     assert_equal "$(scontrol -d show job "$id" | grep -o 'IDX:[0-9][^)]*' | sort -u)" IDX:1
 
     id=$(start -p trio --gres=sycl:fp64:2)
@@ -204,47 +203,10 @@ explain|one request
 explain pci=0000:3a:00.0|pci
 explain gpu -n 0|the count "0"
 explain gpu -p main,nowhere|there is no partition "nowhere"
-explain --job 1x|is no job id
+explain --job 1x|is not a job ID
 explain --job 99999|Invalid job id
 explain --job 1 gpu|--job takes
 END
     SLURM_CONF=/nonexistent run -2 sycl-gres nodes
     assert_contains "$output" /nonexistent
-}
-
-@test "a site that hides its nodes is named as the cause" {
-    require_root
-    local main=$CLUSTER as_user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-    cluster_init
-    cluster_node n1 max
-    cluster_cloud_node cloud1 arc
-    cluster_conf PrivateData=nodes
-    cluster_start
-    run -2 "${as_user[@]}" sycl-gres explain gpu
-    local denied=$output
-    run -0 sycl-gres nodes
-    cluster_stop
-    cluster_use "$main"
-    assert_equal "$denied" 'sycl-gres: this site shows its nodes only to operators (PrivateData=nodes)'
-    if slurm_at_least 23.02; then
-        assert_contains "$output" cloud1
-    else
-        assert_contains "$output" 'Slurm hides 1 node,'
-    fi
-}
-
-@test "without a GRES the count is the submitted one, and an emulator is no unit" {
-    local main=$CLUSTER waiting emulator
-    cluster_init
-    cluster_settings gres=none
-    cluster_node max1 max
-    cluster_node fpga1 fpga
-    cluster_start
-    start -w max1
-    waiting=$(explained '[.count, .nodes.busy]' --job "$(submit --hold --gres='sycl:mem>=48G:2')")
-    emulator=$(explained '[.classes[].device.type, .nodes.free]' --job "$(submit --hold --sycl=platform=Emulation)")
-    cluster_stop
-    cluster_use "$main"
-    assert_equal "$waiting" '[2,"max1"]'
-    assert_equal "$emulator" '["accelerator","fpga1"]'
 }

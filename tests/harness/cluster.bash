@@ -29,7 +29,7 @@ cluster_init() {
     cluster_use "$(mktemp -d "${TMPDIR:-/tmp}/cluster.XXXXXX")"
     chmod 755 "$CLUSTER"
     mkdir "$CLUSTER"/{daemons,etc,log,munge,nodes,plugins,spool,state,wanted}
-    touch "$CLUSTER"/wanted/{gres.conf,nodes,settings,slurm.conf,without} "$CLUSTER/ports"
+    touch "$CLUSTER"/wanted/{gres.conf,nodes,settings,slurm.conf,without} "$CLUSTER"/{ports,etc/slurm.conf}
     echo "$address" >"$CLUSTER/address"
     cluster_port >"$CLUSTER/port"
     cluster_port >"$CLUSTER/slurmd-port"

@@ -120,6 +120,16 @@ write_cgroup_conf() {
     fi
 }
 
+# move_default_conf DIRECTORY: prints a setting of LD_LIBRARY_PATH under which libslurm is one that
+# was built with --sysconfdir=/run/other, and makes that a link to DIRECTORY. Needs isolate's /run.
+move_default_conf() {
+    local library copies
+    library=$(ldd "$PREFIX/bin/sycl-gres" | awk '/libslurm/ { print $3; exit }')
+    copies=$(mktemp -d)
+    LC_ALL=C sed 's|/etc/slurm/slurm.conf|/run/other/slurm.conf|' "$library" >"$copies/${library##*/}"
+    ln -sfn "$1" /run/other && echo "LD_LIBRARY_PATH=$copies"
+}
+
 # write_program FILE TEXT: a script with these functions, for a daemon that passes on no
 # environment.
 write_program() {
@@ -127,7 +137,6 @@ write_program() {
         echo '#!/bin/bash'
         declare -p PATH BUILD_DIR PREFIX PLUGIN_DIR DPCPP_PREFIX CLUSTER
         printf 'source %q\n' "$SOURCE_DIR/tests/harness/cluster.bash"
-        printf 'export SLURM_CONF=%q\n' "$CLUSTER/etc/slurm.conf"
         echo "$2"
     } >"$1"
     chmod +x "$1"
@@ -148,8 +157,8 @@ write_configuration() {
         chmod +x "$etc/task-prolog"
     fi
     if wants cloud; then
-        write_program "$etc/resume" 'for_each_node power_up "$@"'
-        write_program "$etc/suspend" 'for_each_node daemon_stop "$@"'
+        write_program "$etc/resume" 'cluster_use "$CLUSTER" && for_each_node power_up "$@"'
+        write_program "$etc/suspend" 'cluster_use "$CLUSTER" && for_each_node daemon_stop "$@"'
     fi
     write_slurm_conf >"$etc/slurm.conf.new" && mv "$etc/slurm.conf.new" "$etc/slurm.conf"
 }

@@ -3,11 +3,23 @@
 # sycl-gres conf, and what all subcommands share, without a Slurm.
 
 load ../harness/bats
-bats_require_minimum_version 1.5.0
 
 setup() {
     cd "$BATS_TEST_TMPDIR" || return
     export SLURM_CONF=$PWD/slurm.conf SLURMD_NODENAME=n1
+    touch slurm.conf
+}
+
+# write_slurm_conf LINE...: one that libslurm accepts.
+write_slurm_conf() {
+    printf '%s\n' ClusterName=test SlurmctldHost=localhost "$@" >slurm.conf
+}
+
+# without_slurm COMMAND...: as on a machine with no configuration, whose DNS server is itself.
+without_slurm() {
+    echo 'nameserver 127.0.0.1' >resolv.conf
+    env -u SLURM_CONF unshare --mount --map-root-user \
+        sh -ec 'mount -n --bind resolv.conf /etc/resolv.conf && exec "$@"' - "$@"
 }
 
 # save NAME DESCRIPTION
@@ -29,17 +41,60 @@ brief() {
     assert_lacks "$output" sycl_fp64
 }
 
-@test "settings come from plugstack.conf, and --set overrides them" {
-    echo 'PlugStackConfig=stack.conf' >slurm.conf
+@test "settings come from the file that PlugStackConfig names" {
+    write_slurm_conf "PlugStackConfig=$PWD/stack.conf"
     printf 'required spank_sycl.so unit=tile\r\n' >stack.conf
     run -0 on-node --node max sycl-gres conf
     assert_equal "$(brief)" 'Gres=sycl:max1550:4'
+}
+
+@test "--set overrides plugstack.conf" {
+    echo 'required spank_sycl.so unit=tile' >plugstack.conf
     run -0 on-node --node max sycl-gres conf --set unit=card --set exclude=n1@pci=3a:00.0
     assert_equal "$(brief)" 'Gres=sycl:max1550:1'
+}
 
-    echo 'required spank_sycl.so unti=tile' >stack.conf
+@test "a wrong setting is named with its file and line" {
+    write_slurm_conf
+    echo 'required spank_sycl.so unti=tile' >plugstack.conf
     run -2 on-node --node max sycl-gres conf
-    assert_contains "$output" 'stack.conf:1: setting "unti=tile": unknown key "unti"; did you mean "unit"?'
+    assert_contains "$output" 'plugstack.conf:1: setting "unti=tile": unknown key "unti"; did you mean "unit"?'
+}
+
+@test "the settings are found where Slurm was built to look, without SLURM_CONF" {
+    require_isolation
+    write_slurm_conf
+    echo 'required spank_sycl.so unit=tile' >plugstack.conf
+    run -0 on-node --node max env -u SLURM_CONF "$(move_default_conf "$PWD")" sycl-gres conf
+    assert_equal "$(brief)" 'Gres=sycl:max1550:4'
+}
+
+@test "on a machine without Slurm, list, conf, env and exec use the defaults and say so" {
+    require_isolation
+    for words in list conf env 'exec -- echo ran'; do
+        # shellcheck disable=SC2086
+        run -0 --separate-stderr without_slurm on-node --node max sycl-gres $words
+        assert_equal "$(grep -v RECEIPT <<<"$output")" "$(on-node --node max sycl-gres $words | grep -v RECEIPT)"
+        [[ $stderr == 'sycl-gres: no Slurm configuration: '*'; using the default settings' ]]
+    done
+}
+
+@test "a slurm.conf that Slurm refuses is named with Slurm's reason" {
+    write_slurm_conf PluginDir=/no/such/directory
+    echo 'required spank_sycl.so unit=tile' >plugstack.conf
+    run -0 --separate-stderr on-node --node max sycl-gres conf
+    assert_equal "$(brief)" 'Gres=sycl:max1550:4'
+    assert_contains "$stderr" "Slurm cannot read its configuration $PWD/slurm.conf: PluginDir: /no/such/directory"
+    assert_contains "$stderr" 'using the plugstack.conf in that directory'
+}
+
+@test "an exclusion applies to just the saved nodes that it names" {
+    for node in n1 n2 n3; do
+        save $node max
+    done
+    run -0 sycl-gres conf --set 'exclude=n[2,5-9]@pci=3a:00.0' n1.json n2.json n3.json
+    assert_equal "$(brief)" 'NodeName=n[1,3] Gres=sycl:max1550:2
+NodeName=n2 Gres=sycl:max1550:1'
 }
 
 @test "a card is a gpu or a sycl, never both" {
@@ -72,7 +127,7 @@ NodeName=n03 Gres=sycl:a770:2'
         'n[01-02] sycl:max1550:2 sycl_gpu'
 }
 
-@test "like nodes fold even where their addresses differ" {
+@test "equal nodes fold even where their addresses differ" {
     echo 'a770 pci=0000:03:00.0' >a.node
     echo 'a770 pci=0000:04:00.0' >b.node
     save n1 ./a.node
@@ -99,10 +154,13 @@ NodeName=n03 Gres=sycl:a770:2'
     assert_equal "$output" ''
     assert_contains "$stderr" 'cut.json: the JSON is truncated'
     assert_contains "$stderr" 'newer.json: the inventory has format 7'
-    assert_contains "$stderr" 'name.json: "n1 Weight=9" is no name for a node'
+    assert_contains "$stderr" 'name.json: "n1 Weight=9" is not a valid node name'
     assert_contains "$stderr" 'visible.json: saved with --visible'
     assert_contains "$stderr" 'none.json: No such file or directory'
+}
 
+@test "two files that differ about one node are refused" {
+    save n1 max
     on-node --node arc sycl-gres list --json >other.json
     run -2 sycl-gres conf n1.json other.json
     assert_contains "$output" 'both describe node n1, and they differ'
@@ -136,7 +194,7 @@ capped() (
 @test "help and version are results; bad usage is a diagnostic" {
     run -0 sycl-gres --version
     [[ $output =~ ^sycl-gres\ .*\ [0-9]+\.[0-9]+ ]]
-    for subcommand in list conf nodes explain exec env check; do
+    for subcommand in list conf nodes explain exec env verify check; do
         assert_contains "$(sycl-gres --help)" "  $subcommand "
         run -0 sycl-gres "$subcommand" --help
         assert_contains "$output" "Usage: sycl-gres $subcommand"

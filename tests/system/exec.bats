@@ -7,8 +7,6 @@ load ../harness/bats
 load ../cluster/shares
 
 setup() {
-    export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
-    touch "$SLURM_CONF"
     unset SLURM_JOB_ID
 }
 
@@ -180,6 +178,14 @@ use_pocl_alone() {
     assert_equal "$output" '--help --'
 }
 
+@test "exec adds no SLURM_CONF to its command's environment" {
+    require_isolation
+    printf '%s\n' ClusterName=test SlurmctldHost=localhost >"$BATS_TEST_TMPDIR/slurm.conf"
+    run -0 on-node --node max env -u SLURM_CONF "$(move_default_conf "$BATS_TEST_TMPDIR")" \
+        sycl-gres exec -- sh -c 'echo "${SLURM_CONF-unset}"'
+    assert_equal "$output" unset
+}
+
 @test "env prints what exec sets, for a shell or as JSON" {
     export ZE_AFFINITY_MASK="'; touch $BATS_TEST_TMPDIR/injected; '"
     export ONEAPI_DEVICE_SELECTOR=$ZE_AFFINITY_MASK ZE_FLAT_DEVICE_HIERARCHY=$ZE_AFFINITY_MASK
@@ -191,10 +197,13 @@ use_pocl_alone() {
         '["level_zero:gpu",null]'
 }
 
-@test "an unmet request exits 1 and bad input 2, and neither runs the command" {
+@test "an unmet request exits 1, and does not run the command" {
     run -1 on-node --node arc sycl-gres exec fp64 -- echo ran
     assert_contains "$output" 'lacks fp64'
     assert_lacks "$output" ran
+}
+
+@test "bad input exits 2" {
     run -2 on-node --node arc sycl-gres exec aspect=fp46 -- true
     run -2 on-node --node arc sycl-gres exec --bind=socket -- true
     run -2 on-node --node arc sycl-gres exec ls -l
@@ -204,7 +213,7 @@ use_pocl_alone() {
     assert_contains "$output" MPI_LOCALRANKID
 }
 
-@test "in a job whose grant is not known, exec refuses unless jobs own their nodes" {
+@test "in a job whose allocation is not known, exec refuses unless jobs own their nodes" {
     SLURM_JOB_ID=7 run -1 on-node --node max sycl-gres exec -- true
     SLURM_JOB_ID=7 run -0 on-node --node max sycl-gres exec --set gres=none -- true
     SLURM_STEP_SYCL_RECEIPT=2/new run -1 on-node --node max sycl-gres env

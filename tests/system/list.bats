@@ -4,10 +4,6 @@
 
 load ../harness/bats
 
-setup() {
-    export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
-}
-
 # list_on NODE ARGUMENT...
 list_on() {
     on-node --node "$1" sycl-gres list "${@:2}"
@@ -21,7 +17,7 @@ columns() {
     }'
 }
 
-@test "the table has a row for each backend's view, best first" {
+@test "the table has a row for each device on each backend, best first" {
     run -0 list_on desktop
     assert_equal "$output" "\
 UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NAME
@@ -58,12 +54,15 @@ UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NA
 [["l",1,0],["l",1,1],["l",2,-1],["o",1,0],["o",1,1],["o",2,-1]]'
 }
 
-@test "no match is status 1 with the reason, and bad input is status 2" {
+@test "no match is status 1, with the reason" {
     run -1 --separate-stderr list_on arc aspect=fp64
     assert_equal "$output" ''
     assert_contains "$stderr" 'lacks fp64'
     run -1 --separate-stderr list_on arc aspect=fp64 --json
     assert_equal "$(jq -c .matches <<<"$output")" '[]'
+}
+
+@test "a bad request is status 2" {
     run -2 list_on arc aspect=fp46
     assert_contains "$output" fp64
     run -2 list_on arc gpu fp64
@@ -128,7 +127,7 @@ UNIT  GRES    TYPE  BACKEND     PCI           TILE  NUMA   MEMORY   CU  FP64  NA
         on-node --node single unshare --mount sh -ec 'mount -n -t tmpfs -o mode=755 dev /dev
             mknod -m 666 /dev/null c 1 3; mkdir /dev/dri
             for file in $0; do mknod -m 600 "/dev/dri/$file" c 1 3; done
-            exec setpriv --reuid=daemon --regid=daemon --clear-groups env SLURM_CONF=/none/slurm.conf sycl-gres list' \
+            exec setpriv --reuid=daemon --regid=daemon --clear-groups sycl-gres list' \
             "$(on-node --node single --render-nodes | grep -o 'renderD[0-9]*')"
     }
     run -1 list_as_user

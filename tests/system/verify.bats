@@ -7,8 +7,6 @@ load ../harness/bats
 load ../cluster/shares
 
 setup() {
-    export SLURM_CONF=$BATS_TEST_TMPDIR/slurm.conf
-    touch "$SLURM_CONF"
     unset SLURM_JOB_ID
 }
 
@@ -37,9 +35,9 @@ on_second_card() {
     assert_contains "$output" 'missing: accelerator'
 }
 
-@test "verify names the missing and the foreign device, the variable and the cure" {
+@test "verify names the missing and the foreign device, the variable and the remedy" {
     run -1 on_second_card env SLURMD_NODENAME=n1 ZE_AFFINITY_MASK=0,3 sycl-gres verify
-    assert_equal "$output" 'n1: this environment does not show what it was granted
+    assert_equal "$output" 'n1: this environment does not show exactly its share
   missing: max1550 0000:9a:00.0 tile 0
   foreign: max1550 0000:3a:00.0 tile 0 on level_zero
   cause: ZE_AFFINITY_MASK is 0,3, but should be 2,3
@@ -49,7 +47,7 @@ on_second_card() {
         '[false,2,[],"ONEAPI_DEVICE_SELECTOR"]'
 }
 
-@test "verify names a granted card that the driver has dropped" {
+@test "verify names an allocated card that the driver has dropped" {
     sed '/9a:00/s/$/ backends=none/' "$SOURCE_DIR/tests/sim/nodes/max.node" >"$BATS_TEST_TMPDIR/n.node"
     run -1 on_second_card on-node --node "$BATS_TEST_TMPDIR/n.node" sycl-gres verify
     assert_contains "$output" 'no driver here shows the granted device at 0000:9a:00.0'

@@ -188,8 +188,8 @@ static char *count_matching_units(void)
         statuses[i] = (struct node_status){.eligible = true};
         whole = whole && set_node(&table, i, pure_nodes[i]) >= 0;
     }
-    whole = whole && class_totals_sum(&list, &table, statuses,
-                                      &(struct device_need){.request = request}, &error) == 0;
+    whole = whole && class_totals_init(&list, &table, statuses,
+                                       &(struct device_need){.request = request}, &error) == 0;
     for (size_t i = 0; whole && i < list.count; i++)
         text_append(text, sizeof(text), "%s:%zu ", list.totals[i].class.type,
                     list.totals[i].serves ? list.totals[i].units : 0);

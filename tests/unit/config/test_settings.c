@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "config/slurm_conf.h"
 #include "fixture.h"
 #include "main.h"
 #include "node/gres_devices.h"
@@ -10,7 +9,7 @@
 static struct settings settings;
 static sycldev_error error;
 static char directory[] = "/tmp/sycl-settings-XXXXXX";
-static const char *const file_names[] = {"plugstack.conf", "slurm.conf", "more.conf"};
+static const char *const file_names[] = {"plugstack.conf", "more.conf"};
 
 static void enter_directory(void)
 {
@@ -84,7 +83,8 @@ static const struct {
     {"confine=yes", "unknown value \"yes\""},
     {"probe_timeout=0", "from 1 to 3600"},
     {"probe_timeout=99999999999999999999", "from 1 to 3600"},
-    {"exclude=n[1@gpu", "no list of nodes"},
+    {"exclude=n/1@gpu", "not a list of nodes"},
+    {"exclude=@gpu", "not a list of nodes"},
     {"exclude=n1@", "the request is empty"},
     {"exclude=;", "the request is empty"},
 };
@@ -101,13 +101,23 @@ START_TEST(mistakes_are_named_with_their_line)
 }
 END_TEST
 
-START_TEST(endless_input_is_refused)
+START_TEST(a_file_that_includes_itself_is_refused)
 {
     write_file("plugstack.conf", "include plugstack.conf\n");
     ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), -1);
     ck_assert_contains(error.text, "does a file include itself?");
+}
+END_TEST
+
+START_TEST(an_endless_file_is_refused)
+{
     ck_assert_int_eq(settings_read(&settings, "/dev/zero", &error), -1);
     ck_assert_contains(error.text, "larger than the limit of 65536 bytes");
+}
+END_TEST
+
+START_TEST(too_many_exclusions_are_refused)
+{
     for (size_t i = 0; i < EXCLUDES_MAX; i++)
         ck_assert_int_eq(settings_apply(&settings, "exclude=gpu", &error), 0);
     ck_assert_int_eq(settings_apply(&settings, "exclude=gpu", &error), -1);
@@ -115,32 +125,16 @@ START_TEST(endless_input_is_refused)
 }
 END_TEST
 
-START_TEST(slurm_conf_says_where_the_settings_are)
-{
-    char path[PATH_MAX];
-
-    ck_assert_int_eq(setenv("SLURM_CONF", "./slurm.conf", 1), 0);
-    write_file("slurm.conf", "#PlugStackConfig=/no\nClusterName=x\n");
-    ck_assert_int_eq(slurm_conf_plugstack(path, &error), 0);
-    ck_assert_str_eq(path, "./plugstack.conf");
-
-    write_file("slurm.conf", "Include more.conf\r\n");
-    write_file("more.conf", "A=\"b c\" plugstackconfig = \\\r\n /etc/stack # note\r\n");
-    ck_assert_int_eq(slurm_conf_plugstack(path, &error), 0);
-    ck_assert_str_eq(path, "/etc/stack");
-}
-END_TEST
-
+/* On a node with a uhd770, a max1550 of two tiles, an a770, a CPU device and an emulator. */
 static const struct {
     const char *word, *units;
-} offers[] = {
-    {"unit=card", "0 1 2 "},
-    {"unit=tile", "0 1.0 1.1 2 "},
-    {"exclude=name=UHD", "1 2 "},
-    {"exclude=n[1-4]@pci=11:00.0", "0 2 "},
-    {"exclude=n[2-4]@pci=11:00.0", "0 1 2 "},
-    {"exclude=aspect!=fp64", "1 "},
-    {"exclude=mem>100GB", "0 1 2 "},
+} choices[] = {
+    {"unit=card", "uhd770, max1550, a770"},
+    {"unit=tile", "uhd770, max1550 tile 0, max1550 tile 1, a770"},
+    {"exclude=name=UHD", "max1550, a770"},
+    {"exclude=pci=11:00.0", "uhd770, a770"},
+    {"exclude=aspect!=fp64", "max1550"},
+    {"exclude=mem>100GB", "uhd770, max1550, a770"},
     {"exclude=type=all", ""},
 };
 
@@ -150,21 +144,18 @@ START_TEST(settings_decide_the_units)
     struct gres_devices gres_devices;
     char units[64] = "";
 
-    ck_assert_int_eq(settings_apply(&settings, offers[_i].word, &error), 0);
+    ck_assert_int_eq(settings_apply(&settings, choices[_i].word, &error), 0);
     ck_assert_int_eq(gres_devices_build(&gres_devices, inventory, &settings, &error), 0);
-    for (size_t i = 0; i < gres_devices.unit_count; i++)
-        text_append(units, sizeof(units), gres_devices.units[i].tile < 0 ? "%zu " : "%zu.%d ",
-                    gres_devices.units[i].card, gres_devices.units[i].tile);
-    ck_assert_str_eq(units, offers[_i].units);
-    sycldev_inventory_free(inventory);
-}
-END_TEST
+    for (size_t i = 0; i < gres_devices.unit_count; i++) {
+        const struct unit unit = gres_devices.units[i];
 
-START_TEST(an_exclusion_for_another_node_is_checked_too)
-{
-    ck_assert_int_eq(settings_apply(&settings, "exclude=n9@aspect=fp46", &error), 0);
-    ck_assert_int_eq(excludes_check(&settings, &error), -1);
-    ck_assert_contains(error.text, "setting \"exclude=aspect=fp46\"");
+        text_append(units, sizeof(units), "%s%s", i > 0 ? ", " : "",
+                    inventory->cards[unit.card].model);
+        if (unit.tile != WHOLE_CARD)
+            text_append(units, sizeof(units), " tile %d", unit.tile);
+    }
+    ck_assert_str_eq(units, choices[_i].units);
+    sycldev_inventory_free(inventory);
 }
 END_TEST
 
@@ -174,8 +165,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_file_gives_the_defaults);
     ADD_TABLE_TEST(tests, files_read_alike_however_they_are_typed, spellings);
     ADD_TABLE_TEST(tests, mistakes_are_named_with_their_line, mistakes);
-    tcase_add_test(tests, endless_input_is_refused);
-    tcase_add_test(tests, slurm_conf_says_where_the_settings_are);
-    ADD_TABLE_TEST(tests, settings_decide_the_units, offers);
-    tcase_add_test(tests, an_exclusion_for_another_node_is_checked_too);
+    tcase_add_test(tests, a_file_that_includes_itself_is_refused);
+    tcase_add_test(tests, an_endless_file_is_refused);
+    tcase_add_test(tests, too_many_exclusions_are_refused);
+    ADD_TABLE_TEST(tests, settings_decide_the_units, choices);
 }

@@ -1,7 +1,4 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <stdlib.h>
-
-#include "config/hosts.h"
 #include "main.h"
 #include "util/error.h"
 
@@ -59,57 +56,28 @@ START_TEST(a_message_is_one_harmless_line)
 END_TEST
 
 static const struct {
-    const char *list, *name;
-    bool contained;
-} memberships[] = {
-    {"n1", "n1", true},
-    {"n1", "n10", false},
-    {"n[1-10]", "n10", true},
-    {"n[1-10]", "n01", false},
-    {"n[01-10]", "n01", true},
-    {"n[01-10]", "n1", false},
-    {"a,n[1,3-4],b", "n3", true},
-    {"a,n[1,3-4],b", "n2", false},
-    {"a,n[1,3-4],b", "b", true},
-    {"r[1-2]n[8-9]x", "r2n9x", true},
-    {"r[1-2]n[8-9]x", "r2n9", false},
-    {"n1[0-5]", "n15", true},
-    {"/dev/dri/renderD[128-129]", "/dev/dri/renderD129", true},
+    const char *haystack, *needle;
+    bool is_contained;
+} searches[] = {
+    {"Intel(R) Arc(TM)", "ARC", true},
+    {"Arc", "Intel Arc", false},
+    {"Arc", "arc", true},
+    {"Arc", "", true},
+    {"", "a", false},
+    {"a[b", "{", false},
 };
 
-START_TEST(host_lists_hold_their_names)
+START_TEST(a_search_ignores_only_the_case_of_letters)
 {
-    ck_assert_int_eq(hosts_contain(span_of(memberships[_i].list), memberships[_i].name),
-                     memberships[_i].contained);
+    ck_assert_int_eq(
+        span_contains_nocase(span_of(searches[_i].haystack), span_of(searches[_i].needle)),
+        searches[_i].is_contained);
 }
 END_TEST
 
-START_TEST(malformed_host_lists_are_refused)
+START_TEST(a_search_ends_with_the_span)
 {
-    static const char *const lists[] = {"",     "n[", "n[1",  "n[]", "n[2-1]",
-                                        "n[a]", "n]", "a,,b", "a b", "n[1-]"};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        ck_assert_msg(!hosts_are_valid(span_of(lists[i])), "%s", lists[i]);
-}
-END_TEST
-
-static bool collect(const char *name, void *names)
-{
-    return text_append(names, 128, "%s ", name);
-}
-
-START_TEST(names_fold_and_expand)
-{
-    const char *names[] = {"n10",  "login", "n9", "g02", "n1", "g01",
-                           "g099", "g100",  "n8", "x7",  "n"};
-    char expanded[128] = "";
-
-    char *folded = hosts_fold(names, COUNT_OF(names));
-    ck_assert_str_eq(folded, "g[01-02,099-100],login,n,n[1,8-10],x7");
-    ck_assert(hosts_each(span_of(folded), collect, expanded));
-    ck_assert_str_eq(expanded, "g01 g02 g099 g100 login n n1 n8 n9 n10 x7 ");
-    ck_assert(!hosts_each(span_of("n[1-999999999]"), collect, expanded));
-    free(folded);
+    ck_assert(!span_contains_nocase(span_cut(span_of("level_zero"), 9), span_of("zero")));
 }
 END_TEST
 
@@ -118,7 +86,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, versions_are_in_natural_order);
     tcase_add_test(tests, numbers_stop_at_their_limit);
     tcase_add_test(tests, a_message_is_one_harmless_line);
-    ADD_TABLE_TEST(tests, host_lists_hold_their_names, memberships);
-    tcase_add_test(tests, malformed_host_lists_are_refused);
-    tcase_add_test(tests, names_fold_and_expand);
+    ADD_TABLE_TEST(tests, a_search_ignores_only_the_case_of_letters, searches);
+    tcase_add_test(tests, a_search_ends_with_the_span);
 }
