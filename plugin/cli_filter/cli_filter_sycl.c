@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Takes requests out of the options of srun, sbatch and salloc, where Slurm would refuse them, and
- * hands them on. It runs in every one of those commands, so it reads no file and makes no RPC
+ * passes them on. It runs in every one of those commands, so it reads no file and makes no RPC
  * until it has a reason.
  */
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "config/hosts.h"
-#include "match/refusal.h"
+#include "match/submission.h"
 #include "node/gres_mode.h"
 #include "slurm/cluster_state.h"
 #include "slurm/compat.h"
@@ -19,115 +14,76 @@ PLUGIN_IDENTITY("SYCL device requests", "cli_filter/sycl");
 
 static bool started;
 
-struct node_options {
-    const struct cluster_state *cluster;
-    char *partitions, *nodelist, *exclude;
+struct job_nodes {
+    const struct cli_options *options;
+    struct cluster_state cluster;
+    char *partitions;
+    void *listed, *excluded; /* host lists, or NULL */
 };
 
-/* --nodelist and --exclude may also name a file. */
-static bool lists_nodes(const char *value)
+/* It fails where the site hides its nodes from users, and the job then keeps its GRES. */
+static const struct node_table *load_nodes(void *context)
 {
-    return value != NULL && value[0] != '\0' && strchr(value, '/') == NULL;
+    struct job_nodes *nodes = context;
+
+    if (cluster_state_load(&nodes->cluster, nodes->options->gres.settings, NULL) < 0)
+        return NULL;
+    nodes->partitions = slurm_option_get(nodes->options->slurm, "partition");
+    nodes->listed = cli_options_hostlist(nodes->options, "nodelist");
+    nodes->excluded = cli_options_hostlist(nodes->options, "exclude");
+    return &nodes->cluster.table;
 }
 
-static const char *name_for_job(size_t node, const void *context)
+static const char *name_if_eligible(size_t node, const void *context)
 {
-    const struct node_options *options = context;
-    const char *name = options->cluster->nodes->node_array[node].name;
+    const struct job_nodes *nodes = context;
+    const char *name = nodes->cluster.nodes->node_array[node].name;
 
-    if (name == NULL || !cluster_state_in_partitions(options->cluster, node, options->partitions) ||
-        (lists_nodes(options->nodelist) && !hosts_contain(span_of(options->nodelist), name)) ||
-        (lists_nodes(options->exclude) && hosts_contain(span_of(options->exclude), name)))
+    if (name == NULL || !cluster_state_in_partitions(&nodes->cluster, node, nodes->partitions) ||
+        (nodes->listed != NULL && slurm_hostlist_find(nodes->listed, name) < 0) ||
+        (nodes->excluded != NULL && slurm_hostlist_find(nodes->excluded, name) >= 0))
         return NULL;
     return name;
 }
 
-/* A site that hides its nodes from users gets the count, as does a controller that is down. */
-static bool only_host_devices_match(const struct client *client, const struct job_request *request,
-                                    const struct sycldev_request *terms)
-{
-    struct cluster_state cluster;
-    struct node_options options = {
-        .cluster = &cluster,
-        .partitions = slurm_option_get(client->options, "partition"),
-        .nodelist = slurm_option_get(client->options, "nodelist"),
-        .exclude = slurm_option_get(client->options, "exclude"),
-    };
-    const bool only =
-        cluster_state_load(&cluster, client->settings, NULL) == 0 &&
-        refusal_leaves_host_devices(&cluster.table, terms,
-                                    job_request_granularity(request, terms, client->settings),
-                                    (struct node_filter){name_for_job, &options});
-
-    cluster_state_fini(&cluster);
-    SLURM_FREE(options.partitions);
-    SLURM_FREE(options.nodelist);
-    SLURM_FREE(options.exclude);
-    return only;
-}
-
 /* This is decided here, since srun's own step fails if the controller takes a GRES away. */
-static bool needs_no_gres(const struct client *client, const struct job_request *request)
+static bool needs_gres(const struct cli_options *options, const struct job_request *request)
 {
-    if (!gres_mode(client->settings)->is_scheduled)
-        return true;
-    struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, NULL);
-    const enum host_device_use use =
-        terms != NULL ? request_host_device_use(terms) : HOST_DEVICE_NEVER;
-    const bool none = use == HOST_DEVICE_ONLY || (use == HOST_DEVICE_POSSIBLE &&
-                                                  only_host_devices_match(client, request, terms));
+    struct job_nodes nodes = {.options = options};
+    const bool needs = submission_needs_gres(request, options->gres.settings, load_nodes, &nodes,
+                                             (struct node_filter){name_if_eligible, &nodes});
 
-    sycldev_request_free(terms);
-    return none;
-}
-
-/* Slurm derives a count of GPUs from these itself. */
-static bool has_tasks_per_gpu(const struct client *client)
-{
-    return gres_mode(client->settings)->uses_gres_gpu &&
-           (slurm_option_isset(client->options, "ntasks-per-gpu") ||
-            slurm_option_isset(client->options, "ntasks-per-tres"));
+    cluster_state_fini(&nodes.cluster);
+    SLURM_FREE(nodes.partitions);
+    slurm_hostlist_destroy(nodes.listed);
+    slurm_hostlist_destroy(nodes.excluded);
+    return needs;
 }
 
 /* The count stays in Slurm's own option, where the site's filters and limits see it. */
-static int take_request(struct client *client, struct job_request *request, sycldev_error *error)
+static int split_request(struct cli_options *options, struct job_request *request,
+                         sycldev_error *error)
 {
-    if (!job_request_has_terms(request) && !client_mentions(client, "sycl"))
-        return 0;
-    if (client_read_settings(client, error) != 0 || client_take_counts(client, request, error) != 0)
-        return -1;
-    if (!job_request_has_terms(request) && !client->counts.spelled_sycl)
-        return 0;
-    counts_lead(&client->counts, request);
-    client_find_hierarchy(client, request);
-    if (needs_no_gres(client, request)) {
-        client->counts = (struct counts){0};
-    } else if (job_request_has_terms(request) && request->count == 0 &&
-               !client->counts.is_implied_by_slurm && !has_tasks_per_gpu(client)) {
-        if (client_imply_count(client, request, error) != 0)
-            return -1;
-    } else if (!client->counts.spelled_sycl) {
-        return 0;
-    }
-    return client_put_counts(client, error);
-}
+    struct counts *counts = &options->gres.counts;
 
-/* The components of sbatch and salloc share one environment, which holds the first one's request.
- */
-static int share_binding(struct job_request *request, sycldev_error *error)
-{
-    struct job_request first;
-
-    if (job_env_read_job(&first, environ, error) != 0)
+    if (!job_request_has_terms(request) && !count_options_mention_sycl(&options->gres))
+        return 0;
+    if (cli_options_read_counts(options, request, error) < 0)
         return -1;
-    if (request->has_bind &&
-        (!first.has_bind || first.bind.grain != request->bind.grain ||
-         first.bind.mask != request->bind.mask || first.bind.verbose != request->bind.verbose))
-        return error_set(error, "the first component's --sycl-bind holds for the whole job: "
-                                "give a different one to srun");
-    request->has_bind = first.has_bind;
-    request->bind = first.bind;
-    return 0;
+    if (!job_request_has_terms(request) && !counts->spelled_sycl)
+        return 0;
+    if (gres_mode(options->gres.settings)->uses_gres_gpu &&
+        (slurm_option_isset(options->slurm, "ntasks-per-gpu") ||
+         slurm_option_isset(options->slurm, "ntasks-per-tres")))
+        counts->is_implied_by_slurm = true;
+    const bool had_units = counts_have_units(counts);
+
+    counts_copy_to_request(counts, request);
+    cli_options_read_hierarchy(options, request);
+    counts_complete(counts, request, needs_gres(options, request));
+    if (!had_units && counts_have_units(counts) && count_options_refuse_gres(&options->gres))
+        return error_set(error, "--gres=none leaves no device to meet the request");
+    return cli_options_write_counts(options, error);
 }
 
 static int give_controller(const struct job_request *request, sycldev_error *error)
@@ -145,20 +101,19 @@ static int give_controller(const struct job_request *request, sycldev_error *err
     return 0;
 }
 
-static int filter_job(struct client *client, unsigned offset, sycldev_error *error)
+static int filter_job(struct cli_options *options, unsigned offset, sycldev_error *error)
 {
     struct job_request request = {0};
 
-    if (job_env_take_options(&request, error) != 0)
+    if (job_env_take_options(&request, error) < 0)
         return -1;
-    if (offset > 0 && !client->is_srun && share_binding(&request, error) != 0)
+    if (offset > 0 && !options->is_srun && job_env_share_binding(&request, error) < 0)
         return -1;
-    if (take_request(client, &request, error) != 0)
+    if (split_request(options, &request, error) < 0 || give_controller(&request, error) < 0)
         return -1;
-    if (give_controller(&request, error) != 0 ||
-        (offset == 0 && job_env_give_job(&request, error) != 0))
+    if (offset == 0 && job_env_give_job(&request, error) < 0)
         return -1;
-    return client->is_srun ? client_give_step(client, &request, error) : 0;
+    return options->is_srun ? cli_options_give_step(options, &request, error) : 0;
 }
 
 /* Slurm calls this before it reads each component's options, except inside a job's srun. */
@@ -176,8 +131,7 @@ int cli_filter_p_setup_defaults(void *options, bool early)
 
 int cli_filter_p_pre_submit(void *options, int offset)
 {
-    /* Scrontab has no SPANK variables. Its requests stay in the GRES, where job_submit looks too.
-     */
+    /* Scrontab has no SPANK variables. Its requests stay in the GRES, for job_submit. */
     if (spank_set_job_env == NULL)
         return SLURM_SUCCESS;
     if (!started)
@@ -188,17 +142,18 @@ int cli_filter_p_pre_submit(void *options, int offset)
     uint64_t job_id = 0;
     const bool is_step = span_number(span_of(job), UINT32_MAX, &job_id);
     const unsigned component = offset > 0 ? (unsigned)offset : 0;
-    struct client client;
+    struct cli_options own;
     sycldev_error error;
 
-    client_open(&client, options, job != NULL, is_step);
-    const int status = is_step ? filter_step(&client, (uint32_t)job_id, component, &error)
-                               : filter_job(&client, component, &error);
-    client_close(&client);
+    cli_options_init(&own, options, job != NULL, is_step);
+    const int status = is_step ? filter_step(&own, (uint32_t)job_id, component, &error)
+                               : filter_job(&own, component, &error);
+
+    cli_options_fini(&own);
     SLURM_FREE(job);
-    if (status != 0)
+    if (status < 0)
         slurm_error("sycl: %s", error.text);
-    return status == 0 ? SLURM_SUCCESS : SLURM_ERROR;
+    return status < 0 ? SLURM_ERROR : SLURM_SUCCESS;
 }
 
 void cli_filter_p_post_submit(int offset, uint32_t job_id, uint32_t step_id)

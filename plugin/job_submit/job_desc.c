@@ -2,14 +2,13 @@
 #include "job_desc.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "binding/task_allocation.h"
+#include "job/gres_option.h"
 #include "job/job_env.h"
 #include "node/gres_mode.h"
-#include "slurm/tres.h"
 
-char **job_list(job_desc_msg_t *job, enum count_scope scope)
+static char **gres_list(job_desc_msg_t *job, enum count_scope scope)
 {
     char **const lists[SCOPE_COUNT] = {
         [COUNT_PER_NODE] = &job->tres_per_node,
@@ -21,34 +20,35 @@ char **job_list(job_desc_msg_t *job, enum count_scope scope)
     return lists[scope];
 }
 
-static bool job_mentions(job_desc_msg_t *job, const char *word)
+bool job_desc_has_counts(job_desc_msg_t *job, const struct settings *settings)
 {
-    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-        if (*job_list(job, scope) != NULL &&
-            span_contains_nocase(span_of(*job_list(job, scope)), span_of(word)))
-            return true;
-    return false;
-}
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
+        const char *list = *gres_list(job, scope);
 
-bool job_needs_reading(job_desc_msg_t *job, const struct settings *settings)
-{
-    return job_mentions(job, "sycl") ||
-           (settings->always_typed && job_mentions(job, gres_mode(settings)->gres_name));
+        if (gres_option_may_have(list, "sycl") ||
+            (settings->always_typed && gres_option_may_have(list, gres_mode(settings)->gres_name)))
+            return true;
+    }
+    return false;
 }
 
 /* An array from the wire may hold NULL anywhere, so only its size ends it. */
 static const char *find_variable(char *const *entries, uint32_t size, const char *name)
 {
-    const char *value = NULL;
+    if (entries == NULL)
+        return NULL;
+    for (uint32_t index = 0; index < size; index++) {
+        const char *value = environment_find((char *const[]){entries[index], NULL}, name);
 
-    for (uint32_t index = 0; entries != NULL && index < size && value == NULL; index++)
-        value = environment_find((char *const[]){entries[index], NULL}, name);
-    return value;
+        if (value != NULL)
+            return value;
+    }
+    return NULL;
 }
 
-static const char *job_variable(const void *description, const char *name)
+static const char *job_variable(const void *context, const char *name)
 {
-    const job_desc_msg_t *job = description;
+    const job_desc_msg_t *job = context;
 
     return find_variable(job->environment, job->env_size, name);
 }
@@ -58,43 +58,44 @@ static const char *spank_variable(const job_desc_msg_t *job, const char *name)
     return find_variable(job->spank_job_env, job->spank_job_env_size, name);
 }
 
-bool job_was_filtered(const job_desc_msg_t *job)
-{
-    return spank_variable(job, JOB_ENV_SUBMIT) != NULL;
-}
-
-int job_read_request(const job_desc_msg_t *job, struct job_request *request, sycldev_error *error)
-{
-    const char *text = spank_variable(job, JOB_ENV_SUBMIT);
-
-    if (text != NULL)
-        return job_request_parse(request, span_of(text), error);
-    *request = (struct job_request){0};
-    return job_request_apply_options(request, spank_variable(job, JOB_ENV_SPANK_REQUEST),
-                                     spank_variable(job, JOB_ENV_SPANK_BIND), error);
-}
-
 static bool has_environment(const job_desc_msg_t *job)
 {
     return job->script != NULL || (job->environment != NULL && job->env_size > 0);
 }
 
-int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct job_request *request,
-                    const struct settings *settings, sycldev_error *error)
+bool job_desc_was_filtered(const job_desc_msg_t *job)
 {
-    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
-        char *list = *job_list(job, scope);
+    return spank_variable(job, JOB_ENV_SUBMIT) != NULL;
+}
 
-        if (list != NULL && counts_take(counts, request, scope, list, settings,
-                                        slurm_conf.gres_plugins, error) != 0)
+int job_desc_read_request(const job_desc_msg_t *job, struct job_request *request,
+                          sycldev_error *error)
+{
+    if (job_desc_was_filtered(job))
+        return job_request_parse(request, span_of(spank_variable(job, JOB_ENV_SUBMIT)), error);
+    *request = (struct job_request){0};
+    return job_request_apply_options(request, spank_variable(job, JOB_ENV_SPANK_REQUEST),
+                                     spank_variable(job, JOB_ENV_SPANK_BIND), error);
+}
+
+int job_desc_read_counts(job_desc_msg_t *job, struct counts *counts, struct job_request *request,
+                         const struct settings *settings, sycldev_error *error)
+{
+    char buffer[TEXT_MAX];
+
+    *counts = (struct counts){0};
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
+        char *list = *gres_list(job, scope);
+
+        if (list != NULL && counts_extract(counts, request, scope, list, settings,
+                                           slurm_conf.gres_plugins, error) < 0)
             return -1;
     }
     if (gres_mode(settings)->uses_gres_gpu && job->ntasks_per_tres > 0 &&
         job->ntasks_per_tres < NO_VAL16)
         counts->is_implied_by_slurm = true;
-    counts_lead(counts, request);
+    counts_copy_to_request(counts, request);
     if (has_environment(job)) {
-        char buffer[TEXT_MAX];
         const char *value =
             task_allocation_user_value_in(job_variable, job, WRITTEN_HIERARCHY, buffer);
 
@@ -103,38 +104,40 @@ int job_take_counts(job_desc_msg_t *job, struct counts *counts, struct job_reque
     return 0;
 }
 
-void job_put_text(char **field, const char *text)
+int job_desc_set(char **field, char *text, sycldev_error *error)
 {
-    char *copy = text != NULL && text[0] != '\0' ? slurm_xstrdup(text) : NULL;
-
+    if (text == NULL)
+        return error_no_memory(error);
     slurm_xfree((void **)field);
-    *field = copy;
+    *field = text[0] != '\0' ? slurm_xstrdup(text) : NULL;
+    free(text);
+    return 0;
 }
 
-int job_put_counts(job_desc_msg_t *job, const struct counts *counts,
-                   const struct settings *settings, sycldev_error *error)
+int job_desc_write_counts(job_desc_msg_t *job, const struct counts *counts,
+                          const struct settings *settings, sycldev_error *error)
 {
+    if (!counts->changed)
+        return 0;
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
-        char **field = job_list(job, scope);
+        char **field = gres_list(job, scope);
+        char *list = gres_parts_replace(*field, SLURM_GRES_PREFIX, gres_mode(settings)->gres_name,
+                                        &counts->in[scope]);
 
-        if (*field == NULL && counts->in[scope].count == 0)
-            continue;
-        char *list = tres_replace(*field, gres_mode(settings)->gres_name, &counts->in[scope]);
-        if (list == NULL)
-            return error_no_memory(error);
-        job_put_text(field, list);
-        free(list);
+        if (job_desc_set(field, list, error) < 0)
+            return -1;
     }
     return 0;
 }
 
-void job_put_request(job_desc_msg_t *job, const struct job_request *request)
+void job_desc_write_environment(job_desc_msg_t *job, const struct job_request *request)
 {
+    const uint32_t size = job->environment != NULL ? job->env_size : 0;
     uint32_t kept = 0;
 
     if (!has_environment(job))
         return;
-    for (uint32_t index = 0; job->environment != NULL && index < job->env_size; index++) {
+    for (uint32_t index = 0; index < size; index++) {
         char *entry = job->environment[index];
 
         job->environment[index] = NULL;

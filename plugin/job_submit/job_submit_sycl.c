@@ -4,16 +4,17 @@
  * it. Slurm calls job_submit from many threads and under its locks, so nothing here makes an RPC.
  */
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "check.h"
 #include "job_desc.h"
 #include "node/gres_mode.h"
+#include "slurm/job_record.h"
+#include "slurm/node_records.h"
+#include "slurm/select_wrapper.h"
 #include "slurm/site_settings.h"
+#include "slurm/submit_limits.h"
 #include "slurm/typed_limits.h"
-#include "update.h"
 
 PLUGIN_IDENTITY("SYCL device requests", "job_submit/sycl");
 
@@ -22,11 +23,18 @@ static sycldev_error settings_error;
 static struct node_records records = {.table.settings = &settings};
 static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
 
+struct new_job {
+    job_desc_msg_t *desc;
+    struct job_request request;
+    struct counts counts;
+    struct job_nodes nodes;
+};
+
 /* An error from here would stop slurmctld, and with it the jobs that ask for no device. */
 int init(void)
 {
     settings_error.text[0] = '\0';
-    if (site_settings_read(&settings, &settings_error) != 0)
+    if (site_settings_read(&settings, &settings_error) < 0)
         slurm_error("sycl: refusing all requests: %s", settings_error.text);
     return SLURM_SUCCESS;
 }
@@ -42,119 +50,173 @@ static void tell_user(char **message, const sycldev_error *error)
 {
     char *text = NULL;
 
-    if (message == NULL || asprintf(&text, "%s%ssycl: %s", *message != NULL ? *message : "",
-                                    *message != NULL ? "\n" : "", error->text) < 0)
-        return;
-    job_put_text(message, text);
-    free(text);
+    if (message != NULL && asprintf(&text, "%.*s%ssycl: %s", SPAN_ARG(span_of(*message)),
+                                    *message != NULL ? "\n" : "", error->text) >= 0)
+        job_desc_set(message, text, NULL);
 }
 
-static bool is_this_plugin(struct span name)
+static bool starts_with_this_plugin(const char *plugins)
 {
-    return span_equals_nocase(span_trim(name), "sycl") ||
-           span_equals_nocase(span_trim(name), "job_submit/sycl");
+    const struct span name = span_trim((struct span){plugins, strcspn(plugins, ",")});
+
+    return span_equals_nocase(name, "sycl") || span_equals_nocase(name, "job_submit/sycl");
 }
 
-static bool runs_first(void)
-{
-    const char *plugins = slurm_conf.job_submit_plugins;
-
-    return is_this_plugin((struct span){plugins, strcspn(plugins, ",")});
-}
-
-/* A later plugin could still give the job another QOS or partition. */
 static bool runs_last(void)
 {
     const char *comma = strrchr(slurm_conf.job_submit_plugins, ',');
 
-    return comma == NULL || is_this_plugin(span_of(comma + 1));
+    return comma == NULL || starts_with_this_plugin(comma + 1);
+}
+
+static const struct node_table *load_nodes(void *context)
+{
+    (void)context;
+    return node_records_read_all(&records, NULL) >= 0 ? &records.table : NULL;
 }
 
 /* Does for slurmrestd, scrontab and the C API what the cli_filter does for the commands. */
-static int complete_counts(const job_desc_msg_t *job, struct counts *counts,
-                           struct job_request *request, sycldev_error *error)
+static int complete_counts(struct new_job *job, sycldev_error *error)
 {
-    const bool has_count = counts_have_units(counts) || counts->is_implied_by_slurm;
-    bool adds_devices = gres_mode(&settings)->uses_gres_gpu && counts->spelled_sycl;
-
+    const struct gres_mode *mode = gres_mode(&settings);
+    const bool has_gres = counts_ask_for_gres(&job->counts);
+    const bool site_saw_gres = has_gres && !(mode->uses_gres_gpu && job->counts.spelled_sycl);
     /* A count that the cli_filter left must stay, since srun's own step asks for it. */
-    if (!gres_mode(&settings)->is_scheduled ||
-        ((!has_count || !job_was_filtered(job)) && check_needs_no_gres(&records, job, request))) {
-        *counts = (struct counts){0};
-        return 0;
-    }
-    if (!has_count && (job_request_has_terms(request) || request->count > 0)) {
-        counts_imply(counts, request);
-        adds_devices = true;
-    }
-    if (adds_devices && !runs_first())
+    const bool needs_gres = (mode->is_scheduled && has_gres && job_desc_was_filtered(job->desc)) ||
+                            submission_needs_gres(&job->request, &settings, load_nodes, NULL,
+                                                  job_nodes_listed(&job->nodes));
+
+    counts_complete(&job->counts, &job->request, needs_gres);
+    if (counts_ask_for_gres(&job->counts) && !site_saw_gres &&
+        !starts_with_this_plugin(slurm_conf.job_submit_plugins))
         return error_set(error,
                          "the site's job_submit plugins must see the count as GRES %s: give it so, "
                          "or have an admin put sycl first in JobSubmitPlugins",
-                         gres_mode(&settings)->gres_name);
+                         mode->gres_name);
     return 0;
 }
 
-static int record_request(job_desc_msg_t *job, const struct job_request *request)
+/* Under typed=always only the wrapper holds an untyped count to the limits. */
+static int check_typed_always(const struct counts *counts, sycldev_error *error)
 {
-    char *comment = admin_comment_write(job->admin_comment, request);
-
-    if (comment == NULL)
-        return -1;
-    job_put_text(&job->admin_comment, comment);
-    free(comment);
-    return 0;
+    if (!settings.always_typed || !counts_ask_for_gres(counts) || counts_type(counts) != NULL)
+        return 0;
+    return select_wrapper_status(error) == WRAPPER_WORKS ? 0 : -1;
 }
 
-static int serve_job(job_desc_msg_t *job, struct job_request *request, sycldev_error *message)
+/* Whether the wrapper must choose the job's devices, or under gres=none its nodes. */
+static bool has_request(const struct new_job *job)
 {
-    struct counts counts = {0};
+    return gres_mode(&settings)->is_scheduled ? job_request_has_terms(&job->request)
+                                              : job_request_wants_devices(&job->request);
+}
+
+/* A later plugin could still give the job another QOS or partition. */
+static bool may_be_denied(const struct new_job *job)
+{
+    return (has_request(job) || settings.always_typed) && limits_are_enforced() && runs_last() &&
+           counts_have_units(&job->counts) && counts_type(&job->counts) == NULL;
+}
+
+/*
+ * Slurm has the last word on all but a job that no node of the cluster can serve. It knows what we
+ * do not, such as an alternate partition. So *message may be written though the job passes.
+ */
+static int check_devices(const struct submission *submission, sycldev_error *message)
+{
+    sycldev_error wrapper_error;
+    const enum wrapper_status wrapper = select_wrapper_status(&wrapper_error);
+
+    if (submission_check_nodes(submission, message) < 0 && !submission_fits_cluster(submission))
+        return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
+    if (wrapper == WRAPPER_WORKS ||
+        (wrapper == WRAPPER_MISSING && !submission_needs_wrapper(submission)))
+        return SLURM_SUCCESS;
+    *message = wrapper_error;
+    return ESLURM_NOT_SUPPORTED;
+}
+
+static int check_job(const struct new_job *job, sycldev_error *message)
+{
+    struct submission submission;
     int status = SLURM_SUCCESS;
+
+    message->text[0] = '\0';
+    if (submission_init(&submission, &job->request, &job->counts,
+                        job_nodes_for_submission(&job->nodes, &records.table), message) < 0)
+        status = ESLURM_INVALID_GRES;
+    else if (has_request(job))
+        status = check_devices(&submission, message);
+    if (status == SLURM_SUCCESS && may_be_denied(job) &&
+        submit_limits_check(&submission, &job->nodes, &job->counts, message) < 0)
+        status = ESLURM_ACCOUNTING_POLICY;
+    submission_fini(&submission);
+    return status;
+}
+
+/* The table may lag behind Slurm's nodes, so it is brought up to date before any complaint. */
+static int check_job_on_latest_nodes(const struct new_job *job, sycldev_error *message)
+{
+    if (node_records_read_some(&records, message) < 0)
+        return ESLURM_NOT_SUPPORTED;
+    const int status = check_job(job, message);
+    const int changed = message->text[0] != '\0' ? node_records_read_all(&records, message) : 0;
+
+    if (changed < 0)
+        return ESLURM_NOT_SUPPORTED;
+    return changed > 0 ? check_job(job, message) : status;
+}
+
+static int admit(struct new_job *job, sycldev_error *message)
+{
+    job_desc_msg_t *desc = job->desc;
 
     if (settings_error.text[0] != '\0') {
         error_write(message, "the controller's plugin could not start: %s", settings_error.text);
         return ESLURM_INVALID_GRES;
     }
-    if (job_take_counts(job, &counts, request, &settings, message) != 0 ||
-        complete_counts(job, &counts, request, message) != 0)
+    if (job_desc_read_counts(desc, &job->counts, &job->request, &settings, message) < 0 ||
+        complete_counts(job, message) < 0)
         return ESLURM_INVALID_GRES;
-    if (check_typed_limits(&counts, &settings, message) != 0)
+    if (check_typed_always(&job->counts, message) < 0)
         return ESLURM_NOT_SUPPORTED;
+    if (has_request(job) || may_be_denied(job)) {
+        const int status = check_job_on_latest_nodes(job, message);
 
-    const bool selects = job_request_has_terms(request) ||
-                         (!gres_mode(&settings)->is_scheduled && request->count > 0);
-
-    if (selects)
-        status = check_request(&records, job, &counts, request, message);
-    if (status == SLURM_SUCCESS && (selects || settings.always_typed) && limits_are_enforced() &&
-        runs_last() && counts_have_units(&counts) && counts_type(&counts) == NULL &&
-        check_denying_limits(&records, job, &counts, request, message) != 0)
-        return ESLURM_ACCOUNTING_POLICY;
-    if (!selects && gres_mode(&settings)->uses_gres_gpu)
-        request->count = 0; /* the site's own GPUs, which need not be SYCL devices */
-    if (status == SLURM_SUCCESS && (job_put_counts(job, &counts, &settings, message) != 0 ||
-                                    (selects && record_request(job, request) != 0))) {
-        (void)error_no_memory(message);
-        return ESLURM_INTERNAL;
+        if (status != SLURM_SUCCESS)
+            return status;
     }
-    return status;
+    if (job_desc_write_counts(desc, &job->counts, &settings, message) < 0)
+        return ESLURM_INTERNAL;
+    if (has_request(job)) {
+        char *comment = admin_comment_write(desc->admin_comment, &job->request);
+
+        if (job_desc_set(&desc->admin_comment, comment, message) < 0)
+            return ESLURM_INTERNAL;
+    } else if (gres_mode(&settings)->uses_gres_gpu) {
+        job->request.count = 0; /* the site's own GPUs, which need not be SYCL devices */
+    }
+    return SLURM_SUCCESS;
 }
 
 int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
 {
-    struct job_request request;
+    struct new_job job = {.desc = description};
     sycldev_error error = {""};
-    int status =
-        job_read_request(description, &request, &error) == 0 ? SLURM_SUCCESS : ESLURM_INVALID_GRES;
+    int status = SLURM_SUCCESS;
 
-    if (status == SLURM_SUCCESS && (request.count > 0 || job_request_has_terms(&request) ||
-                                    job_needs_reading(description, &settings))) {
+    if (job_desc_read_request(description, &job.request, &error) < 0) {
+        status = ESLURM_INVALID_GRES;
+    } else if (job_request_wants_devices(&job.request) ||
+               job_desc_has_counts(description, &settings)) {
+        job_nodes_init(&job.nodes, description);
         pthread_mutex_lock(&records_lock);
-        status = serve_job(description, &request, &error);
+        status = admit(&job, &error);
         pthread_mutex_unlock(&records_lock);
+        job_nodes_fini(&job.nodes);
     }
     if (status == SLURM_SUCCESS)
-        job_put_request(description, &request);
+        job_desc_write_environment(description, &job.request);
     if (error.text[0] != '\0') {
         slurm_verbose("sycl: a job of user %u: %s", uid, error.text);
         tell_user(message, &error);
@@ -162,11 +224,49 @@ int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
     return status;
 }
 
+/* A new GRES may be a count or a type, as for any job, but not a request. */
+static int update_counts(job_desc_msg_t *update, sycldev_error *error)
+{
+    struct job_request request = {0};
+    struct counts counts;
+
+    if (job_desc_read_counts(update, &counts, &request, &settings, error) < 0)
+        return -1;
+    if (counts.spelled_sycl && !gres_mode(&settings)->defines_gres)
+        return error_set(error, "an update cannot ask for GRES sycl at this site");
+    if (job_request_has_terms(&request) && counts_type(&counts) == NULL)
+        return error_set(error, "an update cannot change the request: give a count or a GRES "
+                                "type, or submit again");
+    if (check_typed_always(&counts, error) < 0)
+        return -1;
+    return job_desc_write_counts(update, &counts, &settings, error);
+}
+
+static int update_job(job_desc_msg_t *update, const struct job_record_head *job,
+                      sycldev_error *error)
+{
+    const struct gres_state_head *gres = job_record_gres(job, &settings);
+
+    /* Slurm would refuse a new count beside the type that the wrapper lends at a limit. */
+    if (gres != NULL)
+        job_gres_take_type_back(gres);
+    if (job_desc_has_counts(update, &settings) && update_counts(update, error) < 0)
+        return -1;
+    /* Slurm lets only admins write the comment. */
+    if (update->admin_comment == NULL)
+        return 0;
+    if (job->magic != JOB_RECORD_MAGIC)
+        return error_set(error, "job_record_t" LAYOUT_FAULT);
+    char *comment = admin_comment_update(job->admin_comment, update->admin_comment, error);
+
+    return comment != NULL ? job_desc_set(&update->admin_comment, comment, error) : -1;
+}
+
 int job_modify(job_desc_msg_t *description, void *job, uint32_t uid JOB_MODIFY_MESSAGE_PARAMETER)
 {
     sycldev_error error;
 
-    if (check_update(description, job, &settings, &error) == 0) {
+    if (update_job(description, job, &error) == 0) {
         /* Without accounting, Slurm takes what errno holds for the result of a new partition. */
         errno = 0;
         return SLURM_SUCCESS;

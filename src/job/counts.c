@@ -1,35 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "job/counts.h"
 
-#include <string.h>
-
 #include "job/gres_option.h"
 #include "node/gres_list.h"
 #include "node/gres_mode.h"
 
-/* Sets the part's type if the request is one of Slurm's own types and nothing else. */
-static void find_plain_type(struct gres_part *part, const char *text)
+/* Whether the text is one of Slurm's own GRES types and nothing else. If so, it goes to type. */
+static bool is_plain_type(const char *text, char type[WORD_MAX])
 {
     struct sycldev_request *request = request_parse(text, REQUEST_FOR_JOB, NULL);
+    const bool is_type = request != NULL && request_is_gres_type(request);
 
-    if (request != NULL && request_is_gres_type(request))
-        TEXT_COPY(part->type, request_gres_type(request));
+    if (is_type)
+        span_copy(type, WORD_MAX, span_of(request_gres_type(request)));
     sycldev_request_free(request);
-}
-
-/* As a filter string, "level_zero:0" means the first device, and here it would mean none. */
-static int check_count(const struct gres_entry *entry, sycldev_error *error)
-{
-    struct gres_part part = {0};
-
-    if (entry->count > 0 || entry->request[0] == '\0')
-        return 0;
-    find_plain_type(&part, entry->request);
-    if (part.type[0] != '\0')
-        return 0;
-    return error_set(error,
-                     "\"%.*s:0\" asks for no device: the last number is a count, not an index",
-                     SPAN_ARG(span_cut(span_of(entry->request), QUOTE_MAX)));
+    return is_type;
 }
 
 static bool has_shared_gres(const char *list)
@@ -42,9 +27,9 @@ static bool has_shared_gres(const char *list)
     return false;
 }
 
-static int take_entries(struct gres_parts *gres, struct job_request *request, char *list,
-                        const struct settings *settings, const char *gres_types,
-                        sycldev_error *error)
+static int extract_entries(struct gres_parts *gres, struct job_request *request, char *list,
+                           const struct settings *settings, const char *gres_types,
+                           sycldev_error *error)
 {
     struct gres_entry entry;
     bool all_typed = true;
@@ -52,11 +37,15 @@ static int take_entries(struct gres_parts *gres, struct job_request *request, ch
 
     while ((found = gres_option_take(&entry, list, gres_types, error)) > 0) {
         struct gres_part part = {.count = entry.count};
+        const bool has_terms = entry.request[0] != '\0';
 
-        if (check_count(&entry, error) != 0)
-            return -1;
-        if (gres_mode(settings)->defines_gres)
-            find_plain_type(&part, entry.request);
+        /* In a selector "level_zero:0" is the first device, and here it would be none. */
+        if (has_terms && !is_plain_type(entry.request, part.type) && entry.count == 0)
+            return error_set(
+                error, "\"%.*s:0\" asks for no device: the last number is a count, not an index",
+                QUOTE_MAX, entry.request);
+        if (!gres_mode(settings)->defines_gres)
+            part.type[0] = '\0';
         all_typed = all_typed && part.type[0] != '\0';
         if (gres->count == GRES_TYPES_MAX || (gres->count > 0 && !all_typed))
             return error_set(error, "a list of GRES holds one request, or else up to %d types",
@@ -68,55 +57,72 @@ static int take_entries(struct gres_parts *gres, struct job_request *request, ch
     return found;
 }
 
-int counts_take(struct counts *counts, struct job_request *request, enum count_scope scope,
-                char *list, const struct settings *settings, const char *gres_types,
-                sycldev_error *error)
+int counts_extract(struct counts *counts, struct job_request *request, enum count_scope scope,
+                   char *list, const struct settings *settings, const char *gres_types,
+                   sycldev_error *error)
 {
-    struct gres_parts found = {0};
-    struct gres_parts gpus = {0};
+    struct gres_parts sycl = {0}, gpus = {0};
 
-    if (take_entries(&found, request, list, settings, gres_types, error) != 0)
+    if (extract_entries(&sycl, request, list, settings, gres_types, error) < 0)
         return -1;
-    if (gres_mode(settings)->uses_gres_gpu && !gres_parts_read(&gpus, list, "gpu"))
-        return error_set(error, "cannot read the count of GPUs in \"%s\"", list);
-    if (found.count > 0 && gpus.count > 0)
+    if (gres_mode(settings)->uses_gres_gpu) {
+        if (!gres_parts_read(&gpus, list, "gpu"))
+            return error_set(error, "cannot read the count of GPUs in \"%s\"", list);
+        if (has_shared_gres(list))
+            counts->is_implied_by_slurm = true;
+    }
+    if (sycl.count > 0 && gpus.count > 0)
         return error_set(error, "GRES sycl stands for GRES gpu here: give only one of them");
-    if (gres_mode(settings)->uses_gres_gpu && has_shared_gres(list))
-        counts->is_implied_by_slurm = true;
-    if (found.count > 0) {
-        counts->in[scope] = found;
-        counts->spelled_sycl = true;
+    if (sycl.count > 0) {
+        counts->in[scope] = sycl;
+        counts->spelled_sycl = counts->changed = true;
     } else if (gpus.count > 0) {
         counts->in[scope] = gpus;
     }
     return 0;
 }
 
-void counts_lead(const struct counts *counts, struct job_request *request)
+void counts_copy_to_request(const struct counts *counts, struct job_request *request)
 {
     static const enum count_scope ranking[] = {COUNT_PER_NODE, COUNT_PER_JOB, COUNT_PER_SOCKET,
                                                COUNT_PER_TASK};
 
     for (size_t rank = 0; rank < COUNT_OF(ranking); rank++) {
-        const struct gres_parts *gres = &counts->in[ranking[rank]];
-        uint64_t total = 0;
+        const uint64_t units = gres_parts_units(&counts->in[ranking[rank]]);
 
-        for (size_t part = 0; part < gres->count; part++)
-            total += gres->part[part].count;
-        if (total > 0) {
-            request->count = total < GRES_COUNT_MAX ? (unsigned)total : GRES_COUNT_MAX;
+        if (units > 0) {
+            request->count = (unsigned)minimum(units, GRES_COUNT_MAX);
             request->per = ranking[rank];
             return;
         }
     }
 }
 
+void counts_complete(struct counts *counts, struct job_request *request, bool needs_gres)
+{
+    if (!needs_gres) {
+        *counts = (struct counts){.changed = true};
+    } else if (!counts_ask_for_gres(counts) && job_request_wants_devices(request)) {
+        if (request->count == 0) {
+            request->count = 1;
+            request->per = COUNT_PER_NODE;
+        }
+        *counts = (struct counts){.changed = true};
+        counts->in[request->per] = gres_parts_untyped(request->count);
+    }
+}
+
 bool counts_have_units(const struct counts *counts)
 {
-    struct job_request request = {0};
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        if (gres_parts_units(&counts->in[scope]) > 0)
+            return true;
+    return false;
+}
 
-    counts_lead(counts, &request);
-    return request.count > 0;
+bool counts_ask_for_gres(const struct counts *counts)
+{
+    return counts_have_units(counts) || counts->is_implied_by_slurm;
 }
 
 size_t counts_given(const struct counts *counts)
@@ -124,7 +130,8 @@ size_t counts_given(const struct counts *counts)
     size_t given = 0;
 
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-        given += counts->in[scope].count > 0;
+        if (counts->in[scope].count > 0)
+            given++;
     return given;
 }
 
@@ -137,18 +144,49 @@ const char *counts_type(const struct counts *counts)
     return NULL;
 }
 
-bool counts_spread_type(struct counts *counts)
+static uint64_t maximum(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+uint64_t counts_least_nodes(const struct counts *counts, struct job_size size)
+{
+    const uint64_t per_node = gres_parts_units(&counts->in[COUNT_PER_NODE]);
+    uint64_t nodes = maximum(size.nodes, 1);
+
+    if (size.nodes == 0 && size.tasks > 0 && size.tasks_per_node > 0)
+        nodes = (size.tasks + size.tasks_per_node - 1) / size.tasks_per_node;
+    if (per_node > 0)
+        nodes = maximum(nodes, gres_parts_units(&counts->in[COUNT_PER_JOB]) / per_node);
+    return nodes;
+}
+
+uint64_t counts_least_units(const struct counts *counts, struct job_size size)
+{
+    const uint64_t nodes = counts_least_nodes(counts, size);
+    const uint64_t times[SCOPE_COUNT] = {
+        [COUNT_PER_NODE] = nodes,
+        [COUNT_PER_JOB] = 1,
+        [COUNT_PER_TASK] = size.tasks > 0 ? size.tasks : nodes * maximum(size.tasks_per_node, 1),
+        [COUNT_PER_SOCKET] = nodes * maximum(size.sockets_per_node, 1),
+    };
+    uint64_t units = 0;
+
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        units = maximum(units, times[scope] * gres_parts_units(&counts->in[scope]));
+    return units;
+}
+
+void counts_spread_type(struct counts *counts)
 {
     const char *type = counts_type(counts);
-    bool changed = false;
 
-    for (size_t scope = 0; type != NULL && scope < SCOPE_COUNT; scope++) {
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
         if (counts->in[scope].count == 1 && counts->in[scope].part[0].type[0] == '\0') {
             TEXT_COPY(counts->in[scope].part[0].type, type);
-            changed = true;
+            counts->changed = true;
         }
     }
-    return changed;
 }
 
 void counts_assign(struct counts *counts, enum count_scope scope, const struct gres_parts *gres)
@@ -160,14 +198,5 @@ void counts_assign(struct counts *counts, enum count_scope scope, const struct g
             TEXT_COPY(counts->in[other].part[0].type, gres->part[0].type);
     }
     counts->in[scope] = *gres;
-}
-
-void counts_imply(struct counts *counts, struct job_request *request)
-{
-    if (request->count == 0) {
-        request->count = 1;
-        request->per = COUNT_PER_NODE;
-    }
-    memset(counts->in, 0, sizeof(counts->in));
-    counts->in[request->per] = (struct gres_parts){.count = 1, .part = {{.count = request->count}}};
+    counts->changed = true;
 }

@@ -15,7 +15,7 @@ enum count_scope {
 enum {
     SCOPE_COUNT = COUNT_PER_SOCKET + 1,
     GRES_TYPES_MAX = 8, /* on one node, or in one list */
-    GRES_TEXT_MAX = GRES_TYPES_MAX * (WORD_MAX + 24),
+    GRES_TEXT_MAX = GRES_TYPES_MAX * (WORD_MAX + 32),
 };
 
 extern const char *const scope_names[SCOPE_COUNT];
@@ -31,5 +31,23 @@ struct gres_parts {
 
 /* Reads the entries for the GRES name. False if they are too many, or a type is too long. */
 bool gres_parts_read(struct gres_parts *gres, const char *list, const char *name);
+/* The sum of the counts. */
+uint64_t gres_parts_units(const struct gres_parts *gres);
+/* Whether a part has the type, which is "" for an untyped count. */
+bool gres_parts_have_type(const struct gres_parts *gres, const char *type);
+
+static inline struct gres_parts gres_parts_untyped(unsigned count)
+{
+    return (struct gres_parts){.count = 1, .part = {{.count = count}}};
+}
+
+/* Writes "[TYPE:]COUNT,...", with a label such as "gres/sycl:" before each part. */
+void gres_parts_format(const struct gres_parts *gres, const char *label, char text[GRES_TEXT_MAX]);
+/*
+ * Returns list, which may be NULL, with gres in place of its entries for the GRES name. prefix is
+ * Slurm's "gres/" or "gres:". The caller frees the result, which is NULL without memory.
+ */
+char *gres_parts_replace(const char *list, const char *prefix, const char *name,
+                         const struct gres_parts *gres);
 
 #endif

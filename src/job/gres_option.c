@@ -123,6 +123,11 @@ static char *read_entry(struct gres_entry *entry, char *start, const char *gres_
     return next;
 }
 
+bool gres_option_may_have(const char *list, const char *name)
+{
+    return list != NULL && strcasestr(list, name) != NULL;
+}
+
 int gres_option_take(struct gres_entry *entry, char *list, const char *gres_types,
                      sycldev_error *error)
 {

@@ -15,6 +15,9 @@ struct gres_entry {
     unsigned count;                       /* 1 if none is given */
 };
 
+/* A quick test, without parsing, that fails only if the list lacks the GRES. list may be NULL. */
+bool gres_option_may_have(const char *list, const char *name);
+
 /*
  * Moves the list's first sycl entry to *entry and returns 1, or returns 0 and changes nothing if it
  * has none. An error leaves the list as it was. Slurm cuts a list at every comma and may put

@@ -85,7 +85,7 @@ int job_env_note_request(const char *text, sycldev_error *error)
 {
     struct job_request request = {0};
 
-    if (job_request_narrow(&request, text, error) != 0)
+    if (job_request_narrow(&request, text, error) < 0)
         return -1;
     return set_variable(OPTION_REQUEST, request.terms, error);
 }
@@ -94,7 +94,7 @@ int job_env_note_bind(const char *text, sycldev_error *error)
 {
     struct bind_option bind;
 
-    if (bind_option_parse(text, &bind, error) != 0)
+    if (bind_option_parse(text, &bind, error) < 0)
         return -1;
     return set_variable(OPTION_BIND, text, error);
 }
@@ -140,9 +140,25 @@ int job_env_read_step(struct job_request *request, char *const *environment, syc
             return error_set(error, "%s is missing from the task's environment", name);
         TEXT_COPY(name, JOB_ENV_REQUEST);
     }
-    if (read_variable(request, environment, name, error) != 0)
+    if (read_variable(request, environment, name, error) < 0)
         return -1;
     return apply_options(request, environment, error);
+}
+
+int job_env_share_binding(struct job_request *request, sycldev_error *error)
+{
+    struct job_request first;
+
+    if (job_env_read_job(&first, environ, error) < 0)
+        return -1;
+    if (request->has_bind &&
+        (!first.has_bind || first.bind.grain != request->bind.grain ||
+         first.bind.mask != request->bind.mask || first.bind.verbose != request->bind.verbose))
+        return error_set(error, "the first component's --sycl-bind holds for the whole job: "
+                                "give a different one to srun");
+    request->has_bind = first.has_bind;
+    request->bind = first.bind;
+    return 0;
 }
 
 static int give(const char *name, const struct job_request *request, sycldev_error *error)

@@ -32,10 +32,12 @@
 #define JOB_ENV_INHERIT "SLURM_SYCL_INHERIT"
 #define JOB_ENV_COMPONENT "SLURM_SYCL_COMPONENT"
 
-/* The value of a variable in a NULL-terminated list of NAME=VALUE, or NULL. */
+/* The value of a variable, which lies in the NULL-terminated list of NAME=VALUE, or NULL. */
 const char *environment_find(char *const *environment, const char *name);
 /* Whether NAME=VALUE is one of the environment variables above. */
 bool job_env_owns(const char *entry);
+
+/* Each function below that takes an error returns 0 or -1. */
 
 /* Read the request of a task's job, and of its step or batch script. Either may be empty. */
 int job_env_read_job(struct job_request *request, char *const *environment, sycldev_error *error);
@@ -58,6 +60,8 @@ int job_env_note_bind(const char *text, sycldev_error *error);
 void job_env_drop_copies(void);
 /* Moves the noted options from this process's environment to the request. */
 int job_env_take_options(struct job_request *request, sycldev_error *error);
+/* For a later component of sbatch or salloc, which shares the first one's environment. */
+int job_env_share_binding(struct job_request *request, sycldev_error *error);
 /* Set the variables in this process's environment. An empty request unsets the job's. */
 int job_env_give_job(const struct job_request *request, sycldev_error *error);
 int job_env_give_step(const struct job_request *request, unsigned component, sycldev_error *error);

@@ -164,6 +164,24 @@ char *admin_comment_write(const char *comment, const struct job_request *request
     return result;
 }
 
+char *admin_comment_update(const char *old_comment, const char *comment, sycldev_error *error)
+{
+    struct job_request request, checked = {0};
+    const int found = admin_comment_read(&request, comment, error);
+    /* Slurm appends a comment that starts with "+=" to the old one. */
+    const bool replaces = found == 0 && strncmp(comment, "+=", 2) != 0;
+    const struct span kept = admin_comment_find(replaces ? old_comment : NULL);
+    char *result = NULL;
+
+    if (found < 0 || job_request_narrow(&checked, request.terms, error) < 0)
+        return NULL;
+    if (asprintf(&result, "%s%s%.*s", comment, comment[0] != '\0' && kept.length > 0 ? " " : "",
+                 SPAN_ARG(kept)) >= 0)
+        return result;
+    (void)error_no_memory(error);
+    return NULL;
+}
+
 static int set_terms(struct job_request *request, const char *text, sycldev_error *error)
 {
     struct sycldev_request *parsed = request_parse(text, REQUEST_FOR_JOB, error);
@@ -191,8 +209,10 @@ int job_request_narrow(struct job_request *request, const char *terms, sycldev_e
     char both[2 * sizeof(request->terms)];
     struct span term;
 
+    if (terms[0] == '\0')
+        return 0;
     /* Alone first, so that an error gives a position in what the user typed. */
-    if (set_terms(&added, terms, error) != 0)
+    if (set_terms(&added, terms, error) < 0)
         return -1;
     if (!job_request_has_terms(request)) {
         TEXT_COPY(request->terms, added.terms);
@@ -205,10 +225,25 @@ int job_request_narrow(struct job_request *request, const char *terms, sycldev_e
     return set_terms(request, both, error);
 }
 
+int job_request_inherit(struct job_request *step, const struct job_request *job,
+                        sycldev_error *error)
+{
+    struct job_request both = *job;
+
+    if (job_request_narrow(&both, step->terms, error) < 0)
+        return -1;
+    TEXT_COPY(step->terms, both.terms);
+    if (step->count == 0 && strcmp(both.terms, job->terms) == 0) {
+        step->count = job->count;
+        step->per = job->per;
+    }
+    return 0;
+}
+
 int job_request_apply_options(struct job_request *request, const char *terms, const char *bind,
                               sycldev_error *error)
 {
-    if (terms != NULL && job_request_narrow(request, terms, error) != 0)
+    if (terms != NULL && job_request_narrow(request, terms, error) < 0)
         return -1;
     if (bind == NULL)
         return 0;

@@ -37,25 +37,38 @@ static inline bool job_request_has_terms(const struct job_request *request)
     return request->terms[0] != '\0';
 }
 
+static inline bool job_request_wants_devices(const struct job_request *request)
+{
+    return request->count > 0 || job_request_has_terms(request);
+}
+
 static inline bool job_request_is_empty(const struct job_request *request)
 {
-    return request->count == 0 && !request->has_bind && !job_request_has_terms(request);
+    return !job_request_wants_devices(request) && !request->has_bind;
 }
 
 void job_request_format(const struct job_request *request, char text[JOB_REQUEST_TEXT_MAX]);
+/* Reads that text, or the forms that version 1.0 stored. Returns 0 or -1. */
 int job_request_parse(struct job_request *request, struct span text, sycldev_error *error);
 
 /* The "sycl{...}" within an AdminComment, which may be NULL, or an empty span. */
 struct span admin_comment_find(const char *comment);
 /* Returns 1, or 0 with an empty *request if the comment holds none, or -1. */
 int admin_comment_read(struct job_request *request, const char *comment, sycldev_error *error);
-/* The comment with this request for any that it had, for the caller to free. NULL without memory.
- */
+/* The comment with this request in place of any other. The caller frees it; NULL without memory. */
 char *admin_comment_write(const char *comment, const struct job_request *request);
+/*
+ * What an update must set a job's AdminComment to, so that the job keeps its request unless the new
+ * comment holds one. The caller frees it. NULL if that request is not valid, or without memory.
+ */
+char *admin_comment_update(const char *old_comment, const char *comment, sycldev_error *error);
 
-/* Adds the terms that the request lacks, and checks the whole. */
+/* Adds the terms that the request lacks, and checks the whole. Returns 0 or -1. */
 int job_request_narrow(struct job_request *request, const char *terms, sycldev_error *error);
-/* Applies the values of --sycl and --sycl-bind. Either may be NULL. */
+/* Adds a job's terms to its step's, and its count if the step adds nothing. Returns 0 or -1. */
+int job_request_inherit(struct job_request *step, const struct job_request *job,
+                        sycldev_error *error);
+/* Applies the values of --sycl and --sycl-bind. Either may be NULL. Returns 0 or -1. */
 int job_request_apply_options(struct job_request *request, const char *terms, const char *bind,
                               sycldev_error *error);
 
@@ -65,8 +78,8 @@ struct device_granularity job_request_granularity(const struct job_request *requ
                                                   const struct settings *settings);
 /*
  * How many of a step's units on a node that runs local_tasks of its tasks must meet the request.
- * It is 0 if nothing was asked for. A step that holds no unit at all is also served by a CPU device
- * or an emulator that meets the request.
+ * It is 0 if nothing was asked for. A step that holds no unit at all is also served by a host
+ * device that meets the request.
  */
 unsigned job_request_least_units(const struct job_request *request, unsigned local_tasks);
 

@@ -15,6 +15,9 @@
 #define SLURM_USES_SAVED_GRES_TOPOLOGY SLURM_AT_LEAST(24, 11)
 #define SLURM_TYPES_STEPS_OF_UNTYPED_JOBS SLURM_AT_LEAST(24, 11)
 
+/* What stands before a GRES in a job's tres_per_node and its like. */
+#define SLURM_GRES_PREFIX (SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:")
+
 /* Exported by libslurm, but absent from its installed headers. */
 char *slurm_job_state_string(uint32_t state);
 void slurm_xfree(void **block);

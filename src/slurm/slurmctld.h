@@ -35,6 +35,7 @@ enum {
     JOB_RECORD_MOVED_MAX = 3 * sizeof(void *),
     TRES_POSITION_OF_NODES = 3,
     LOCK_TO_READ = 1,
+    LIMIT_SET_BY_ADMIN = 0xffff, /* in acct_policy_limit_set: the limit does not apply */
 };
 
 struct acct_policy_limit_set {
@@ -227,6 +228,41 @@ struct gres_node_state_head {
     char **type_name;
 };
 
+struct slurmctld_resv_head {
+    uint16_t magic;
+    char *accounts;
+    int account_cnt;
+    char **account_list;
+#if SLURM_AT_LEAST(25, 11)
+    void *allowed_parts, *allowed_parts_list;
+#endif
+    char *assoc_list;
+    uint32_t boot_time;
+    char *burst_buffer;
+#if SLURM_AT_LEAST(23, 2)
+    char *comment;
+#endif
+    uint32_t ctld_flags;
+    bitstr_t *core_bitmap;
+    uint32_t core_cnt;
+    void *core_resrcs;
+    uint32_t duration;
+    time_t end_time, idle_start_time;
+    char *features;
+    uint64_t flags;
+#if SLURM_AT_LEAST(23, 11)
+    slurm_list gres_list_alloc;
+#endif
+    char *groups;
+    uint32_t job_pend_cnt, job_run_cnt;
+    void *license_list, *licenses;
+    uint32_t max_start_delay;
+    void *name, *node_bitmap;
+    uint32_t node_cnt;
+    char *node_list, *partition;
+    void *part_ptr;
+};
+
 /* resv_exc_t: the GRES that reservations keep from the job, and those that its own gives it. */
 struct resv_exc_head {
     bitstr_t *core_bitmap;
@@ -260,6 +296,7 @@ extern struct node_record_head **node_record_table_ptr __attribute__((weak));
 extern int node_record_count __attribute__((weak));
 extern time_t last_node_update __attribute__((weak));
 extern char *default_part_name __attribute__((weak));
+extern slurm_list part_list __attribute__((weak));
 extern uint16_t accounting_enforce __attribute__((weak));
 extern void *acct_db_conn __attribute__((weak));
 extern uint32_t g_tres_count __attribute__((weak));
@@ -268,6 +305,7 @@ struct job_record_head *find_job_record(uint32_t job_id) __attribute__((weak));
 struct node_record_head *find_node_record2(char *name) __attribute__((weak));
 uint16_t get_job_share_value(const struct job_record_head *job) __attribute__((weak));
 void *find_part_record(char *name) __attribute__((weak));
+struct slurmctld_resv_head *find_resv_name(char *name) __attribute__((weak));
 int assoc_mgr_find_tres_pos(slurmdb_tres_rec_t *tres, bool locked) __attribute__((weak));
 int assoc_mgr_fill_in_assoc(void *db_conn, slurmdb_assoc_rec_t *wanted, int enforce,
                             slurmdb_assoc_rec_t **found, bool locked) __attribute__((weak));

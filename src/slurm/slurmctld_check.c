@@ -8,6 +8,7 @@
 
 #include "src/common/assoc_mgr.h"
 #include "src/slurmctld/acct_policy.h"
+#include "src/slurmctld/reservation.h"
 #if SLURM_AT_LEAST(24, 5)
 #include "src/stepmgr/gres_stepmgr.h"
 SAME_TYPE(gres_stepmgr_set_job_tres_cnt, void(slurm_list, uint32_t, uint64_t *, bool));
@@ -65,6 +66,8 @@ SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt_avail);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_id);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_name);
 
+SAME_MEMBER(slurmctld_resv_head, slurmctld_resv_t, partition);
+SAME_MEMBER(slurmctld_resv_head, slurmctld_resv_t, part_ptr);
 #if SLURM_AT_LEAST(23, 11)
 SAME_MEMBER(resv_exc_head, resv_exc_t, gres_list_exc);
 SAME_MEMBER(resv_exc_head, resv_exc_t, gres_list_inc);
@@ -84,6 +87,7 @@ SAME(SELECT_MODE_MASK, SELECT_MODE_BASE);
 SAME(ENFORCE_LIMITS, ACCOUNTING_ENFORCE_LIMITS);
 SAME((int)TRES_POSITION_OF_NODES, (int)TRES_ARRAY_NODE);
 
+SAME(LIMIT_SET_BY_ADMIN, ADMIN_SET_LIMIT);
 SAME(sizeof(struct acct_policy_limit_set), sizeof(acct_policy_limit_set_t));
 SAME_MEMBER(acct_policy_limit_set, acct_policy_limit_set_t, tres);
 
@@ -96,11 +100,13 @@ SAME_TYPE(node_record_table_ptr, node_record_t **);
 SAME_TYPE(node_record_count, int);
 SAME_TYPE(last_node_update, time_t);
 SAME_TYPE(default_part_name, char *);
+SAME_TYPE(part_list, slurm_list);
 SAME_TYPE(accounting_enforce, uint16_t);
 SAME_TYPE(g_tres_count, uint32_t);
 SAME_TYPE(find_job_record, job_record_t *(uint32_t));
 SAME_TYPE(find_node_record2, node_record_t *(char *));
 SAME_TYPE(find_part_record, part_record_t *(char *));
+SAME_TYPE(find_resv_name, slurmctld_resv_t *(char *));
 SAME_TYPE(assoc_mgr_find_tres_pos, int(slurmdb_tres_rec_t *, bool));
 SAME_TYPE(acct_db_conn, void *);
 SAME_TYPE(assoc_mgr_fill_in_assoc,

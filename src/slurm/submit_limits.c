@@ -1,89 +1,111 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/submit_limits.h"
 
+#include "node/gres_mode.h"
 #include "slurm/typed_limits.h"
 
-static uint64_t least_nodes(const job_desc_msg_t *job)
+struct typed_job {
+    const struct job_nodes *nodes;
+    const char *gres_name;
+    uint64_t node_count, units;
+    slurmdb_assoc_rec_t *assoc;
+    slurmdb_qos_rec_t *qos;
+};
+
+/* Only the limits on the TRES at position count, or none on any TRES if that is -1. */
+static bool passes(const struct typed_job *job, void *partition, int position, uint32_t *reason)
 {
-    if (job->min_nodes != NO_VAL && job->min_nodes > 0)
-        return job->min_nodes;
-    if (job->num_tasks != NO_VAL && job->num_tasks > 0 && job->ntasks_per_node != NO_VAL16 &&
-        job->ntasks_per_node > 0)
-        return (job->num_tasks - 1) / job->ntasks_per_node + 1;
-    return 1;
-}
-
-static uint64_t least_units(const job_desc_msg_t *job, const struct counts *counts)
-{
-    uint64_t least = 0;
-
-    for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
-        uint64_t units = counts->in[scope].count > 0 ? counts->in[scope].part[0].count : 0;
-
-        if (scope == COUNT_PER_TASK && job->num_tasks != NO_VAL)
-            units *= job->num_tasks;
-        else if (scope != COUNT_PER_JOB)
-            units *= least_nodes(job);
-        least = units > least ? units : least;
-    }
-    return least;
-}
-
-/* The type is to blame only if the job passes without it. */
-static bool denies_units(const job_desc_msg_t *job, void *partition, slurmdb_assoc_rec_t *assoc,
-                         slurmdb_qos_rec_t *qos, int position, uint64_t units, uint32_t *reason)
-{
-    struct acct_policy_limit_set set_by_admin = {
-        .tres = SLURM_ALLOCATE(g_tres_count * sizeof(*set_by_admin.tres)),
+    struct acct_policy_limit_set lifted = {
+        .tres = SLURM_ALLOCATE(g_tres_count * sizeof(*lifted.tres)),
     };
-    job_desc_msg_t copy = *job; /* Slurm writes to it */
+    job_desc_msg_t copy = *job->nodes->job; /* Slurm writes to it */
 
     copy.tres_req_cnt = SLURM_ALLOCATE(g_tres_count * sizeof(*copy.tres_req_cnt));
-    copy.tres_req_cnt[TRES_POSITION_OF_NODES] = least_nodes(job);
-    bool denied =
-        acct_policy_validate(&copy, partition, NULL, assoc, qos, reason, &set_by_admin, false);
-
-    copy.tres_req_cnt[position] = units;
-    denied = denied && !acct_policy_validate(&copy, partition, NULL, assoc, qos, reason,
-                                             &set_by_admin, false);
-    SLURM_FREE(copy.tres_req_cnt);
-    SLURM_FREE(set_by_admin.tres);
-    return denied;
-}
-
-static bool denies_in_partition(const job_desc_msg_t *job, char *name, int position, uint64_t units,
-                                uint32_t *reason)
-{
-    void *partition = find_part_record(name);
-    slurmdb_assoc_rec_t wanted_assoc = {
-        .acct = job->account, .partition = name, .uid = job->user_id};
-    slurmdb_qos_rec_t wanted_qos = {.name = job->qos};
-    slurmdb_assoc_rec_t *assoc = NULL;
-    slurmdb_qos_rec_t *qos = NULL;
-
-    if (partition == NULL ||
-        assoc_mgr_fill_in_assoc(acct_db_conn, &wanted_assoc, accounting_enforce, &assoc, false) !=
-            SLURM_SUCCESS ||
-        assoc == NULL)
-        return false;
-    assoc_mgr_get_default_qos_info(assoc, &wanted_qos);
-    return assoc_mgr_fill_in_qos(acct_db_conn, &wanted_qos, accounting_enforce, &qos, false) ==
-               SLURM_SUCCESS &&
-           qos != NULL && denies_units(job, partition, assoc, qos, position, units, reason);
-}
-
-bool submit_limits_deny(const job_desc_msg_t *job, const struct counts *counts,
-                        const char *gres_name, const char *type, uint32_t *reason)
-{
-    const int position = typed_tres_position(gres_name, type);
-    struct span rest = span_of(job->partition != NULL ? job->partition : default_part_name), name;
-    bool denied = position >= 0 && job->reservation == NULL;
-
-    for (size_t count = 0; denied && span_next(&rest, ',', &name); count++) {
-        char text[TEXT_MAX];
-
-        denied = count < PARTITIONS_MAX && span_copy(text, sizeof(text), name) &&
-                 denies_in_partition(job, text, position, least_units(job, counts), reason);
+    copy.tres_req_cnt[TRES_POSITION_OF_NODES] = job->node_count;
+    for (int other = 0; other < (int)g_tres_count; other++) {
+        if (other == position)
+            copy.tres_req_cnt[other] = job->units;
+        else
+            lifted.tres[other] = LIMIT_SET_BY_ADMIN;
     }
-    return denied;
+    const bool passed =
+        acct_policy_validate(&copy, partition, NULL, job->assoc, job->qos, reason, &lifted, false);
+
+    SLURM_FREE(copy.tres_req_cnt);
+    SLURM_FREE(lifted.tres);
+    return passed;
+}
+
+/* One partition is enough for a refusal. The type is to blame only if the job passes without it. */
+static const char *find_denial(const char *type, void *context)
+{
+    const struct typed_job *job = context;
+    const int position = typed_tres_position(job->gres_name, type);
+    uint32_t reason = WAIT_NO_REASON;
+
+    if (position < 0)
+        return NULL;
+    for (size_t index = 0; index < job->nodes->partition_count; index++) {
+        void *partition = job->nodes->partitions[index];
+
+        if (!passes(job, partition, position, &reason) && passes(job, partition, -1, &reason))
+            return slurm_job_state_reason_string((enum job_state_reason)reason);
+    }
+    return NULL;
+}
+
+static slurmdb_assoc_rec_t *find_assoc(const struct job_nodes *nodes)
+{
+    slurmdb_assoc_rec_t *assoc = NULL;
+    slurmdb_assoc_rec_t wanted = {
+        .acct = nodes->job->account,
+        .partition = (char *)nodes->last_partition,
+        .uid = nodes->job->user_id,
+    };
+
+    assoc_mgr_fill_in_assoc(acct_db_conn, &wanted, accounting_enforce, &assoc, false);
+    return assoc;
+}
+
+/* Of a list, which 24.11 brought, _get_qos_info judges by the QOS with the highest priority. */
+static slurmdb_qos_rec_t *find_qos(const char *names, slurmdb_assoc_rec_t *assoc)
+{
+    slurmdb_qos_rec_t *best = NULL;
+    struct span name;
+
+    for (struct span rest = span_cut(span_of(names), TEXT_MAX); span_next(&rest, ',', &name);) {
+        char text[TEXT_MAX];
+        slurmdb_qos_rec_t wanted = {.name = name.length > 0 ? text : NULL}, *qos = NULL;
+
+        span_copy(text, sizeof(text), name);
+        assoc_mgr_get_default_qos_info(assoc, &wanted);
+        assoc_mgr_fill_in_qos(acct_db_conn, &wanted, accounting_enforce, &qos, false);
+        if (qos == NULL)
+            return NULL;
+        if (best == NULL || qos->priority > best->priority)
+            best = qos;
+    }
+    return best;
+}
+
+int submit_limits_check(struct submission *submission, const struct job_nodes *nodes,
+                        const struct counts *counts, sycldev_error *error)
+{
+    const job_desc_msg_t *desc = nodes->job;
+    const struct job_size size = {
+        .nodes = desc->min_nodes != NO_VAL ? desc->min_nodes : nodes->listed_count,
+        .tasks = desc->num_tasks != NO_VAL ? desc->num_tasks : 0,
+        .tasks_per_node = desc->ntasks_per_node != NO_VAL16 ? desc->ntasks_per_node : 0,
+        .sockets_per_node = desc->sockets_per_node != NO_VAL16 ? desc->sockets_per_node : 0,
+    };
+    struct typed_job job = {
+        .nodes = nodes,
+        .gres_name = gres_mode(submission->nodes.table->settings)->gres_name,
+        .node_count = counts_least_nodes(counts, size),
+        .units = counts_least_units(counts, size),
+        .assoc = find_assoc(nodes),
+    };
+
+    job.qos = job.assoc != NULL ? find_qos(desc->qos, job.assoc) : NULL;
+    return job.qos != NULL ? submission_check_limits(submission, find_denial, &job, error) : 0;
 }

@@ -1,19 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Asks Slurm, from job_submit, whether it would refuse a job that named a GRES type. It does so for
- * limits of a QOS with DenyOnLimit, before the select wrapper sees the job.
+ * Asks Slurm, from job_submit, whether it would refuse a job that named a GRES type. Its
+ * _job_create does so for the limits of a QOS with DenyOnLimit, before the select wrapper sees the
+ * job.
  */
 #ifndef SLURM_SUBMIT_LIMITS_H
 #define SLURM_SUBMIT_LIMITS_H
 
-#include "job/counts.h"
-#include "slurm/slurmctld.h"
+#include "slurm/job_nodes.h"
 
-/*
- * If so, sets *reason to Slurm's job_state_reason. False wherever the job does not say enough, as
- * with a reservation or a list of QOS.
- */
-bool submit_limits_deny(const job_desc_msg_t *job, const struct counts *counts,
-                        const char *gres_name, const char *type, uint32_t *reason);
+/* As submission_check_limits, for a job with untyped counts. */
+int submit_limits_check(struct submission *submission, const struct job_nodes *nodes,
+                        const struct counts *counts, sycldev_error *error);
 
 #endif

@@ -20,6 +20,7 @@ setup_file() {
         node_with_cards mixed2 'a770 b580 b580' Weight=3
         cluster_conf 'PartitionName=all Nodes=ALL Default=YES' 'PartitionName=max Nodes=arc,max[1-2]'
         start_site
+        accounting add qos strict Priority=1 Flags=DenyOnLimit "MaxTRESPerJob=$(tres_of max1550)=1"
     done
 }
 
@@ -47,8 +48,15 @@ limit() {
     set_limit "$@"
 }
 
+# reserve_nodes HOSTLIST [WORD...]: makes the reservation "course", until the next reset.
+reserve_nodes() {
+    scontrol create reservation Reservation=course "Nodes=$1" StartTime=now Duration=60 \
+        "Users=$SUBMITTER" "${@:2}"
+}
+
 reset() {
     cluster_clear
+    [[ $(scontrol show reservation) != *=course* ]] || scontrol delete Reservation=course
     ((${#limited[@]} == 0)) || set_limit "${limited[@]}" a770=-1 b580=-1 max1550=-1
     limited=()
 }
@@ -316,18 +324,124 @@ demand_a_card() {
     at_both_sites demand_a_card
 }
 
-deny_on_limit() {
-    limit qos MaxTRESPerJob max1550=1
+# denying COMMAND...: under DenyOnLimit.
+denying() {
     accounting modify qos normal set Flags=DenyOnLimit
-    assert_contains "$(allocate "$(typed max1550 2)")" QOSMaxGRESPerJob
-    assert_contains "$(allocate --gres=sycl:arch=pvc:2)" 'over a limit'
-    assert_contains "$(allocate --gres=sycl:fp64:2 --partition=max)" 'over a limit'
-    holds "$(job --gres=sycl:fp64:2)" 'b580 b580'
+    "$@"
     accounting modify qos normal set Flags-=DenyOnLimit
 }
 
+# both_are_denied REASON COUNT [OPTION...]: the typed job and the request, for so many Max cards.
+both_are_denied() {
+    assert_contains "$(allocate "$(typed max1550 "$2")" "${@:3}")" "$1"
+    assert_contains "$(allocate "--gres=sycl:arch=pvc:$2" "${@:3}")" "$1: the job is over a limit"
+}
+
+deny_each_type() {
+    limit qos MaxTRESPerJob max1550=1
+    both_are_denied QOSMaxGRESPerJob 2
+    assert_contains "$(allocate --gres=sycl:fp64:2 --partition=max)" 'over a limit'
+    holds "$(job --gres=sycl:fp64:2)" 'b580 b580'
+}
+
 @test "DenyOnLimit refuses a request only if it would refuse each matching type" {
-    at_both_sites deny_on_limit
+    at_both_sites denying deny_each_type
+}
+
+deny_too_many_nodes() {
+    waits "$(job --gres=sycl:arch=pvc:1 -N4 --partition=max)" PartitionConfig
+    limit qos MaxTRESPerJob max1550=3
+    both_are_denied QOSMaxGRESPerJob 1 -N4 --partition=max
+}
+
+@test "DenyOnLimit refuses a request that would otherwise wait for a larger partition" {
+    use_site sycl
+    denying deny_too_many_nodes
+}
+
+deny_each_count() {
+    local options
+    limit qos MaxTRESPerJob max1550=3
+    # shellcheck disable=SC2086
+    for options in --gpus=@4 '-n4 --gpus-per-task=@1' '-N2 --ntasks-per-node=2 --gpus-per-task=@1' \
+        '-N2 --sockets-per-node=2 --gpus-per-socket=@1' '-wmax1,max2 --gpus-per-node=@2'; do
+        assert_contains "$options $(allocate ${options/@/pvc:})" QOSMaxGRESPerJob
+        assert_contains "$options $(allocate ${options/@/} --sycl=arch=pvc)" 'over a limit'
+    done
+}
+
+@test "gres=gpu: DenyOnLimit adds up a count for each task, socket or listed node" {
+    use_site gpu
+    denying deny_each_count
+}
+
+spread_total() {
+    limit qos MaxTRESPerNode max1550=2
+    holds "$(job --gpus=4 --gpus-per-node=2 --sycl=arch=pvc)" 'max1550 max1550 max1550 max1550'
+}
+
+@test "gres=gpu: DenyOnLimit sees how many nodes a total and a count for each node need" {
+    use_site gpu
+    denying spread_total
+}
+
+deny_beside_minimum() {
+    accounting modify qos normal set MinTRESPerJob=cpu=1,gres/sycl=1
+    limit qos MaxTRESPerJob max1550=1
+    both_are_denied QOSMaxGRESPerJob 2
+    accounting modify qos normal set MinTRESPerJob=cpu=-1,gres/sycl=-1
+}
+
+@test "DenyOnLimit refuses a request under a QOS that also has a minimum" {
+    use_site sycl
+    denying deny_beside_minimum
+}
+
+add_strict_partition() {
+    [[ $(sinfo --format=%R) == *strict* ]] || scontrol create PartitionName=strict Nodes=max1 QOS=strict
+}
+
+@test "DenyOnLimit on a partition's QOS holds in a list of partitions" {
+    use_site sycl
+    add_strict_partition
+    both_are_denied QOSMaxGRESPerJob 2 --partition=all,strict
+}
+
+@test "DenyOnLimit on a partition's QOS holds in a reservation of that partition" {
+    use_site sycl
+    add_strict_partition
+    reserve_nodes max1 Partition=strict
+    both_are_denied QOSMaxGRESPerJob 2 --reservation=course
+    holds "$(job --gres=sycl:arch=pvc:2 --reservation=course --partition=all)" 'max1550 max1550'
+}
+
+deny_in_reservation() {
+    reserve_nodes max1
+    limit qos MaxTRESPerJob max1550=1
+    both_are_denied QOSMaxGRESPerJob 2 --reservation=course
+}
+
+@test "DenyOnLimit holds in a reservation without a partition" {
+    use_site sycl
+    denying deny_in_reservation
+}
+
+@test "DenyOnLimit goes by the highest priority in a list of QOS" {
+    require_slurm 24.11
+    use_site sycl
+    accounting modify user "$SUBMITTER" set QOS=normal,strict
+    both_are_denied QOSMaxGRESPerJob 2 --qos=normal,strict
+}
+
+# Slurm queues the typed job only if it is over a limit too, since select_nodes then reports that.
+@test "a request that its reservation could never hold is refused, also at a limit" {
+    local unavailable='Requested node configuration is not available'
+    use_site sycl
+    reserve_nodes max1,arc
+    assert_contains "$(allocate -N2 "$(typed max1550 1)" --reservation=course)" "$unavailable"
+    assert_contains "$(allocate -N2 --gres=sycl:arch=pvc:1 --reservation=course)" "$unavailable"
+    limit qos MaxTRESPerUser max1550=1
+    assert_contains "$(allocate -N2 --gres=sycl:arch=pvc:1 --reservation=course)" "$unavailable"
 }
 
 take_whole_nodes() {
@@ -342,8 +456,7 @@ take_whole_nodes() {
 @test "a request leaves the cards of a typed reservation to its jobs" {
     require_slurm 23.11
     use_site sycl
-    scontrol create reservation Reservation=cards Nodes=mixed1 TRES=gres/sycl:b580=1 StartTime=now \
-        Duration=60 "Users=$SUBMITTER"
+    reserve_nodes mixed1 TRES=gres/sycl:b580=1
     waits "$(job -w mixed1 "$(typed b580 2)")" Resources
     cluster_clear
     waits "$(job -w mixed1 --gres=sycl:fp64:2)" Resources
@@ -351,9 +464,7 @@ take_whole_nodes() {
     holds "$(job -w mixed2 --gres=sycl:fp64:2)" 'b580 b580'
     holds "$(job -w mixed1 --gres=sycl:fp64:1)" b580
     holds "$(job -w mixed1 --gres=sycl:gpu:1)" a770
-    holds "$(job --reservation=cards --gres=sycl:fp64:1)" b580
-    cluster_clear
-    scontrol delete Reservation=cards
+    holds "$(job --reservation=course --gres=sycl:fp64:1)" b580
 }
 
 count_plainly() {

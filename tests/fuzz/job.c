@@ -4,7 +4,6 @@
 
 #include "config/hosts.h"
 #include "job/job_env.h"
-#include "slurm/tres.h"
 
 static void fuzz_comment(const struct job_request *request)
 {
@@ -45,6 +44,6 @@ void fuzz_text(char *text)
     fuzz_request(text);
     (void)admin_comment_read(&request, text, NULL);
     if (gres_parts_read(&gres, text, "sycl"))
-        free(tres_replace(text, "sycl", &gres));
+        free(gres_parts_replace(text, "gres/", "sycl", &gres));
     (void)hosts_contain(span_of(text), "n07");
 }

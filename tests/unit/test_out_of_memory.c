@@ -10,11 +10,11 @@
 #include "fixture.h"
 #include "inventory/json.h"
 #include "inventory/pack.h"
+#include "job/gres_counts.h"
 #include "main.h"
 #include "match/class_totals.h"
 #include "node/features.h"
 #include "out_of_memory.h"
-#include "slurm/tres.h"
 
 static struct sycldev_inventory *node;
 static sycldev_error error;
@@ -201,7 +201,8 @@ static char *count_matching_units(void)
 
 static char *replace_gres(void)
 {
-    return needed(tres_replace("gres:nic", "sycl", &(struct gres_parts){1, {{"b580", 2}}}));
+    return needed(
+        gres_parts_replace("gres:nic", "gres:", "sycl", &(struct gres_parts){1, {{"b580", 2}}}));
 }
 
 static char *(*const tasks[])(void) = {

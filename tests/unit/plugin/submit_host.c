@@ -10,7 +10,7 @@
 
 slurm_conf_t slurm_conf;
 char host_log[4096];
-unsigned host_settings_reads;
+unsigned host_settings_reads, host_lists_parsed;
 
 static char plugstack[PATH_MAX] = "/nonexistent/plugstack.conf";
 
@@ -59,6 +59,39 @@ void *slurm_xrecalloc(void **block, size_t count, size_t size, bool clear, bool 
     ck_assert_ptr_nonnull(grown);
     return *block = grown;
 }
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,misc-misplaced-const) */
+typedef __typeof__(slurm_hostlist_create("")) hostlist; /* it differs by release */
+
+hostlist slurm_hostlist_create(const char *name)
+{
+    host_lists_parsed++;
+    return (hostlist)strdup(name);
+}
+
+int slurm_hostlist_count(hostlist hosts)
+{
+    return *(char *)hosts != '\0' ? 1 : 0;
+}
+
+int slurm_hostlist_find(hostlist hosts, const char *name)
+{
+    return strcmp((char *)hosts, name) == 0 ? 0 : -1;
+}
+
+char *slurm_hostlist_shift(hostlist hosts)
+{
+    char *name = slurm_hostlist_count(hosts) > 0 ? strdup((char *)hosts) : NULL;
+
+    *(char *)hosts = '\0';
+    return name;
+}
+
+void slurm_hostlist_destroy(hostlist hosts)
+{
+    free(hosts);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name,misc-misplaced-const) */
 
 #define LOGGER(name)                                                                               \
     void name(const char *format, ...)                                                             \

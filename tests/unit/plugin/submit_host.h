@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Stands in for the part of Slurm that both submission plugins call: memory, log and settings. */
+/* Stands in for the part of Slurm that both submission plugins call: memory, log, settings and
+ * host lists, which hold one name here. */
 #ifndef TESTS_UNIT_PLUGIN_SUBMIT_HOST_H
 #define TESTS_UNIT_PLUGIN_SUBMIT_HOST_H
 
@@ -14,6 +15,8 @@
 
 extern char host_log[4096];          /* a line for each message */
 extern unsigned host_settings_reads; /* how often a plugin has looked for plugstack.conf */
+
+extern unsigned host_lists_parsed;
 
 /* Sets the words on the plugstack.conf line. */
 void host_set_settings(const char *words);

@@ -2,7 +2,6 @@
 /* The plugin's entry points, inside a stand-in for a controller with two nodes. */
 #include <stdlib.h>
 
-#include "../../../plugin/job_submit/job_desc.h"
 #include "fixture.h"
 #include "job/job_env.h"
 #include "main.h"
@@ -120,6 +119,12 @@ static void start(const char *settings)
     new_job();
 }
 
+static void set_text(char **field, const char *text)
+{
+    free(*field);
+    *field = strdup(text);
+}
+
 static void add(char ***array, uint32_t *size, const char *entry)
 {
     SLURM_RESIZE(*array, (*size + 2) * sizeof(char *));
@@ -188,7 +193,7 @@ END_TEST
 START_TEST(no_device_is_added_after_another_plugin_has_seen_the_job)
 {
     start(_i == 0 ? "" : "gres=gpu");
-    job_put_text(&slurm_conf.job_submit_plugins, "lua,sycl");
+    set_text(&slurm_conf.job_submit_plugins, "lua,sycl");
     if (_i == 0)
         ADD_SPANK("SYCL_ORDER=count=4 per=node request=gpu");
     else
@@ -270,7 +275,7 @@ START_TEST(a_refusal_follows_another_plugins_message_and_the_latest_nodes)
     ck_assert_contains(message, "from lua\nsycl: no device meets \"tiles=2\"");
 
     set_node(1, "max1550");
-    job_put_text(&job.tres_per_node, GRES "sycl:tiles=2:1");
+    set_text(&job.tres_per_node, GRES "sycl:tiles=2:1");
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
 }
 END_TEST
@@ -284,6 +289,19 @@ START_TEST(slurm_decides_where_only_the_jobs_nodes_rule_it_out)
     *fields[_i] = strdup(fields[_i] == &job.exc_nodes ? "mixed" : "arc");
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
     ck_assert_contains(message, "(one that does is outside the job's partition or nodes)");
+}
+END_TEST
+
+START_TEST(a_very_long_list_of_nodes_is_left_to_slurm)
+{
+    const size_t length = 2 << 20;
+    char **field = _i == 0 ? &job.exc_nodes : &job.req_nodes;
+
+    start("");
+    job.tres_per_node = strdup(GRES "sycl:fp64:1");
+    *field = memset(calloc(length + 1, 1), '[', length);
+    ck_assert_int_eq(submit(), SLURM_SUCCESS);
+    ck_assert_uint_eq(host_lists_parsed, 0);
 }
 END_TEST
 
@@ -336,7 +354,7 @@ static void queue(const char *gres)
 
 static bool allows(char **field, const char *value)
 {
-    job_put_text(field, value);
+    set_text(field, value);
 #if SLURM_AT_LEAST(23, 2)
     const int status = job_modify(&job, records, 1000, &message);
 #else
@@ -392,6 +410,7 @@ void add_tests(TCase *tests)
                    without_wrapper);
     tcase_add_test(tests, a_refusal_follows_another_plugins_message_and_the_latest_nodes);
     tcase_add_loop_test(tests, slurm_decides_where_only_the_jobs_nodes_rule_it_out, 0, 3);
+    tcase_add_loop_test(tests, a_very_long_list_of_nodes_is_left_to_slurm, 0, 2);
     ADD_TABLE_TEST(tests, bad_input_is_refused_and_logged_as_one_line, bad_jobs);
     tcase_add_test(tests, bad_settings_stop_only_jobs_with_a_request);
     tcase_add_test(tests, an_update_may_change_all_but_the_request);
