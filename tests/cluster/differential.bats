@@ -249,6 +249,13 @@ passes_a_limit() {
     return 1
 }
 
+note_refusal() {
+    local reserved=
+    [[ $options != *--reservation* ]] || reserved=$(on stock scontrol show reservation course | field_of Nodes)
+    refusals+=("$(declare -p number count options models reserved)")
+    cp answers "answers$number"
+}
+
 compare_job() {
     local model models=() stock ours types=several
     for model in $matching; do
@@ -265,7 +272,7 @@ compare_job() {
     echo "$types:$ours" >>tally
 
     case $types:$stock:$ours in
-    *:pending:refused) refusals+=("$(declare -p number count options models)") && cp answers "answers$number" ;;
+    *:pending:refused) note_refusal ;;
     one:granted:granted) is_placed_alike || differs 'the request is placed elsewhere' ;;
     *:"$ours:$ours" | several:refused:* | several:pending:granted) ;;
     *) differs "the typed job is $stock, and the request is $ours" ;;
@@ -275,15 +282,14 @@ compare_job() {
     ! passes_a_limit || differs 'the request passes a limit'
 }
 
-# Slurm queues some jobs that can never run, as when a node is drained. To refuse those is right, if
-# the typed jobs do not start even with nothing in their way.
+# Slurm queues some jobs that can never run, as when they are over a limit too. To refuse those is
+# right, if the typed jobs do not start even with nothing in their way.
 check_refusals() {
-    local refusal number count options models way=allocate
-    ((${#refusals[@]} > 0)) || return 0
-    on stock clear_the_way
+    local refusal number count options models reserved way=allocate
     for refusal in "${refusals[@]}"; do
         eval "$refusal"
-        options=${options/--reservation=course/}
+        on stock clear_the_way
+        [[ -z $reserved ]] || on stock reserve course "Nodes=$reserved" StartTime=now Users=root >/dev/null
         cp "answers$number" answers
         [[ $(on stock try_each_type) != granted ]] || differs 'the request is refused, but could have run'
     done
