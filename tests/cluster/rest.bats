@@ -66,7 +66,7 @@ post() {
     assert_equal "${lines[*]:0:2}" 'b580 b580'
 }
 
-@test "a REST job does not inherit an order from the environment that it copied" {
+@test "a REST job does not inherit a request from the environment that it copied" {
     run -0 post sycl:1 'SLURM_SYCL_ORDER=count=1 per=node request=fp64'
     run -0 jq -e .job_id <<<"$output"
     run -0 batch_output "$output"

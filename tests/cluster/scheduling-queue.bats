@@ -40,6 +40,11 @@ fill_up() {
     wait_for have_started 3
 }
 
+# Without slurmdbd, Slurm 23.11.4 gives InvalidAccount as the reason for any job that waits.
+waits_for_resources() {
+    job_has "$1" Reason Resources || { [[ $(slurm_version) == 23.11.* ]] && job_has "$1" Reason InvalidAccount; }
+}
+
 is_queued() {
     [[ -n $(squeue --noheader --name="$1") ]]
 }
@@ -48,7 +53,7 @@ is_queued() {
     fill_up
     first=$(occupy --gres=sycl:gpu+fp64:1)
     second=$(occupy --gres=sycl:gpu+fp64:1)
-    wait_for job_has "$first" Reason Resources
+    wait_for waits_for_resources "$first"
     scancel "$blocker"
     assert_equal "$(seen "$first")" 'mixed1 b580'
     job_is "$second" pending

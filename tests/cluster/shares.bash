@@ -83,13 +83,13 @@ job_has_ended() {
     [[ $(job_field "$1" JobState) =~ COMPLETED|FAILED ]]
 }
 
-# assert_no_step_starts JOB REASON: on a node that Slurm has found invalid. A newer Slurm holds the
-# step back itself, so there it never gets as far as our reason.
+# assert_no_step_starts JOB REASON: on a node that Slurm has found invalid. Since 23.11 Slurm holds
+# the step back itself, so it never gets as far as our reason.
 assert_no_step_starts() {
     local said
     if said=$(timeout 10 srun --jobid "$1" --gres=sycl:1 echo started 2>&1); then
         return 1
     fi
     assert_lacks "$said" started
-    slurm_at_least 24.11 || assert_contains "$said" "$2"
+    slurm_at_least 23.11 || assert_contains "$said" "$2"
 }

@@ -56,11 +56,11 @@ END
     assert_contains "$output" 'sycl: '
 }
 
-@test "after job_submit/lua and cli_filter/lua" {
+@test "a request works after job_submit/lua and cli_filter/lua" {
     beside_lua lua,sycl
 }
 
-@test "before job_submit/lua and cli_filter/lua" {
+@test "a request works before job_submit/lua and cli_filter/lua" {
     beside_lua sycl,lua
 }
 

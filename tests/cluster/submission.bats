@@ -62,20 +62,23 @@ teardown() {
     done
 }
 
-# An exclusive job holds the A770 too, and only the request hides it.
-@test "a request survives --export and --export-file" {
-    local ids id option
-    printf 'PATH=%s\0' "$PATH" >variables
-    ids=$(for option in --export=NONE --export=HOME --export-file=variables; do
-        sbatch --parsable "$option" --exclusive --gres=sycl:aspect=fp64:1 \
-            --wrap "$CARDS; $(command -v srun) $CARDS"
-    done)
-    assert_equal "$(wc -w <<<"$ids")" 3
-    for id in $ids; do
-        assert_equal "$(batch_output "$id")" $'b580\nb580'
-    done
+# keeps_request OPTION: an exclusive job holds the A770 too, and only the request hides it.
+keeps_request() {
+    run -0 batch "$1" --exclusive --gres=sycl:aspect=fp64:1 --wrap "$CARDS; $(command -v srun) $CARDS"
+    assert_equal "$output" $'b580\nb580'
+}
+
+@test "a request survives --export" {
+    keeps_request --export=NONE
+    keeps_request --export=HOME
     run -0 srun --export=NONE --exclusive --gres=sycl:aspect=fp64:1 "$CARDS"
     assert_equal "$output" b580
+}
+
+@test "a request survives --export-file" {
+    [[ $(slurm_version) != 23.11.* ]] || skip 'Slurm 23.11 has no such option'
+    printf 'PATH=%s\0' "$PATH" >variables
+    keeps_request --export-file=variables
 }
 
 @test "each task of an array has the request" {
@@ -159,8 +162,7 @@ END
     run -0 sbatch --test-only --export=ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE "${ask[@]}" --wrap cards
 }
 
-@test "bad input is refused with its cause, and text stays text" {
-    local id
+@test "bad input is refused with its cause" {
     run ! srun --gres=sycl:aspect=fp46:1 true
     assert_contains "$output" fp64
     run ! sbatch --gres=sycl:fp64:99999999999999999999 --wrap true
@@ -169,7 +171,10 @@ END
     assert_contains "$output" 'longer than'
     run ! srun --gres=sycl:fp64:1,sycl:fp16:1 true
     assert_contains "$output" 'one request'
+}
 
+@test "a request with special characters is stored as text, and runs" {
+    local id
     id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{\nerror: $(id)' --wrap true)
     assert_equal "$(job_gres "$id")" sycl:1
     assert_contains "$(job_field "$id" AdminComment)" ';name!=%25n%25s%7D sycl%7B error: $(id)}'
@@ -178,12 +183,19 @@ END
     node_is mixed idle
 }
 
-@test "an update cannot replace a request, and an admin's comment leaves it in place" {
+@test "an update cannot replace a request" {
     local id
     id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap cards)
     run ! scontrol update "JobId=$id" Gres=sycl:fp16:1
     ! slurm_at_least 23.02 || assert_contains "$output" 'an update cannot change the request'
     run ! scontrol update "JobId=$id" 'AdminComment=sycl{count=1 request=aspect=fp46}'
+    scontrol release "$id"
+    assert_equal "$(batch_output "$id")" b580
+}
+
+@test "other updates, and an admin's comment, leave the request in place" {
+    local id
+    id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap cards)
     scontrol update "JobId=$id" TimeLimit=5 JobName=renamed
     scontrol update "JobId=$id" AdminComment=watched
     assert_equal "$(job_field "$id" AdminComment)" 'watched sycl{count=1 per=node request=aspect=fp64}'
@@ -219,7 +231,7 @@ END
     scrontab -r
 }
 
-@test "a submission right after a reconfigure or a restart is planned" {
+@test "a submission right after a reconfigure or a restart gets a matching card" {
     scontrol reconfigure
     assert_equal "$(srun -Q --gres=sycl:aspect=fp64:1 cards)" b580
     daemon_stop slurmctld

@@ -32,7 +32,7 @@ submit_twice() {
         $2")
     sbatch -J "$1" --output="$1.queued" --dependency="afterany:$id" "${@:3}" --wrap "set -e; $2"
     wait_for test -e "$1.before"
-    echo "$(job_gres "$id") $(job_field "$id" ExcNodeList)" >"$1.plan"
+    echo "$(job_gres "$id") $(job_field "$id" ExcNodeList)" >"$1.stored"
 }
 
 submit_jobs() {
@@ -103,12 +103,12 @@ assert_both_saw() {
 }
 
 @test "jobs whose GRES has a type keep their cards" {
-    assert_contains "$(<typed.plan)" sycl:b580:1
+    assert_contains "$(<typed.stored)" sycl:b580:1
     assert_both_saw typed $'b580\nb580'
 }
 
 @test "jobs that exclude the wrong nodes keep their cards" {
-    assert_equal "$(<excluding.plan)" 'sycl:1 arc1'
+    assert_equal "$(<excluding.stored)" 'sycl:1 arc1'
     assert_both_saw excluding $'b580\nmax1550'
 }
 

@@ -58,6 +58,8 @@ TreeWidth=65533
 GresTypes=sycl
 TaskProlog=$CLUSTER/etc/task-prolog
 END
+    # Without slurmdbd, the main scheduler of 23.11.4 finds every account invalid, and starts no job.
+    [[ $(slurm_version) != 23.11.* ]] || echo SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
     ! wants_plugin cli_filter || echo CliFilterPlugins=sycl
     ! wants_plugin job_submit || echo JobSubmitPlugins=sycl
     ! wants configless || echo SlurmctldParameters=enable_configless
