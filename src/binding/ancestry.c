@@ -20,22 +20,22 @@ static pid_t read_parent(pid_t pid, bool *is_stepd)
     text_append(path, sizeof(path), "/proc/%d/stat", (int)pid);
     char *line = file_read(path, STAT_MAX, NULL);
     const char *end = line != NULL ? strrchr(line, ')') : NULL;
-    const bool whole = end != NULL && strlen(end) > strlen(") S ");
-    const pid_t parent = whole ? (pid_t)strtol(end + strlen(") S "), NULL, 10) : 0;
+    const bool is_complete = end != NULL && strlen(end) > strlen(") S ");
+    const pid_t parent = is_complete ? (pid_t)strtol(end + strlen(") S "), NULL, 10) : 0;
 
-    *is_stepd = whole && strstr(line, " (slurmstepd) ") != NULL;
+    *is_stepd = is_complete && strstr(line, " (slurmstepd) ") != NULL;
     free(line);
     return parent;
 }
 
 static void free_environment(char *const *environment)
 {
-    for (size_t index = 0; environment != NULL && environment[index] != NULL; index++)
+    for (size_t index = 0; environment[index] != NULL; index++)
         free(environment[index]);
     free((void *)environment);
 }
 
-/* NULL if it is empty or cannot be read. */
+/* Returns a list for free_environment, or NULL if it is empty or cannot be read. */
 static char **read_environment(pid_t pid)
 {
     char path[PATH_LENGTH] = "";
@@ -69,7 +69,9 @@ void ancestry_read(struct ancestry *ancestry)
     pid_t pid = getppid();
 
     *ancestry = (struct ancestry){.count = 1, .environments = {environ}, .parent = pid};
-    for (size_t depth = 1; depth < ANCESTORS_MAX && pid > 0; depth++) {
+    for (size_t depth = 1; depth < ANCESTORS_MAX; depth++) {
+        if (pid <= 0)
+            return;
         const pid_t parent = read_parent(pid, &ancestry->is_in_step);
 
         if (ancestry->is_in_step) {

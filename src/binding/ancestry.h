@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * The environments of this process and of those that led to it, as far up as its Slurm task. They
- * tell who set a variable, which its value cannot: launchers and scripts copy them freely.
+ * The environments of this process and of its ancestors, up to its Slurm task. They show which
+ * process set a variable. Its value cannot, since launchers and scripts copy variables freely.
  */
 #ifndef BINDING_ANCESTRY_H
 #define BINDING_ANCESTRY_H
@@ -23,7 +23,7 @@ struct ancestry {
     bool ends_at_task; /* and the last environment is that of its child */
 };
 
-/* What cannot be read is left out, as in a container with process ids of its own. */
+/* Fills in ancestry. It leaves out what it cannot read, as in a container with its own PIDs. */
 void ancestry_read(struct ancestry *ancestry);
 void ancestry_fini(struct ancestry *ancestry);
 

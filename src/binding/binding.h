@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * From a step's grant to each task's share, in pure functions that allocate nothing:
+ * From a step's allocation to each task's share, in pure functions that allocate nothing:
  *
- *   binding_prepare    once for the step: which granted devices meet the request
- *   binding_divide     once for the step: which of them each task gets
- *   environment_build  in each task: the variables that show it those (environment.h)
+ *   binding_prepare    once for the step: which of its devices meet the request
+ *   binding_divide     once for the step: which of those each task gets
+ *   environment_build  in each task: the variables that show it that share (environment.h)
  */
 #ifndef BINDING_BINDING_H
 #define BINDING_BINDING_H
@@ -26,25 +26,25 @@ struct step {
     enum hierarchy site_hierarchy;
     const char *user_hierarchy; /* ZE_FLAT_DEVICE_HIERARCHY as the user left it, or NULL */
     const char *user_selector;  /* ONEAPI_DEVICE_SELECTOR, likewise */
-    bool selector_is_stale;     /* whether that is only what an enclosing job was given */
-    bool unmanaged[CARDS_MAX];  /* cards that something else hands out, or nothing does */
-    uint8_t
-        denied_backends[CARDS_MAX]; /* backends that must not show a card, whatever the request */
+    bool selector_is_stale;     /* that is only what release 1.0 wrote for an enclosing job */
+    bool unmanaged[CARDS_MAX];  /* cards that another GRES hands out, or nothing does */
+    /* For each card, the set of backends that must not show it, whatever the request. */
+    uint8_t denied_backends[CARDS_MAX];
 };
 
-/* The request's hierarchy, else the user's, else the site's. */
+/* Returns the request's hierarchy, or else the user's, or else the site's. */
 enum hierarchy step_hierarchy(const struct step *step);
 
 struct binding {
     const struct step *step;
     struct device_granularity granularity;
-    struct tile_set matching;    /* the part of the grant that meets the request */
-    uint8_t backends[CARDS_MAX]; /* on which each card does; not 0 for a CPU that stands in */
-    sycldev_type host_device;    /* CPU, or ACCELERATOR for an emulator, if no unit is usable and
-                                 the request takes one of those; otherwise ALL */
+    struct tile_set matching;    /* the tiles of the allocation that meet the request */
+    uint8_t backends[CARDS_MAX]; /* the set on which each card does, host devices included */
+    /* The type of host device that meets it, if no unit does. Otherwise SYCLDEV_TYPE_ALL. */
+    sycldev_type host_device;
 };
 
-/* Fails, naming the term at fault, if the request is not met. step must outlive the binding. */
+/* Fills in binding, which borrows step. Returns 0, or -1 with the term that is not met. */
 int binding_prepare(struct binding *binding, const struct step *step, sycldev_error *error);
 
 /*
@@ -56,15 +56,14 @@ int binding_prepare(struct binding *binding, const struct step *step, sycldev_er
 void binding_divide(const struct binding *binding, const struct tile_set *usable_gres,
                     const cpu_set_t *cpus, size_t tasks, struct tile_set *shares);
 
-/* How many tasks could each get their own device of those: the tiles under BIND_TILE, else cards.
- */
+/* Returns the number of tiles in the set under BIND_TILE, and otherwise of cards. */
 size_t binding_count_devices(const struct binding *binding, const struct tile_set *tiles);
 
 enum {
     DESCRIPTION_MAX = 4096,
 };
 
-/* For "verbose": "rank 3: cores 8-11: max1550 0000:3a:00.0 tile 1", and any NUMA mismatch. */
+/* Writes "rank 3: cores 8-11: max1550 0000:3a:00.0 tile 1", and any NUMA mismatch. */
 void binding_describe(const struct binding *binding, const struct tile_set *share, unsigned rank,
                       const cpu_set_t *cpus, char *buffer, size_t size);
 

@@ -12,10 +12,10 @@ struct confinement {
     bool unclaimed_absent[CARDS_MAX]; /* by its unclaimed cards */
 };
 
-/* It is the step's and not a task's: MPI opens its peers' cards, and tasks share containers. */
+/* Fills it in for all tasks of a step: MPI opens its peers' cards, and tasks share containers. */
 void confinement_plan(struct confinement *confinement, const struct binding *binding);
 
-/* The name that a card's device file has in /dev/dri, or NULL if it is not there. */
+/* Returns the end of file that is its name in /dev/dri, or NULL if it is somewhere else. */
 const char *dri_name(const char *file);
 
 #endif

@@ -7,11 +7,14 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Leaves out what is malformed or beyond CPU_SETSIZE, which only costs locality. */
+/* Leaves out what is malformed, and CPUs above 1023. A task may then get a card that is far away.
+ */
 void cpus_parse(const char *list, cpu_set_t *cpus);
-/* Appends to the string in buffer; false if it had to cut the list short. */
+/* Appends as much of the list as fits to the string in buffer, and returns whether that was all. */
 bool cpus_append(char *buffer, size_t size, const cpu_set_t *cpus);
+/* Whether they have a CPU in common. */
 bool cpus_overlap(const cpu_set_t *a, const cpu_set_t *b);
+/* Whether outer has every CPU of inner. */
 bool cpus_within(const cpu_set_t *inner, const cpu_set_t *outer);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* A process's place among those that a launcher started on one node. */
+/* The local rank of a process: its number among those that a launcher started on one node. */
 #ifndef BINDING_LAUNCHER_H
 #define BINDING_LAUNCHER_H
 
@@ -16,7 +16,10 @@ struct local_rank {
     bool from_slurm;
 };
 
-/* Asks the innermost launcher, and fails if that is in doubt. Without any, it is rank 0 of 1. */
-int launcher_read(struct local_rank *place, const struct ancestry *ancestry, sycldev_error *error);
+/*
+ * Fills in local from the variables of the innermost launcher; without any it is rank 0 of 1.
+ * Returns 0, or -1 if those variables are invalid, or if two launchers disagree.
+ */
+int launcher_read(struct local_rank *local, const struct ancestry *ancestry, sycldev_error *error);
 
 #endif

@@ -44,19 +44,19 @@ static uint32_t hash_of(const char *text)
     return text != NULL ? hash_more(UINT32_C(2166136261), text) : 0;
 }
 
-static uint32_t full_hash(const struct card *card)
+static uint32_t hash_with_uuid(const struct card *card)
 {
     return hash_more(hash_of(card->pci), card->uuid[0] != '\0' ? card->uuid : card->file);
 }
 
-/* A Max card's UUID comes from a file that only root may read, and for others from its address. */
+/* Intel's driver gives a Max card one UUID for root and another for users. */
 static uint32_t card_hash(const struct card *card)
 {
     return card->vendor_id == VENDOR_INTEL && card->pci[0] != '\0' ? hash_of(card->pci)
-                                                                   : full_hash(card);
+                                                                   : hash_with_uuid(card);
 }
 
-/* Cards that nothing tells apart are adjacent, and go by their order. */
+/* Cards with the same hash are adjacent in the inventory, so their order distinguishes them. */
 static uint32_t card_key(const struct sycldev_inventory *inventory, size_t card)
 {
     const uint32_t hash = card_hash(&inventory->cards[card]);
@@ -83,18 +83,18 @@ void origin_find(struct origin *origin, char *const *environment, pid_t stepd)
     };
 }
 
-static void write_cards(struct environment *environment, const struct binding *binding,
+static void write_cards(struct environment *changes, const struct binding *binding,
                         const struct task *task)
 {
     const struct step *step = binding->step;
-    const char *selector = environment_new_value(environment, SELECTOR_VARIABLE);
+    const char *selector = environment_new_value(changes, SELECTOR_VARIABLE);
     const bool shows_unmanaged = selector == NULL || selector[0] == '!';
     const char *plus = "";
 
     for (size_t card = 0; card < step->inventory->card_count; card++) {
         if (binding->matching.tiles[card] == 0 && !(shows_unmanaged && step->unmanaged[card]))
             continue;
-        environment_append(environment, "%s%" PRIx32 ".%x.%x.%x@%s", plus,
+        environment_append(changes, "%s%" PRIx32 ".%x.%x.%x@%s", plus,
                            card_key(step->inventory, card), binding->matching.tiles[card],
                            task->share.tiles[card], binding->backends[card],
                            step->inventory->cards[card].pci);
@@ -102,15 +102,15 @@ static void write_cards(struct environment *environment, const struct binding *b
     }
 }
 
-/* No runtime would take any other value, and it could break the receipt. */
-static const char *if_sensible(const char *value)
+/* No runtime accepts other characters, and they could break the text. */
+static const char *if_storable(const char *value)
 {
     const struct span span = span_of(value);
 
     return span.length < TEXT_MAX && span_is_word(span, "!*,.:;_") ? value : "";
 }
 
-void task_allocation_write(struct environment *environment, const struct binding *binding,
+void task_allocation_write(struct environment *changes, const struct binding *binding,
                            const struct task *task)
 {
     static const char *const names[] = {
@@ -120,24 +120,24 @@ void task_allocation_write(struct environment *environment, const struct binding
     };
     const struct step *step = binding->step;
     const struct origin *origin = task->origin;
-    const bool named = request_hierarchy(step->request, HIERARCHY_FLAT) ==
-                       request_hierarchy(step->request, HIERARCHY_COMPOSITE);
+    const bool is_named = request_hierarchy(step->request, HIERARCHY_FLAT) ==
+                          request_hierarchy(step->request, HIERARCHY_COMPOSITE);
 
     if (task->scope == SCOPE_JOB)
-        environment_unset(environment, STEP_RECEIPT_VARIABLE);
-    environment_set(environment, names[task->scope], "");
-    environment_append(environment, "2/%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32,
+        environment_unset(changes, STEP_RECEIPT_VARIABLE);
+    environment_set(changes, names[task->scope], "");
+    environment_append(changes, "2/%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32 ".%" PRIx32,
                        origin->host, origin->job, task->scope == SCOPE_JOB ? 0 : origin->step,
                        origin->stepd, origin->pid_namespace);
     for (enum written variable = 0; variable < WRITTEN_COUNT; variable++)
-        environment_append(environment, "%c%" PRIx32, variable == 0 ? '/' : '.',
-                           hash_of(environment_new_value(environment, written_names[variable])));
-    environment_append(environment, "/%s%s/%s%s/", bind_grain_name(step->bind.grain),
+        environment_append(changes, "%c%" PRIx32, variable == 0 ? '/' : '.',
+                           hash_of(environment_new_value(changes, written_names[variable])));
+    environment_append(changes, "/%s%s/%s%s/", bind_grain_name(step->bind.grain),
                        step->bind.mask ? ",mask" : "",
-                       hierarchy_name(binding->granularity.hierarchy), named ? "!" : "");
-    write_cards(environment, binding, task);
-    environment_append(environment, "/%x/%s/%s", (unsigned)binding->host_device,
-                       if_sensible(step->user_hierarchy), if_sensible(step->user_selector));
+                       hierarchy_name(binding->granularity.hierarchy), is_named ? "!" : "");
+    write_cards(changes, binding, task);
+    environment_append(changes, "/%x/%s/%s", (unsigned)binding->host_device,
+                       if_storable(step->user_hierarchy), if_storable(step->user_selector));
 }
 
 static bool read_hex(struct span span, uint32_t *number)
@@ -164,7 +164,33 @@ static bool read_numbers(struct span list, uint32_t *numbers, size_t count)
 
 static int report_damage(sycldev_error *error)
 {
-    return error_set(error, "the job's receipt is damaged, or from a newer release");
+    return error_set(
+        error, "the variable that records this task's devices is damaged, or from a newer release");
+}
+
+/* Release 1.0 recorded only the host and the selector. */
+static bool parse_version_1(struct task_allocation *task_allocation, const struct span *fields)
+{
+    return read_hex(fields[FIELD_ORIGIN], &task_allocation->origin.host) &&
+           read_hex(fields[FIELD_WRITTEN], &task_allocation->written[WRITTEN_SELECTOR]);
+}
+
+static bool parse_version_2(struct task_allocation *task_allocation, const struct span *fields)
+{
+    uint32_t origin[5] = {0};
+    uint32_t host_device = 0;
+
+    if (!read_numbers(fields[FIELD_ORIGIN], origin, COUNT_OF(origin)) ||
+        !read_numbers(fields[FIELD_WRITTEN], task_allocation->written, WRITTEN_COUNT) ||
+        !read_hex(fields[FIELD_HOST_DEVICE], &host_device) || host_device >= TYPE_COUNT)
+        return false;
+    task_allocation->origin =
+        (struct origin){origin[0], origin[1], origin[2], origin[3], origin[4]};
+    task_allocation->host_device = (sycldev_type)host_device;
+    task_allocation->has_user_values = true;
+    task_allocation->user[WRITTEN_SELECTOR] = fields[FIELD_USER_SELECTOR];
+    task_allocation->user[WRITTEN_HIERARCHY] = fields[FIELD_USER_HIERARCHY];
+    return true;
 }
 
 int task_allocation_parse(struct task_allocation *task_allocation, const char *text,
@@ -172,33 +198,25 @@ int task_allocation_parse(struct task_allocation *task_allocation, const char *t
 {
     struct span fields[FIELD_COUNT] = {0};
     struct span rest = span_of(text);
-    struct span piece;
-    uint32_t origin[5] = {0};
-    uint32_t host_device = SYCLDEV_TYPE_ALL;
-    char binding[32];
+    struct span hierarchy;
+    char binding[WORD_MAX];
     size_t count = 0;
+    bool is_valid = false;
 
     while (count < FIELD_COUNT && span_next(&rest, '/', &fields[count]))
         count++;
-    const bool first = span_equals_nocase(fields[FIELD_VERSION], "1") && count == FIELD_HOST_DEVICE;
-    const bool second = span_equals_nocase(fields[FIELD_VERSION], "2") && count == FIELD_COUNT;
+    *task_allocation = (struct task_allocation){.cards = fields[FIELD_CARDS]};
+    if (span_equals_nocase(fields[FIELD_VERSION], "1") && count == FIELD_HOST_DEVICE)
+        is_valid = parse_version_1(task_allocation, fields);
+    else if (span_equals_nocase(fields[FIELD_VERSION], "2") && count == FIELD_COUNT)
+        is_valid = parse_version_2(task_allocation, fields);
 
-    *task_allocation = (struct task_allocation){.knows_user = second, .cards = fields[FIELD_CARDS]};
-    if (!(first || second) ||
-        !read_numbers(fields[FIELD_ORIGIN], origin, first ? 1 : COUNT_OF(origin)) ||
-        !read_numbers(fields[FIELD_WRITTEN], task_allocation->written, first ? 1 : WRITTEN_COUNT) ||
-        !span_copy(binding, sizeof(binding), fields[FIELD_BINDING]) ||
+    if (!is_valid || !span_copy(binding, sizeof(binding), fields[FIELD_BINDING]) ||
         bind_option_parse(binding, &task_allocation->bind, NULL) < 0 ||
-        !span_next(&fields[FIELD_HIERARCHY], '!', &piece) ||
-        hierarchy_parse(piece, &task_allocation->hierarchy, NULL) < 0 ||
-        (second && !read_hex(fields[FIELD_HOST_DEVICE], &host_device)) || host_device >= TYPE_COUNT)
+        !span_next(&fields[FIELD_HIERARCHY], '!', &hierarchy) ||
+        hierarchy_parse(hierarchy, &task_allocation->hierarchy, NULL) < 0)
         return report_damage(error);
-    task_allocation->origin =
-        (struct origin){origin[0], origin[1], origin[2], origin[3], origin[4]};
-    task_allocation->hierarchy_is_named = span_next(&fields[FIELD_HIERARCHY], '!', &piece);
-    task_allocation->host_device = (sycldev_type)host_device;
-    task_allocation->user[WRITTEN_SELECTOR] = fields[FIELD_USER_SELECTOR];
-    task_allocation->user[WRITTEN_HIERARCHY] = fields[FIELD_USER_HIERARCHY];
+    task_allocation->hierarchy_is_named = fields[FIELD_HIERARCHY].start != NULL;
     return 0;
 }
 
@@ -222,7 +240,7 @@ static int read_card(struct span entry, struct step *step, struct tile_set *shar
         /* Version 1 made an Intel card's key from its UUID too. */
         if (!card_is_schedulable(&inventory->cards[card]) ||
             (card_key(inventory, card) != numbers[KEY] &&
-             full_hash(&inventory->cards[card]) != numbers[KEY]))
+             hash_with_uuid(&inventory->cards[card]) != numbers[KEY]))
             continue;
         if ((numbers[STEP] & ~(uint32_t)card_tiles(&inventory->cards[card])) ||
             (numbers[SHARE] & ~numbers[STEP]))
@@ -259,19 +277,19 @@ int task_allocation_read(const struct task_allocation *task_allocation, struct s
     return 0;
 }
 
-static bool gave(struct task_allocation *task_allocation, const char *text, enum written variable,
-                 const char *value)
+/* Whether value is the one that was written with text, which this parses into *parsed. */
+static bool was_written(struct task_allocation *parsed, const char *text, enum written variable,
+                        const char *value)
 {
-    return value != NULL && text != NULL &&
-           task_allocation_parse(task_allocation, text, NULL) == 0 &&
-           task_allocation->written[variable] == hash_of(value);
+    return value != NULL && text != NULL && task_allocation_parse(parsed, text, NULL) == 0 &&
+           parsed->written[variable] == hash_of(value);
 }
 
 bool task_allocation_gave_selector(const char *text, const char *selector)
 {
     struct task_allocation task_allocation;
 
-    return gave(&task_allocation, text, WRITTEN_SELECTOR, selector);
+    return was_written(&task_allocation, text, WRITTEN_SELECTOR, selector);
 }
 
 const char *
@@ -281,15 +299,16 @@ task_allocation_user_value_in(const char *(*find)(const void *context, const cha
     static const char *const names[] = {COMMAND_RECEIPT_VARIABLE, STEP_RECEIPT_VARIABLE,
                                         JOB_RECEIPT_VARIABLE};
     const char *value = find(context, written_names[variable]);
-    struct task_allocation task_allocation;
+    struct task_allocation parsed;
 
-    for (size_t index = 0; value != NULL && index < COUNT_OF(names); index++) {
-        if (gave(&task_allocation, find(context, names[index]), variable, value) &&
-            task_allocation.knows_user)
-            return task_allocation.user[variable].length > 0 &&
-                           span_copy(buffer, TEXT_MAX, task_allocation.user[variable])
-                       ? buffer
-                       : NULL;
+    if (value == NULL)
+        return NULL;
+    for (size_t index = 0; index < COUNT_OF(names); index++) {
+        if (!was_written(&parsed, find(context, names[index]), variable, value) ||
+            !parsed.has_user_values)
+            continue;
+        span_copy(buffer, TEXT_MAX, parsed.user[variable]);
+        return buffer[0] != '\0' ? buffer : NULL;
     }
     return value;
 }
