@@ -65,6 +65,13 @@ int exec_context_find_task_allocation(struct exec_context *context)
         return task_allocation_parse(task_allocation, receipt_in(environment), &context->error) < 0
                    ? -1
                    : check_origin(&task_allocation->origin, ancestry, environment, &context->error);
+    /* A container that a daemon starts may have only what "sycl-gres env" printed in a task. */
+    if (!ancestry->is_in_step &&
+        task_allocation_parse(task_allocation, getenv(COMMAND_RECEIPT_VARIABLE), NULL) == 0 &&
+        task_allocation->origin.stepd != 0) {
+        context->has_task_allocation = true;
+        return check_origin(&task_allocation->origin, ancestry, environ, &context->error);
+    }
     if ((ancestry->is_in_step || getenv("SLURM_JOB_ID") != NULL) &&
         gres_mode(context->settings)->is_scheduled)
         return error_set(&context->error,

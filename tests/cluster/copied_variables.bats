@@ -71,3 +71,48 @@ mpiexec_on() {
     [[ $granted =~ ^c.\+c.\ c.\+c.$ && ${granted% *} != "${granted#* }" ]]
     assert_equal "$seen" "$granted"
 }
+
+# start_task_beside_another: starts a job with one of max's two cards, which writes what it sees, all
+# of its variables, and those that sycl-gres env prints. Another job holds the other card.
+start_task_beside_another() {
+    hold max sycl:1
+    sbatch --output=/dev/null -w max --gres=sycl:1 --wrap 'sycl-witness >inside
+        bash -c "export -p" >all; sycl-gres env >printed.new; mv printed.new printed; sleep 600'
+    wait_for test -e printed
+    own=$(by_rank <inside)
+    [[ $own =~ ^..\.0\+..\.1$ ]]
+}
+
+# outside FILE COMMAND...: runs it as ssh or a container's daemon would: on the node, with the node's
+# /dev/dri and the variables in that file, but not below a task.
+outside() {
+    on_node max bash -c '. "./$0"; exec "$@"' "$@"
+}
+
+@test "outside its task, verify names the foreign card that the task's variables show" {
+    start_task_beside_another
+    for variables in all printed; do
+        assert_equal "$(outside $variables sycl-witness | by_rank)" 3a.0+3a.1+9a.0+9a.1
+        run -1 outside $variables sycl-gres verify
+        assert_contains "$output" 'foreign: max1550'
+        assert_lacks "$output" "0000:${own:0:2}"
+    done
+}
+
+@test "outside its task, exec shows the task's own card" {
+    start_task_beside_another
+    for variables in all printed; do
+        assert_equal "$(outside $variables sycl-gres exec -- sycl-witness | by_rank)" "$own"
+        run -0 outside $variables sycl-gres exec -- sycl-gres verify
+    done
+}
+
+@test "outside its task and under another host name, exec and verify refuse" {
+    start_task_beside_another
+    for variables in all printed; do
+        for command in 'exec -- true' verify; do
+            run -1 outside $variables unshare --uts sh -c "hostname container; sycl-gres $command"
+            assert_contains "$output" 'another node'
+        done
+    done
+}
