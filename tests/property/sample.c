@@ -14,7 +14,7 @@
 
 #include "launch.h"
 #include "runtime.h"
-#include "verdict.h"
+#include "oracle.h"
 
 static FILE *create(uint64_t seed, const char *suffix)
 {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "main.h"
-#include "verdict.h"
+#include "oracle.h"
 
 static uint64_t setting(const char *name, uint64_t otherwise)
 {

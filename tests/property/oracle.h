@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#ifndef TESTS_PROPERTY_VERDICT_H
-#define TESTS_PROPERTY_VERDICT_H
+#ifndef TESTS_PROPERTY_ORACLE_H
+#define TESTS_PROPERTY_ORACLE_H
 
 #include "scenario.h"
 
