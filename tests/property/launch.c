@@ -8,7 +8,7 @@
 #include "../witness/witness.h"
 #include "binding/environment.h"
 
-/* A failure here is the test's own, and no verdict on the binding. */
+/* A failure here is the test's own, and says nothing about the binding. */
 static size_t must(int result, const sycldev_error *error)
 {
     if (result < 0) {
@@ -127,7 +127,7 @@ static void build_inventory(struct launch *launch)
     const struct unclaimed_card unclaimed = {VENDOR_INTEL, 0x9a49, "0000:00:00.0", "/dev/null"};
 
     launch->inventory = inventory_new(&launch->error);
-    must(launch->inventory ? 0 : -1, &launch->error);
+    must(launch->inventory != NULL ? 0 : -1, &launch->error);
     for (size_t i = 0; i < scenario->card_count + scenario->has_emulator; i++)
         add_card(launch, &scenario->node.cards[i]);
     if (scenario->has_unclaimed)
@@ -139,7 +139,7 @@ static void build_inventory(struct launch *launch)
     inventory_set_hierarchy(launch->inventory, scenario->site_hierarchy);
 }
 
-static void build_offer(struct launch *launch)
+static void build_gres_devices(struct launch *launch)
 {
     const struct scenario *scenario = launch->scenario;
     struct settings settings;
@@ -161,8 +161,8 @@ static void build_step(struct launch *launch)
 {
     const struct scenario *scenario = launch->scenario;
 
-    launch->request = request_parse(scenario->wish->text, REQUEST_FOR_JOB, &launch->error);
-    must(launch->request ? 0 : -1, &launch->error);
+    launch->request = request_parse(scenario->request->text, REQUEST_FOR_JOB, &launch->error);
+    must(launch->request != NULL ? 0 : -1, &launch->error);
     launch->step = (struct step){.inventory = launch->inventory,
                                  .gres_devices = &launch->gres_devices,
                                  .request = launch->request,
@@ -170,27 +170,27 @@ static void build_step(struct launch *launch)
                                  .bind = scenario->bind,
                                  .unit_is_tile = scenario->unit_is_tile,
                                  .site_hierarchy = scenario->site_hierarchy,
-                                 .user_hierarchy = scenario->stale[STALE_HIERARCHY],
-                                 .user_selector = scenario->stale[STALE_SELECTOR]};
+                                 .user_hierarchy = scenario->inherited[VARIABLE_HIERARCHY],
+                                 .user_selector = scenario->inherited[VARIABLE_SELECTOR]};
     for (size_t i = 0; i < scenario->card_count; i++) {
         launch->step.allocation.tiles[i] = (uint16_t)scenario->allocation.of[i];
         launch->step.unmanaged[i] = scenario->unmanaged[i];
-        launch->part.tiles[i] = (uint16_t)scenario->part.of[i];
+        launch->usable_gres.tiles[i] = (uint16_t)scenario->usable_gres.of[i];
     }
 }
 
-static const struct tile_set *part_of(const struct launch *launch)
+static const struct tile_set *usable_gres_of(const struct launch *launch)
 {
-    return launch->scenario->has_part ? &launch->part : NULL;
+    return launch->scenario->has_usable_gres ? &launch->usable_gres : NULL;
 }
 
-bool launch_start(struct launch *launch, const struct scenario *scenario)
+bool launch_init(struct launch *launch, const struct scenario *scenario)
 {
     cpu_set_t cpus[SCENARIO_TASKS_MAX];
 
     *launch = (struct launch){.scenario = scenario};
     build_inventory(launch);
-    build_offer(launch);
+    build_gres_devices(launch);
     build_step(launch);
     if (binding_prepare(&launch->binding, &launch->step, &launch->error) < 0)
         return false;
@@ -200,38 +200,38 @@ bool launch_start(struct launch *launch, const struct scenario *scenario)
             CPU_SET((size_t)scenario->sockets[rank] * CPUS_PER_SOCKET + rank % CPUS_PER_SOCKET,
                     &cpus[rank]);
     }
-    binding_divide(&launch->binding, part_of(launch), scenario->sockets[0] >= 0 ? cpus : NULL,
-                   scenario->task_count, launch->shares);
+    binding_divide(&launch->binding, usable_gres_of(launch),
+                   scenario->sockets[0] >= 0 ? cpus : NULL, scenario->task_count, launch->shares);
     return true;
 }
 
 static void put_variable(const char *name, const char *value)
 {
-    if (value)
+    if (value != NULL)
         setenv(name, value, 1);
     else
         unsetenv(name);
 }
 
-bool launch_enter(struct launch *launch, size_t rank)
+bool launch_set_variables(struct launch *launch, size_t rank)
 {
     static struct environment environment;
     const struct scenario *scenario = launch->scenario;
     struct task task = {
-        .scope = SCOPE_STEP, .usable_gres = part_of(launch), .share = launch->shares[rank]};
+        .scope = SCOPE_STEP, .usable_gres = usable_gres_of(launch), .share = launch->shares[rank]};
 
     for (size_t i = 0; i < scenario->card_count; i++)
         task.denied[i] = scenario->node.cards[i].denied;
     if (environment_build(&environment, &launch->binding, &task, &launch->error) < 0)
         return false;
-    for (size_t i = 0; i < STALE_COUNT; i++)
-        put_variable(stale_names[i], scenario->stale[i]);
+    for (size_t i = 0; i < VARIABLE_COUNT; i++)
+        put_variable(variable_names[i], scenario->inherited[i]);
     for (size_t i = 0; i < environment.count; i++)
         put_variable(environment.variables[i].name, environment.variables[i].value);
     return true;
 }
 
-void launch_end(struct launch *launch)
+void launch_fini(struct launch *launch)
 {
     sycldev_request_free(launch->request);
     sycldev_inventory_free(launch->inventory);

@@ -12,17 +12,18 @@ struct launch {
     struct gres_devices gres_devices;
     struct step step;
     struct binding binding;
-    struct tile_set part;
+    struct tile_set usable_gres;
     struct tile_set shares[SCENARIO_TASKS_MAX];
     sycldev_error error;
 };
 
-/* False if the product refuses the step. Call launch_end either way. */
-bool launch_start(struct launch *launch, const struct scenario *scenario);
+/* Returns whether the product accepts the step. Call launch_fini either way. */
+bool launch_init(struct launch *launch, const struct scenario *scenario);
 
-/* Gives this process a task's variables, on top of the stale ones. False if the task is refused. */
-bool launch_enter(struct launch *launch, size_t rank);
+/* Gives this process a task's variables, on top of the inherited ones. Returns whether it may run.
+ */
+bool launch_set_variables(struct launch *launch, size_t rank);
 
-void launch_end(struct launch *launch);
+void launch_fini(struct launch *launch);
 
 #endif

@@ -4,16 +4,16 @@
 
 #include "scenario.h"
 
-struct verdict {
+struct outcome {
     const char *broken; /* how the promise was broken, or NULL */
-    bool refused;       /* rightly, unless it is broken too */
+    bool refused;       /* with good reason, unless broken is set too */
     size_t rank;        /* the last task looked at; this process is left with its variables */
     sycldev_error reason;
 };
 
-/* Launches every task of the scenario, and judges what each would see. */
-struct verdict verdict_on(const struct scenario *scenario);
+/* Launches every task of the scenario, and checks what each would see. */
+struct outcome oracle_check(const struct scenario *scenario);
 
-void verdict_print(const struct verdict *verdict, const struct scenario *scenario, FILE *stream);
+void outcome_print(const struct outcome *outcome, const struct scenario *scenario, FILE *stream);
 
 #endif

@@ -23,11 +23,11 @@ static sycldev_backend backend_of(const struct sim_device *device, enum sim_back
 
 static size_t position_of(const struct sim_device *device)
 {
-    const struct sim_device *root = device->parent ? device->parent : device;
+    const struct sim_device *root = device->parent != NULL ? device->parent : device;
     size_t position = 0;
 
     for (const struct sim_device *earlier = exposure.devices; earlier < root; earlier++)
-        position += !earlier->parent;
+        position += earlier->parent == NULL;
     return position;
 }
 
@@ -35,10 +35,10 @@ static size_t position_of(const struct sim_device *device)
 static bool hip_shows(unsigned index)
 {
     const char *list = getenv("HIP_VISIBLE_DEVICES");
-    struct span rest = span_of(list ? list : getenv("CUDA_VISIBLE_DEVICES"));
+    struct span rest = span_of(list != NULL ? list : getenv("CUDA_VISIBLE_DEVICES"));
     uint64_t number;
 
-    if (!list && !getenv("CUDA_VISIBLE_DEVICES"))
+    if (list == NULL && getenv("CUDA_VISIBLE_DEVICES") == NULL)
         return true;
     for (struct span entry; span_next(&rest, ',', &entry);) {
         if (span_number(entry, UINT32_MAX, &number) && number == index)
@@ -47,7 +47,7 @@ static bool hip_shows(unsigned index)
     return false;
 }
 
-static void look_through(struct sights *sights, enum sim_backend driver)
+static void list_driver(struct device_list *list, enum sim_backend driver)
 {
     sim_expose_again(&exposure, driver);
     for (unsigned p = 0; p < exposure.platform_count; p++) {
@@ -56,7 +56,7 @@ static void look_through(struct sights *sights, enum sim_backend driver)
 
             if (device->card->model->stack == STACK_AMD && !hip_shows(i))
                 continue;
-            sights->items[sights->count++] = (struct sight){
+            list->items[list->count++] = (struct seen_device){
                 .backend = backend_of(device, driver),
                 .type = device->card->on_bus ? SYCLDEV_TYPE_GPU : SYCLDEV_TYPE_ACCELERATOR,
                 .card = (size_t)(device->card - exposure.node.cards),
@@ -69,21 +69,21 @@ static void look_through(struct sights *sights, enum sim_backend driver)
     }
 }
 
-void runtime_look_below(struct sights *sights, const struct scenario *scenario)
+void runtime_list_devices(struct device_list *list, const struct scenario *scenario)
 {
     exposure.node = scenario->node;
-    sights->count = 0;
-    look_through(sights, SIM_LEVEL_ZERO);
-    look_through(sights, SIM_OPENCL);
+    list->count = 0;
+    list_driver(list, SIM_LEVEL_ZERO);
+    list_driver(list, SIM_OPENCL);
     if (scenario->has_cpu)
-        sights->items[sights->count++] =
-            (struct sight){.backend = SYCLDEV_BACKEND_OPENCL, .type = SYCLDEV_TYPE_CPU};
+        list->items[list->count++] =
+            (struct seen_device){.backend = SYCLDEV_BACKEND_OPENCL, .type = SYCLDEV_TYPE_CPU};
 }
 
 /* A selector names a set, so this is what it has picked of each device so far. */
 struct picks {
-    bool whole[SIGHTS_MAX];
-    unsigned tiles[SIGHTS_MAX];
+    bool whole[SEEN_MAX];
+    unsigned tiles[SEEN_MAX];
 };
 
 static unsigned nth_tile(unsigned tiles, uint64_t n)
@@ -93,7 +93,7 @@ static unsigned nth_tile(unsigned tiles, uint64_t n)
     return tiles & -tiles;
 }
 
-static const char *pick_by_type(struct picks *picks, const struct sights *below,
+static const char *pick_by_type(struct picks *picks, const struct device_list *listed,
                                 sycldev_backend backend, struct span entry)
 {
     static const char *const types[] = {"*", "gpu", "cpu", "fpga"};
@@ -103,16 +103,16 @@ static const char *pick_by_type(struct picks *picks, const struct sights *below,
         return "DPC++ throws on this selector";
     if (backend == SYCLDEV_BACKEND_LEVEL_ZERO && type != SYCLDEV_TYPE_GPU)
         return "the Level Zero term may take in an NPU";
-    for (size_t i = 0; i < below->count; i++) {
-        if (below->items[i].backend == backend &&
-            (type == SYCLDEV_TYPE_ALL || type == (int)below->items[i].type))
+    for (size_t i = 0; i < listed->count; i++) {
+        if (listed->items[i].backend == backend &&
+            (type == SYCLDEV_TYPE_ALL || type == (int)listed->items[i].type))
             picks->whole[i] = true;
     }
     return NULL;
 }
 
-static const char *pick(struct picks *picks, const struct sights *below, sycldev_backend backend,
-                        struct span entry)
+static const char *pick(struct picks *picks, const struct device_list *listed,
+                        sycldev_backend backend, struct span entry)
 {
     struct span rest = entry;
     struct span root;
@@ -121,7 +121,7 @@ static const char *pick(struct picks *picks, const struct sights *below, sycldev
     uint64_t sub_index = 0;
 
     if (!span_next(&rest, '.', &root) || !span_number(root, UINT32_MAX, &index))
-        return pick_by_type(picks, below, backend, entry);
+        return pick_by_type(picks, listed, backend, entry);
     if (backend == SYCLDEV_BACKEND_OPENCL)
         return "OpenCL indices differ between loaders";
 
@@ -129,24 +129,25 @@ static const char *pick(struct picks *picks, const struct sights *below, sycldev
 
     if (has_sub && !span_number(sub, UINT32_MAX, &sub_index))
         return "a sub-device is not numeric";
-    for (size_t i = 0; i < below->count; i++) {
-        if (below->items[i].backend != backend || index-- != 0)
+    for (size_t i = 0; i < listed->count; i++) {
+        if (listed->items[i].backend != backend || index-- != 0)
             continue;
         if (has_sub)
-            picks->tiles[i] |= nth_tile(below->items[i].sub_devices, sub_index);
+            picks->tiles[i] |= nth_tile(listed->items[i].sub_devices, sub_index);
         else
             picks->whole[i] = true;
     }
     return NULL;
 }
 
-static const char *read_selector(struct picks *picks, const struct sights *below, const char *text)
+static const char *read_selector(struct picks *picks, const struct device_list *listed,
+                                 const char *text)
 {
     static const char *const backends[] = {"*", "level_zero", "opencl", "cuda", "hip"};
     struct span terms = span_of(text);
     unsigned named = 0;
 
-    if (!text || !*text)
+    if (text == NULL || !*text)
         return "there is no selector";
     if (strcmp(text, "!*:*") == 0)
         return NULL;
@@ -167,28 +168,28 @@ static const char *read_selector(struct picks *picks, const struct sights *below
             return "a backend has two terms, or Level Zero's is not the last";
         named |= (unsigned)BIT(backend);
         while (span_next(&entries, ',', &entry)) {
-            const char *fault = pick(picks, below, (sycldev_backend)backend, entry);
+            const char *fault = pick(picks, listed, (sycldev_backend)backend, entry);
 
-            if (fault)
+            if (fault != NULL)
                 return fault;
         }
     }
     return NULL;
 }
 
-const char *runtime_select(struct sights *selected, const struct sights *below)
+const char *runtime_select(struct device_list *selected, const struct device_list *listed)
 {
     struct picks picks = {{false}, {0}};
-    const char *fault = read_selector(&picks, below, getenv("ONEAPI_DEVICE_SELECTOR"));
+    const char *fault = read_selector(&picks, listed, getenv("ONEAPI_DEVICE_SELECTOR"));
 
     selected->count = 0;
-    for (size_t i = 0; i < below->count; i++) {
+    for (size_t i = 0; i < listed->count; i++) {
         if (picks.whole[i])
-            selected->items[selected->count++] = below->items[i];
+            selected->items[selected->count++] = listed->items[i];
         for (unsigned rest = picks.tiles[i]; rest; rest &= rest - 1) {
-            struct sight *tile = &selected->items[selected->count++];
+            struct seen_device *tile = &selected->items[selected->count++];
 
-            *tile = below->items[i];
+            *tile = listed->items[i];
             tile->tiles = rest & -rest;
             tile->is_sub_device = true;
         }

@@ -6,10 +6,10 @@
 #include "scenario.h"
 
 enum {
-    SIGHTS_MAX = 64,
+    SEEN_MAX = 64,
 };
 
-struct sight {
+struct seen_device {
     sycldev_backend backend;
     sycldev_type type;
     size_t card;     /* of a GPU: its index in the scenario */
@@ -19,15 +19,15 @@ struct sight {
     bool is_sub_device;
 };
 
-struct sights {
-    struct sight items[SIGHTS_MAX];
+struct device_list {
+    struct seen_device items[SEEN_MAX];
     size_t count;
 };
 
 /* What plain Level Zero, OpenCL, CUDA and HIP programs see between them. */
-void runtime_look_below(struct sights *sights, const struct scenario *scenario);
+void runtime_list_devices(struct device_list *list, const struct scenario *scenario);
 
 /* What a SYCL program sees of those. Returns NULL, or why the selector is unfit for a task. */
-const char *runtime_select(struct sights *selected, const struct sights *below);
+const char *runtime_select(struct device_list *selected, const struct device_list *listed);
 
 #endif

@@ -13,8 +13,8 @@
 #include <sysexits.h>
 
 #include "launch.h"
-#include "runtime.h"
 #include "oracle.h"
+#include "runtime.h"
 
 static FILE *create(uint64_t seed, const char *suffix)
 {
@@ -24,31 +24,31 @@ static FILE *create(uint64_t seed, const char *suffix)
 
     FILE *file = fopen(name, "we");
 
-    if (!file) {
+    if (file == NULL) {
         perror(name);
         exit(EX_CANTCREAT);
     }
     return file;
 }
 
-static void print_sight(FILE *file, const struct scenario *scenario, const struct sight *sight,
-                        bool intel)
+static void print_device(FILE *file, const struct scenario *scenario,
+                         const struct seen_device *seen_device, bool intel)
 {
-    const struct sim_card *card = &scenario->node.cards[sight->card];
-    bool is_tile = intel ? sight->is_sub_device : sight->tiles != all_tiles(card);
+    const struct sim_card *card = &scenario->node.cards[seen_device->card];
+    bool is_tile = intel ? seen_device->is_sub_device : seen_device->tiles != all_tiles(card);
 
     /* DPC++ from conda-forge has no adapter for CUDA or HIP. */
-    if (sight->type != SYCLDEV_TYPE_GPU || card->model->stack != STACK_INTEL_GPU)
+    if (seen_device->type != SYCLDEV_TYPE_GPU || card->model->stack != STACK_INTEL_GPU)
         return;
-    fprintf(file, "%s ", backend_names[sight->backend]);
+    fprintf(file, "%s ", backend_names[seen_device->backend]);
     if (intel)
-        fprintf(file, "%zu ", sight->position);
+        fprintf(file, "%zu ", seen_device->position);
     else
         fprintf(file, "%04x:%02x:00.0 ", card->pci.domain, card->pci.bus);
-    fprintf(file, "%c\n", is_tile ? '0' + __builtin_ctz(sight->tiles) : '-');
+    fprintf(file, "%c\n", is_tile ? '0' + __builtin_ctz(seen_device->tiles) : '-');
 }
 
-static void write_files(const struct scenario *scenario, const struct sights *seen, bool intel)
+static void write_files(const struct scenario *scenario, const struct device_list *seen, bool intel)
 {
     FILE *file = create(scenario->seed, "node");
 
@@ -56,17 +56,17 @@ static void write_files(const struct scenario *scenario, const struct sights *se
     fclose(file);
 
     file = create(scenario->seed, "env");
-    for (size_t i = 0; i < STALE_COUNT; i++) {
-        const char *value = getenv(stale_names[i]);
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        const char *value = getenv(variable_names[i]);
 
-        if (value)
-            fprintf(file, "%s=%s\n", stale_names[i], value);
+        if (value != NULL)
+            fprintf(file, "%s=%s\n", variable_names[i], value);
     }
     fclose(file);
 
     file = create(scenario->seed, "want");
     for (size_t i = 0; i < seen->count; i++)
-        print_sight(file, scenario, &seen->items[i], intel);
+        print_device(file, scenario, &seen->items[i], intel);
     fclose(file);
 }
 
@@ -74,22 +74,22 @@ static void write_files(const struct scenario *scenario, const struct sights *se
 static bool write_case(const struct scenario *scenario, bool intel)
 {
     static struct launch launch;
-    const struct verdict verdict = verdict_on(scenario);
-    struct sights below;
-    struct sights seen;
+    const struct outcome outcome = oracle_check(scenario);
+    struct device_list listed;
+    struct device_list seen;
     bool has_intel_gpu = false;
 
-    if (verdict.broken) {
-        verdict_print(&verdict, scenario, stderr);
+    if (outcome.broken != NULL) {
+        outcome_print(&outcome, scenario, stderr);
         exit(EXIT_FAILURE);
     }
-    if (verdict.refused)
+    if (outcome.refused)
         return false;
-    launch_start(&launch, scenario);
-    launch_enter(&launch, scenario->seed % scenario->task_count);
-    launch_end(&launch);
-    runtime_look_below(&below, scenario);
-    runtime_select(&seen, &below);
+    launch_init(&launch, scenario);
+    launch_set_variables(&launch, scenario->seed % scenario->task_count);
+    launch_fini(&launch);
+    runtime_list_devices(&listed, scenario);
+    runtime_select(&seen, &listed);
     for (size_t i = 0; i < scenario->card_count; i++) {
         const struct sim_card *card = &scenario->node.cards[i];
 

@@ -6,9 +6,9 @@
 
 #define ON(backend) ((unsigned)BIT(SYCLDEV_BACKEND_##backend))
 #define GIB(count) ((uint64_t)(count) << 30)
-#define PICK(array) ((array)[below(SIM_COUNT(array))])
+#define PICK(array) ((array)[random_below(SIM_COUNT(array))])
 
-const char *const stale_names[STALE_COUNT] = {
+const char *const variable_names[VARIABLE_COUNT] = {
     "ONEAPI_DEVICE_SELECTOR",
     "ZE_FLAT_DEVICE_HIERARCHY",
     "ZE_AFFINITY_MASK",
@@ -22,7 +22,7 @@ const char *const stale_names[STALE_COUNT] = {
     "NEO_ZE_ENABLE_PCI_ID_DEVICE_ORDER",
 };
 
-static const struct wish wishes[] = {
+static const struct drawn_request requests[] = {
     {.text = ""},
     {.text = "gpu"},
     {"gpu+fp64", .fp64 = true},
@@ -42,7 +42,7 @@ static const struct wish wishes[] = {
     {"type=gpu,cpu;aspect=fp64", .fp64 = true, .takes_cpu = true},
 };
 
-static const struct wish wishes_without_units[] = {
+static const struct drawn_request requests_without_units[] = {
     {.text = ""},
     {"type=cpu", .takes_cpu = true, .only_cpu = true},
     {"type=gpu,cpu", .takes_cpu = true},
@@ -68,7 +68,7 @@ static const struct {
 static uint64_t state;
 
 /* SplitMix64, so that a seed means the same everywhere. */
-static size_t below(size_t limit)
+static size_t random_below(size_t limit)
 {
     uint64_t value = state += UINT64_C(0x9e3779b97f4a7c15);
 
@@ -79,7 +79,7 @@ static size_t below(size_t limit)
 
 static bool one_in(size_t count)
 {
-    return below(count) == 0;
+    return random_below(count) == 0;
 }
 
 static struct sim_card *add_card(struct sim_node *node, const char *word)
@@ -126,27 +126,27 @@ static void draw_unclaimed(struct scenario *scenario)
 
 static void draw_cards(struct scenario *scenario, bool one_model)
 {
-    static const char *const made_up[] = {"max1550", "max1550", "max1550", "a770", "b580"};
+    static const char *const without_hardware[] = {"max1550", "max1550", "max1550", "a770", "b580"};
     static const char *const intel[] = {"max1550", "max1550", "max1550", "max1100",
                                         "a770",    "b580",    "b60",     "uhd770"};
     static const char *const others[] = {"h200", "mi250x"};
     const char *other = PICK(others);
-    const char *usual = one_model ? PICK(made_up) : one_in(6) ? other : PICK(intel);
+    const char *usual = one_model ? PICK(without_hardware) : one_in(6) ? other : PICK(intel);
     bool mixed = !one_model && one_in(2);
     bool lacks_level_zero = !one_model && one_in(12);
 
-    scenario->card_count = 1 + below(SCENARIO_CARDS_MAX);
+    scenario->card_count = 1 + random_below(SCENARIO_CARDS_MAX);
     for (unsigned i = 0; i < scenario->card_count; i++) {
         const char *word = !mixed || one_in(3) ? usual : one_in(6) ? other : PICK(intel);
         struct sim_card *card = add_card(&scenario->node, word);
 
         card->pci = (struct sim_pci){.domain = i / 3, .bus = 0x18 + i % 3 * 0x2a};
         card->on_bus = true;
-        card->numa = (unsigned)below(SCENARIO_SOCKETS);
+        card->numa = (unsigned)random_below(SCENARIO_SOCKETS);
         /* Old integrated GPUs are often served by OpenCL alone. */
         if (lacks_level_zero || ((card->model->traits & TRAIT_INTEGRATED) && one_in(4)))
             card->shown_by[SIM_LEVEL_ZERO] = false;
-        /* The first card is always on offer, so that the node has a managed device. */
+        /* The first card is never excluded, so that the node has a managed device. */
         scenario->excluded[i] = i > 0 && one_in(8);
     }
     scenario->has_emulator = !one_model && one_in(10);
@@ -207,13 +207,14 @@ static void draw_allocation(struct scenario *scenario)
     if (!one_in(20))
         count = draw_units(scenario, &offered, &scenario->allocation);
     if (count == 0) {
-        scenario->wish = &PICK(wishes_without_units);
+        scenario->request = &PICK(requests_without_units);
         return;
     }
-    scenario->wish = one_in(4) ? &wishes[0] : &PICK(wishes);
-    scenario->least_units = one_in(2) ? 1 : 1 + below(count);
+    scenario->request = one_in(4) ? &requests[0] : &PICK(requests);
+    scenario->least_units = one_in(2) ? 1 : 1 + random_below(count);
     if (one_in(6))
-        scenario->has_part = draw_units(scenario, &scenario->allocation, &scenario->part) > 0;
+        scenario->has_usable_gres =
+            draw_units(scenario, &scenario->allocation, &scenario->usable_gres) > 0;
 }
 
 static void draw_tasks(struct scenario *scenario)
@@ -226,50 +227,51 @@ static void draw_tasks(struct scenario *scenario)
         tiles += tile_count(scenario->allocation.of[i]);
         cards += scenario->allocation.of[i] != 0;
     }
-    scenario->bind.grain = (enum bind_grain)below(3);
+    scenario->bind.grain = (enum bind_grain)random_below(3);
     scenario->bind.mask = one_in(4);
     if (cards && one_in(3))
         scenario->task_count = scenario->bind.grain == BIND_TILE ? tiles : cards;
     else
-        scenario->task_count = 1 + below(one_in(2) ? 4 : SCENARIO_TASKS_MAX);
+        scenario->task_count = 1 + random_below(one_in(2) ? 4 : SCENARIO_TASKS_MAX);
     for (size_t i = 0; i < scenario->task_count; i++)
-        scenario->sockets[i] = pinned ? (int)below(SCENARIO_SOCKETS) : -1;
+        scenario->sockets[i] = pinned ? (int)random_below(SCENARIO_SOCKETS) : -1;
 }
 
-static void draw_stale_variables(struct scenario *scenario)
+static void draw_inherited_variables(struct scenario *scenario)
 {
     static const char *const hierarchies[] = {"FLAT", "COMPOSITE", "COMBINED"};
     static const char *const masks[] = {"0", "1", "2,3", "0.1", "", "9999"};
     static const char *const lists[] = {"0", "1", "3,2", ""};
 
     if (one_in(3)) {
-        size_t selector = below(SIM_COUNT(selectors));
+        size_t selector = random_below(SIM_COUNT(selectors));
 
-        scenario->stale[STALE_SELECTOR] = selectors[selector].text;
+        scenario->inherited[VARIABLE_SELECTOR] = selectors[selector].text;
         scenario->selector_backends = selectors[selector].backends;
     }
     if (one_in(2))
-        scenario->stale[STALE_HIERARCHY] = PICK(hierarchies);
+        scenario->inherited[VARIABLE_HIERARCHY] = PICK(hierarchies);
     if (one_in(3))
-        scenario->stale[STALE_MASK] = PICK(masks);
+        scenario->inherited[VARIABLE_MASK] = PICK(masks);
     if (one_in(3))
-        scenario->stale[STALE_ORDER] = one_in(2) ? "0" : "1";
-    for (size_t i = STALE_CUDA; i <= STALE_HIP; i++) {
+        scenario->inherited[VARIABLE_ORDER] = one_in(2) ? "0" : "1";
+    for (size_t i = VARIABLE_CUDA; i <= VARIABLE_HIP; i++) {
         if (one_in(6))
-            scenario->stale[i] = PICK(lists);
+            scenario->inherited[i] = PICK(lists);
     }
-    for (size_t i = STALE_NEO_MASK; i <= STALE_OCL_MASK; i++) {
+    for (size_t i = VARIABLE_NEO_MASK; i <= VARIABLE_OCL_MASK; i++) {
         if (one_in(8))
-            scenario->stale[i] = PICK(masks);
+            scenario->inherited[i] = PICK(masks);
     }
     if (one_in(8))
-        scenario->stale[STALE_NEO_ORDER] = one_in(2) ? "0" : "1";
+        scenario->inherited[VARIABLE_NEO_ORDER] = one_in(2) ? "0" : "1";
 }
 
 /* A cgroup closes each card that Slurm hands out and that the task holds no part of. */
 static void confine(struct scenario *scenario)
 {
-    const struct tiles *held = scenario->has_part ? &scenario->part : &scenario->allocation;
+    const struct tiles *held =
+        scenario->has_usable_gres ? &scenario->usable_gres : &scenario->allocation;
 
     for (size_t i = 0; i < scenario->card_count; i++)
         scenario->node.cards[i].denied = !held->of[i] && !scenario->excluded[i];
@@ -282,11 +284,11 @@ void scenario_draw(struct scenario *scenario, uint64_t seed, bool one_model)
     draw_cards(scenario, one_model);
     draw_unmanaged(scenario);
     scenario->unit_is_tile = one_in(4);
-    scenario->site_hierarchy = (enum hierarchy)below(3);
+    scenario->site_hierarchy = (enum hierarchy)random_below(3);
     scenario->confined = one_in(2);
     draw_allocation(scenario);
     draw_tasks(scenario);
-    draw_stale_variables(scenario);
+    draw_inherited_variables(scenario);
     if (scenario->confined)
         confine(scenario);
 }
@@ -310,8 +312,8 @@ static void print_card(const struct scenario *scenario, size_t index, FILE *stre
             card->driver[SIM_LEVEL_ZERO], card->driver[SIM_OPENCL],
             card->shown_by[SIM_LEVEL_ZERO] ? "" : " backends=opencl", card->denied ? " denied" : "",
             scenario->allocation.of[index]);
-    if (scenario->has_part)
-        fprintf(stream, ", left to these tasks %#x", scenario->part.of[index]);
+    if (scenario->has_usable_gres)
+        fprintf(stream, ", left to these tasks %#x", scenario->usable_gres.of[index]);
     fprintf(stream, "%s%s\n", scenario->excluded[index] ? ", excluded" : "",
             scenario->unmanaged[index] ? ", unmanaged" : "");
 }
@@ -328,14 +330,14 @@ void scenario_print(const struct scenario *scenario, FILE *stream)
     fprintf(stream, "# seed %" PRIu64 "%s: unit=%s hierarchy=%s, %zu of '%s', bind=%s%s\n",
             scenario->seed, scenario->has_cpu ? ", with a CPU device" : "",
             scenario->unit_is_tile ? "tile" : "card", hierarchy_name(scenario->site_hierarchy),
-            scenario->least_units, scenario->wish->text, bind_grain_name(scenario->bind.grain),
+            scenario->least_units, scenario->request->text, bind_grain_name(scenario->bind.grain),
             scenario->bind.mask ? ",mask" : "");
     fputs("# tasks on sockets", stream);
     for (size_t i = 0; i < scenario->task_count; i++)
         fprintf(stream, " %d", scenario->sockets[i]);
     fputc('\n', stream);
-    for (size_t i = 0; i < STALE_COUNT; i++) {
-        if (scenario->stale[i])
-            fprintf(stream, "# stale %s=%s\n", stale_names[i], scenario->stale[i]);
+    for (size_t i = 0; i < VARIABLE_COUNT; i++) {
+        if (scenario->inherited[i] != NULL)
+            fprintf(stream, "# inherited %s=%s\n", variable_names[i], scenario->inherited[i]);
     }
 }

@@ -19,25 +19,25 @@ enum {
     CPUS_PER_SOCKET = 8,
 };
 
-enum stale_variable {
-    STALE_SELECTOR,
-    STALE_HIERARCHY,
-    STALE_MASK,
-    STALE_ORDER,
-    STALE_CUDA,
-    STALE_ROCR,
-    STALE_HIP,
-    STALE_NEO_MASK,
-    STALE_L0_MASK,
-    STALE_OCL_MASK,
-    STALE_NEO_ORDER,
-    STALE_COUNT,
+enum variable_id {
+    VARIABLE_SELECTOR,
+    VARIABLE_HIERARCHY,
+    VARIABLE_MASK,
+    VARIABLE_ORDER,
+    VARIABLE_CUDA,
+    VARIABLE_ROCR,
+    VARIABLE_HIP,
+    VARIABLE_NEO_MASK,
+    VARIABLE_L0_MASK,
+    VARIABLE_OCL_MASK,
+    VARIABLE_NEO_ORDER,
+    VARIABLE_COUNT,
 };
 
-extern const char *const stale_names[STALE_COUNT];
+extern const char *const variable_names[VARIABLE_COUNT];
 
-/* A request, and what it means. A zero asks for nothing. */
-struct wish {
+/* A request, and what it means. A field that is zero asks for nothing. */
+struct drawn_request {
     const char *text;
     const char *hierarchy;
     uint64_t least_memory, most_memory;
@@ -71,17 +71,18 @@ struct scenario {
     enum hierarchy site_hierarchy;
     bool confined;
 
-    const struct wish *wish;
+    const struct drawn_request *request;
     struct tiles allocation;
     size_t least_units;
-    bool has_part; /* whether Slurm's own binding leaves these tasks only part of the grant */
-    struct tiles part;
+    bool has_usable_gres; /* whether Slurm's own binding leaves these tasks only part of the
+                             allocation */
+    struct tiles usable_gres;
     struct bind_option bind;
     size_t task_count;
     int sockets[SCENARIO_TASKS_MAX]; /* where each task is pinned, or -1 */
 
-    const char *stale[STALE_COUNT];
-    unsigned selector_backends; /* those that the stale selector names */
+    const char *inherited[VARIABLE_COUNT];
+    unsigned selector_backends; /* those that the inherited selector names */
 };
 
 /* With one_model, the node is one that Intel's driver can make up without hardware. */

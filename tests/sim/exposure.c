@@ -36,9 +36,9 @@ static bool node_has_device_files(void)
     bool is_real = false;
     struct stat status;
 
-    if (!directory)
+    if (directory == NULL)
         return false;
-    for (const struct dirent *entry; (entry = readdir(directory));)
+    for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
         is_real |= fstatat(dirfd(directory), entry->d_name, &status, 0) == 0 &&
                    S_ISCHR(status.st_mode) && major(status.st_rdev) == drm_major;
     closedir(directory);
@@ -130,8 +130,8 @@ static bool driver_predates(const struct sim_card *card, enum sim_backend backen
 {
     const char *dot = strchr(card->driver[backend], '.');
 
-    dot = dot ? strchr(dot + 1, '.') : NULL;
-    return dot && strtoul(dot + 1, NULL, 10) < build;
+    dot = dot != NULL ? strchr(dot + 1, '.') : NULL;
+    return dot != NULL && strtoul(dot + 1, NULL, 10) < build;
 }
 
 static const char *intel_variable(const char *name, enum sim_backend backend)
@@ -140,7 +140,7 @@ static const char *intel_variable(const char *name, enum sim_backend backend)
     const char *value = NULL;
     char prefixed[64];
 
-    for (size_t i = 0; !value && i < SIM_COUNT(prefixes); i++) {
+    for (size_t i = 0; value == NULL && i < SIM_COUNT(prefixes); i++) {
         snprintf(prefixed, sizeof(prefixed), "%s%s", prefixes[i], name);
         value = getenv(prefixed);
     }
@@ -155,7 +155,7 @@ static enum sim_hierarchy choose_hierarchy(const struct sim_card *first_opened,
 
     if (driver_predates(first_opened, backend, 26516))
         return SIM_COMPOSITE;
-    for (size_t i = 0; name && i < SIM_COUNT(names); i++) {
+    for (size_t i = 0; name != NULL && i < SIM_COUNT(names); i++) {
         if (strcmp(name, names[i]) == 0)
             return (enum sim_hierarchy)i;
     }
@@ -193,10 +193,10 @@ static void apply_mask_entry(struct opened_list *list, enum sim_hierarchy hierar
 {
     uint32_t index = mask_number(entry);
     const char *dot = strchr(entry, '.');
-    const char *tile = dot && dot[1] ? dot + 1 : NULL;
+    const char *tile = dot != NULL && dot[1] ? dot + 1 : NULL;
 
     if (hierarchy != SIM_COMPOSITE) {
-        if (!tile)
+        if (tile == NULL)
             enable_running_tile(list, index);
         return;
     }
@@ -206,9 +206,9 @@ static void apply_mask_entry(struct opened_list *list, enum sim_hierarchy hierar
     struct opened *opened = &list->items[index];
     unsigned tiles = opened->card->model->tiles;
 
-    if (!tile)
+    if (tile == NULL)
         opened->tiles = (1U << tiles) - 1;
-    else if (mask_number(tile) < tiles && !strchr(tile, '.'))
+    else if (mask_number(tile) < tiles && strchr(tile, '.') == NULL)
         opened->tiles |= 1U << mask_number(tile);
 }
 
@@ -227,7 +227,7 @@ static void apply_mask(struct opened_list *list, enum sim_hierarchy hierarchy,
     const char *mask = intel_variable("ZE_AFFINITY_MASK", backend);
     char entry[64];
 
-    if (!mask || !*mask || strcmp(mask, "default") == 0)
+    if (mask == NULL || !*mask || strcmp(mask, "default") == 0)
         return;
     if (backend == SIM_OPENCL && hierarchy == SIM_COMBINED &&
         driver_predates(list->items[0].card, backend, 32567))
@@ -297,7 +297,7 @@ static void expose_intel(struct sim_exposure *exposure, struct opened_list *list
                          enum sim_backend backend)
 {
     const char *pci_order = intel_variable("ZE_ENABLE_PCI_ID_DEVICE_ORDER", backend);
-    bool only_address = pci_order && strtol(pci_order, NULL, 10) != 0;
+    bool only_address = pci_order != NULL && strtol(pci_order, NULL, 10) != 0;
 
     if (list->count == 0)
         return;
@@ -351,14 +351,14 @@ static void expose_listed(struct sim_exposure *exposure, struct opened_list *lis
     char entry[64];
 
     qsort(list->items, list->count, sizeof(list->items[0]), by_kfd_node);
-    for (size_t i = 0; !visible && i < list->count; i++)
+    for (size_t i = 0; visible == NULL && i < list->count; i++)
         add_card(exposure, &list->items[i]);
-    while (visible && *visible) {
+    while (visible != NULL && *visible) {
         visible = next_entry(visible, entry, sizeof(entry));
 
         struct opened *opened = find_entry(list, entry);
 
-        if (!opened || !opened->tiles)
+        if (opened == NULL || !opened->tiles)
             return;
         add_card(exposure, opened);
         opened->tiles = 0;
@@ -385,7 +385,7 @@ static void expose_mesa(struct sim_exposure *exposure, enum sim_mesa mesa)
 
         if (!mesa_shows(mesa, card) || !can_open(card))
             continue;
-        if (!platform) {
+        if (platform == NULL) {
             platform = &exposure->platforms[exposure->platform_count++];
             *platform = (struct sim_platform){.card = card, .mesa = mesa};
         }
@@ -422,7 +422,7 @@ void sim_expose(struct sim_exposure *exposure, enum sim_backend backend)
 {
     const char *path = getenv("SYCL_SIM_NODE");
 
-    if (!path)
+    if (path == NULL)
         return;
     sim_node_read(&exposure->node, path);
     exposure->broken = exposure->node.faults[backend].kind == FAULT_ERROR;
@@ -497,6 +497,6 @@ bool sim_device_has(const struct sim_device *device, enum sim_trait trait)
     const char *emulation = getenv("NEO_FP64_EMULATION");
 
     if (trait == TRAIT_FP64 && device->card->model->family == FAMILY_DG2)
-        return emulation && strcmp(emulation, "1") == 0;
+        return emulation != NULL && strcmp(emulation, "1") == 0;
     return device->card->model->traits & trait;
 }

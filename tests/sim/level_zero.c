@@ -37,7 +37,7 @@ static const struct sim_card *first_card(ze_driver_handle_t handle)
 /* The API's way with arrays: a count of zero asks for the size. Returns how many to fill. */
 static uint32_t to_fill(uint32_t *count, const void *array, uint32_t available)
 {
-    bool asks_size = *count == 0 || !array;
+    bool asks_size = *count == 0 || array == NULL;
 
     if (asks_size || *count > available)
         *count = available;
@@ -73,11 +73,11 @@ static uint32_t version_part(ze_driver_handle_t driver, unsigned index)
 {
     const char *text = first_card(driver)->driver[SIM_LEVEL_ZERO];
 
-    for (; text && index > 0; index--) {
+    for (; text != NULL && index > 0; index--) {
         text = strchr(text, '.');
-        text = text ? text + 1 : NULL;
+        text = text != NULL ? text + 1 : NULL;
     }
-    return text ? (uint32_t)strtoul(text, NULL, 10) : 0;
+    return text != NULL ? (uint32_t)strtoul(text, NULL, 10) : 0;
 }
 
 static ze_result_t get_api_version(ze_driver_handle_t driver, ze_api_version_t *version)
@@ -141,7 +141,7 @@ static ze_result_t get_extension_function(ze_driver_handle_t driver, const char 
 {
     (void)driver;
     *function = strcmp(name, "zeIntelGetDriverVersionString") == 0 ? get_version_string : NULL;
-    return *function ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    return *function != NULL ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
 }
 
 static ze_result_t get_devices(ze_driver_handle_t driver, uint32_t *count, ze_device_handle_t *out)
@@ -171,7 +171,7 @@ static ze_result_t get_root_device(ze_device_handle_t handle, ze_device_handle_t
 
 static void fill_chain(const struct sim_device *device, const ze_device_properties_t *properties)
 {
-    for (ze_base_properties_t *next = properties->pNext; next; next = next->pNext) {
+    for (ze_base_properties_t *next = properties->pNext; next != NULL; next = next->pNext) {
         uint32_t *numbers = ((struct number_extension *)next)->numbers;
 
         switch ((unsigned)next->stype) {
@@ -203,7 +203,7 @@ static ze_result_t get_properties(ze_device_handle_t handle, ze_device_propertie
         .type = ZE_DEVICE_TYPE_GPU,
         .vendorId = model->vendor_id,
         .deviceId = model->device_id,
-        .subdeviceId = device->parent ? (uint32_t)__builtin_ctz(device->tiles) : 0,
+        .subdeviceId = device->parent != NULL ? (uint32_t)__builtin_ctz(device->tiles) : 0,
         .coreClockRate = 1600,
         .maxMemAllocSize = device->card->memory,
         .maxHardwareContexts = 65536,
@@ -218,7 +218,7 @@ static ze_result_t get_properties(ze_device_handle_t handle, ze_device_propertie
     };
     if (sim_device_has(device, TRAIT_INTEGRATED))
         out->flags |= ZE_DEVICE_PROPERTY_FLAG_INTEGRATED;
-    if (device->parent && exposure.hierarchy != SIM_FLAT)
+    if (device->parent != NULL && exposure.hierarchy != SIM_FLAT)
         out->flags |= ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
     sim_device_uuid(device, out->uuid.id);
     snprintf(out->name, sizeof(out->name), "%s", model->name);
@@ -291,7 +291,7 @@ static ze_result_t get_memory(ze_device_handle_t handle, uint32_t *count,
     out->maxBusWidth = 64;
     out->totalSize = integrated ? size : size / 20 * 19;
     snprintf(out->name, sizeof(out->name), "%s", integrated ? "DDR" : "HBM");
-    for (ze_base_properties_t *next = out->pNext; next; next = next->pNext) {
+    for (ze_base_properties_t *next = out->pNext; next != NULL; next = next->pNext) {
         if (next->stype == ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES)
             ((ze_device_memory_ext_properties_t *)next)->physicalSize = integrated ? 0 : size;
     }

@@ -32,7 +32,7 @@ static const char *next_word(struct line *line)
 {
     const char *word = strtok_r(NULL, " \t\r\n", &line->rest);
 
-    return word ? word : "";
+    return word != NULL ? word : "";
 }
 
 static size_t choose(const struct line *line, const char *word, const char *const *words,
@@ -77,7 +77,7 @@ static const char *value_of(const char *word, const char *key)
 
 static void set_driver(struct sim_card *card, enum sim_backend backend, const char *version)
 {
-    snprintf(card->driver[backend], SIM_VERSION_MAX, "%s", version ? version : "");
+    snprintf(card->driver[backend], SIM_VERSION_MAX, "%s", version != NULL ? version : "");
 }
 
 static void set_backends(const struct line *line, struct sim_card *card, const char *list)
@@ -116,32 +116,32 @@ static void set_option(const struct line *line, struct sim_card *card, const cha
     unsigned parts[4] = {0};
     const char *value;
 
-    if ((value = value_of(word, "pci="))) {
+    if ((value = value_of(word, "pci=")) != NULL) {
         read_numbers(line, value, "::.", 16, parts);
         card->pci = (struct sim_pci){parts[0], parts[1], parts[2], parts[3]};
         card->on_bus = true;
-    } else if ((value = value_of(word, "ip="))) {
+    } else if ((value = value_of(word, "ip=")) != NULL) {
         read_numbers(line, value, "..", 10, parts);
         card->ip_version = SIM_IP(parts[0], parts[1], parts[2]);
-    } else if ((value = value_of(word, "render="))) {
+    } else if ((value = value_of(word, "render=")) != NULL) {
         card->render = read_number(line, value);
-    } else if ((value = value_of(word, "kfd="))) {
+    } else if ((value = value_of(word, "kfd=")) != NULL) {
         card->kfd = read_number(line, value);
-    } else if ((value = value_of(word, "numa="))) {
+    } else if ((value = value_of(word, "numa=")) != NULL) {
         card->numa = read_number(line, value);
-    } else if ((value = value_of(word, "memory="))) {
+    } else if ((value = value_of(word, "memory=")) != NULL) {
         card->memory = SIM_MIB(read_number(line, value));
-    } else if ((value = value_of(word, "partitions="))) {
+    } else if ((value = value_of(word, "partitions=")) != NULL) {
         card->partitions = read_number(line, value);
         if (card->partitions < 1 || card->partitions > SIM_PARTITIONS_MAX)
             refuse(line, "bad value", word);
-    } else if ((value = value_of(word, "driver="))) {
-        set_driver(card, card->model->driver ? SIM_LEVEL_ZERO : SIM_OPENCL, value);
-    } else if ((value = value_of(word, "opencl_driver="))) {
+    } else if ((value = value_of(word, "driver=")) != NULL) {
+        set_driver(card, card->model->driver != NULL ? SIM_LEVEL_ZERO : SIM_OPENCL, value);
+    } else if ((value = value_of(word, "opencl_driver=")) != NULL) {
         set_driver(card, SIM_OPENCL, value);
-    } else if ((value = value_of(word, "backends="))) {
+    } else if ((value = value_of(word, "backends=")) != NULL) {
         set_backends(line, card, value);
-    } else if ((value = value_of(word, "kernel="))) {
+    } else if ((value = value_of(word, "kernel=")) != NULL) {
         card->kernel = choose(line, value, kernel_words, SIM_COUNT(kernel_words));
     } else if (!set_flag(card, word)) {
         refuse(line, "unknown option", word);
@@ -152,7 +152,7 @@ static void read_card(struct line *line, struct sim_node *node, const char *word
 {
     const struct sim_model *model = sim_model_find(word);
 
-    if (!model)
+    if (model == NULL)
         refuse(line, "unknown model", word);
     if (node->card_count == SIM_CARDS_MAX)
         refuse(line, "too many cards", word);
@@ -209,10 +209,10 @@ void sim_node_read(struct sim_node *node, const char *path)
     struct stat status;
     char text[512];
 
-    if (!file || fstat(fileno(file), &status) != 0)
+    if (file == NULL || fstat(fileno(file), &status) != 0)
         refuse(&line, "cannot read", strerror(errno));
     *node = (struct sim_node){.written = status.st_mtim};
-    while (fgets(text, sizeof(text), file)) {
+    while (fgets(text, sizeof(text), file) != NULL) {
         text[strcspn(text, "#")] = '\0';
         line.number++;
         line.rest = text;

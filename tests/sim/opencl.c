@@ -65,11 +65,11 @@ static struct sim_exposure exposure;
 
 static cl_int give(const struct reply *reply, const void *value, size_t size)
 {
-    if (reply->value && reply->room < size)
+    if (reply->value != NULL && reply->room < size)
         return CL_INVALID_VALUE;
-    if (reply->value)
+    if (reply->value != NULL)
         memcpy(reply->value, value, size);
-    if (reply->size)
+    if (reply->size != NULL)
         *reply->size = size;
     return CL_SUCCESS;
 }
@@ -139,9 +139,9 @@ static cl_int get_devices(cl_platform_id handle, cl_device_type type, cl_uint ro
         return CL_OUT_OF_RESOURCES;
     if (type == CL_DEVICE_TYPE_DEFAULT)
         found = 1;
-    for (cl_uint i = 0; devices && i < found && i < room; i++)
+    for (cl_uint i = 0; devices != NULL && i < found && i < room; i++)
         devices[i] = (cl_device_id)platform->devices[i];
-    if (count)
+    if (count != NULL)
         *count = found;
     return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
@@ -277,7 +277,8 @@ static cl_int answer_partition(const struct reply *reply, const struct sim_devic
                                               CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE
                                         : 0);
     default:
-        return parent ? give(reply, by_numa, sizeof(by_numa)) : give(reply, none, sizeof(*none));
+        return parent != NULL ? give(reply, by_numa, sizeof(by_numa))
+                              : give(reply, none, sizeof(*none));
     }
 }
 
@@ -368,12 +369,12 @@ static cl_int create_sub_devices(cl_device_id handle, const cl_device_partition_
 
     if (device->child_count < 2)
         return CL_DEVICE_PARTITION_FAILED;
-    if (!how || how[0] != CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN ||
-        (devices && room < device->child_count))
+    if (how == NULL || how[0] != CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN ||
+        (devices != NULL && room < device->child_count))
         return CL_INVALID_VALUE;
-    for (unsigned i = 0; devices && i < device->child_count; i++)
+    for (unsigned i = 0; devices != NULL && i < device->child_count; i++)
         devices[i] = (cl_device_id)device->children[i];
-    if (count)
+    if (count != NULL)
         *count = device->child_count;
     return CL_SUCCESS;
 }
@@ -381,7 +382,7 @@ static cl_int create_sub_devices(cl_device_id handle, const cl_device_partition_
 /* Devices live as long as the process. */
 static cl_int count_reference(cl_device_id handle)
 {
-    return handle ? CL_SUCCESS : CL_INVALID_DEVICE;
+    return handle != NULL ? CL_SUCCESS : CL_INVALID_DEVICE;
 }
 
 static void *get_platform_function(cl_platform_id handle, const char *name)
@@ -404,7 +405,7 @@ static cl_context refuse_context(const cl_context_properties *properties, cl_uin
                                  void *data, cl_int *status)
 {
     (void)properties, (void)count, (void)devices, (void)notify, (void)data;
-    if (status)
+    if (status != NULL)
         *status = CL_DEVICE_NOT_AVAILABLE;
     return NULL;
 }
@@ -435,9 +436,9 @@ static cl_int get_platforms(cl_uint room, cl_platform_id *platforms, cl_uint *co
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, expose);
-    for (cl_uint i = 0; platforms && i < exposure.platform_count && i < room; i++)
+    for (cl_uint i = 0; platforms != NULL && i < exposure.platform_count && i < room; i++)
         platforms[i] = (cl_platform_id)&exposure.platforms[i];
-    if (count)
+    if (count != NULL)
         *count = exposure.platform_count;
     return exposure.platform_count ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
 }

@@ -29,11 +29,11 @@ replay_case() (
     fi
 )
 
-# replay simulator|intel COUNT: PROMISE_SEED and PROMISE_CASES choose other cases.
+# replay simulator|intel COUNT: PROPERTY_SEED and PROPERTY_CASES choose other cases.
 replay() {
-    local count=${PROMISE_CASES:-$2} file files broken=0
+    local count=${PROPERTY_CASES:-$2} file files broken=0
     cd "$BATS_TEST_TMPDIR" || return
-    "$BUILD_DIR/tests/property/property-sample" "$1" "${PROMISE_SEED:-1}" "$count"
+    "$BUILD_DIR/tests/property/property-sample" "$1" "${PROPERTY_SEED:-1}" "$count"
     files=(*.want)
     assert_equal "${#files[@]}" "$count"
     # Cases in which nothing may be seen must not be all that was tested.
