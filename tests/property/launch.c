@@ -55,6 +55,7 @@ static void add_devices(struct launch *launch, const struct sim_card *card, sycl
             .card = launch->inventory->card_count - 1,
             .platform = platform,
             .tile = tile,
+            .position = card->kfd,
             .compute_units = model->slices * model->subslices * model->units * tiles,
             .memory = card->memory * tiles,
             .aspects = (card->on_bus ? ASPECT(GPU) : ASPECT(ACCELERATOR)) |

@@ -357,6 +357,26 @@ static const char *check_copying(const struct expected *expected, const struct d
                : "its selector has indices that hide nothing";
 }
 
+/* The same for NVIDIA's or AMD's cards, whose variable must then be unset. */
+static const char *check_vendor_copying(const struct expected *expected, const struct tiles *share,
+                                        enum sim_stack stack, enum variable_id name)
+{
+    bool has_any = false;
+
+    for (size_t i = 0; i < expected->scenario->card_count; i++) {
+        const struct sim_card *card = card_at(expected, i);
+
+        if (card->model->stack != stack || card->denied)
+            continue;
+        if (share->of[i] == 0)
+            return NULL;
+        has_any = true;
+    }
+    if (has_any && getenv(variable_names[name]) != NULL)
+        return "it has a vendor's list that hides nothing";
+    return NULL;
+}
+
 /* A selector would hide the unmanaged devices too, so a task without units keeps its own. */
 static bool keeps_own_selector(const struct expected *expected)
 {
@@ -385,6 +405,10 @@ static const char *check_task(const struct expected *expected, struct tiles *sha
         fault = check_without_selector(expected, &listed, &seen, share);
     if (fault == NULL)
         fault = check_copying(expected, &seen, share);
+    if (fault == NULL)
+        fault = check_vendor_copying(expected, share, STACK_NVIDIA, VARIABLE_CUDA);
+    if (fault == NULL)
+        fault = check_vendor_copying(expected, share, STACK_AMD, VARIABLE_ROCR);
     return fault != NULL ? fault : check_variables(expected, &listed, share);
 }
 

@@ -124,6 +124,8 @@ static const char *pick(struct picks *picks, const struct device_list *listed,
         return pick_by_type(picks, listed, backend, entry);
     if (backend == SYCLDEV_BACKEND_OPENCL)
         return "OpenCL indices differ between loaders";
+    if (backend != SYCLDEV_BACKEND_LEVEL_ZERO)
+        return "an index of cuda or hip is wrong on a node with more cards";
 
     bool has_sub = span_next(&rest, '.', &sub);
 

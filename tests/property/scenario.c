@@ -20,6 +20,7 @@ const char *const variable_names[VARIABLE_COUNT] = {
     "NEO_L0_ZE_AFFINITY_MASK",
     "NEO_OCL_ZE_AFFINITY_MASK",
     "NEO_ZE_ENABLE_PCI_ID_DEVICE_ORDER",
+    "SYCL_DEVICE_ALLOWLIST",
 };
 
 static const struct drawn_request requests[] = {
@@ -143,6 +144,8 @@ static void draw_cards(struct scenario *scenario, bool one_model)
         card->pci = (struct sim_pci){.domain = i / 3, .bus = 0x18 + i % 3 * 0x2a};
         card->on_bus = true;
         card->numa = (unsigned)random_below(SCENARIO_SOCKETS);
+        if (card->model->stack == STACK_AMD)
+            card->kfd = (unsigned)random_below(SCENARIO_CARDS_MAX);
         /* Old integrated GPUs are often served by OpenCL alone. */
         if (lacks_level_zero || ((card->model->traits & TRAIT_INTEGRATED) && one_in(4)))
             card->shown_by[SIM_LEVEL_ZERO] = false;
@@ -306,12 +309,13 @@ static void print_card(const struct scenario *scenario, size_t index, FILE *stre
 {
     const struct sim_card *card = &scenario->node.cards[index];
 
-    fprintf(stream,
-            "%s pci=%04x:%02x:00.0 numa=%u driver=%s opencl_driver=%s%s%s # granted tiles %#x",
-            card->model->word, card->pci.domain, card->pci.bus, card->numa,
-            card->driver[SIM_LEVEL_ZERO], card->driver[SIM_OPENCL],
-            card->shown_by[SIM_LEVEL_ZERO] ? "" : " backends=opencl", card->denied ? " denied" : "",
-            scenario->allocation.of[index]);
+    fprintf(
+        stream,
+        "%s pci=%04x:%02x:00.0 numa=%u kfd=%u driver=%s opencl_driver=%s%s%s # granted tiles %#x",
+        card->model->word, card->pci.domain, card->pci.bus, card->numa, card->kfd,
+        card->driver[SIM_LEVEL_ZERO], card->driver[SIM_OPENCL],
+        card->shown_by[SIM_LEVEL_ZERO] ? "" : " backends=opencl", card->denied ? " denied" : "",
+        scenario->allocation.of[index]);
     if (scenario->has_usable_gres)
         fprintf(stream, ", left to these tasks %#x", scenario->usable_gres.of[index]);
     fprintf(stream, "%s%s\n", scenario->excluded[index] ? ", excluded" : "",

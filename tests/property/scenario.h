@@ -31,6 +31,7 @@ enum variable_id {
     VARIABLE_L0_MASK,
     VARIABLE_OCL_MASK,
     VARIABLE_NEO_ORDER,
+    VARIABLE_ALLOWLIST, /* never inherited; only the real runtime obeys it */
     VARIABLE_COUNT,
 };
 
