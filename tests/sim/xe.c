@@ -29,6 +29,8 @@
 
 enum request {
     DRM_VERSION = 0x00,
+    DRM_PRIME_HANDLE_TO_FD = 0x2d,
+    DRM_PRIME_FD_TO_HANDLE = 0x2e,
     XE_DEVICE_QUERY = 0x40,
     XE_GEM_CREATE = 0x41,
     XE_GEM_MMAP_OFFSET = 0x42,
@@ -61,6 +63,11 @@ struct drm_version {
     int major, minor, patchlevel;
     size_t name_len;
     char *name;
+};
+
+struct drm_prime_handle {
+    uint32_t handle, flags;
+    int32_t fd;
 };
 
 struct drm_xe_device_query {
@@ -315,6 +322,13 @@ static int answer_version(struct drm_version *version, const char *name)
     return 0;
 }
 
+/* The driver shares a buffer to learn whether two cards reach each other, and asks for its size. */
+static int export_buffer(struct drm_prime_handle *prime)
+{
+    prime->fd = memfd_create("buffer", MFD_CLOEXEC);
+    return prime->fd < 0 || ftruncate(prime->fd, SIM_MIB(2)) < 0 ? errno : 0;
+}
+
 /* What creates something returns a new number, and the rest succeeds. Returns an errno, or 0. */
 static int answer_xe(const struct sim_card *card, unsigned request, void *argument)
 {
@@ -323,6 +337,11 @@ static int answer_xe(const struct sim_card *card, unsigned request, void *argume
     switch (request) {
     case DRM_VERSION:
         return answer_version(argument, "xe");
+    case DRM_PRIME_HANDLE_TO_FD:
+        return export_buffer(argument);
+    case DRM_PRIME_FD_TO_HANDLE:
+        ((struct drm_prime_handle *)argument)->handle = ++last_id;
+        return 0;
     case XE_DEVICE_QUERY:
         return answer_query(card, argument);
     case XE_GEM_CREATE:
