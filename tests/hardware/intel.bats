@@ -5,7 +5,7 @@
 
 load ../harness/bats
 load ../system/agreement
-load ../system/promise
+load ../system/binding_property
 
 setup_file() {
     dpkg --compare-versions "$(dpkg-query --show --showformat='${Version}' libze-intel-gpu1)" ge 26
