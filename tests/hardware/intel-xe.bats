@@ -7,6 +7,7 @@
 load ../harness/bats
 load ../cluster/shares
 load ../system/agreement
+load ../system/binding_property
 
 AS_USER=(setpriv --reuid=daemon --regid=daemon --clear-groups)
 
@@ -140,6 +141,28 @@ fail_card() {
     done
 }
 
+# seen_on_xe CASE: for replay_case. A card that the case denies has no device file.
+seen_on_xe() {
+    awk 'BEGIN { print "xe" } { sub(/#.*/, "") } NF > 0 && !/ denied/ { print $0, "render=" 127 + NR }' \
+        "$1.node" >drawn
+    cluster_node_hardware drawn ./drawn
+    on_node drawn sycl-witness | awk '$3 == "gpu" { print $2, $4, $5 }'
+}
+
+@test "DPC++ shows drawn tasks on nodes of several models their share and nothing else" {
+    cd "$BATS_TEST_TMPDIR"
+    mkdir "$CLUSTER/nodes/drawn"
+    touch "$CLUSTER/nodes/drawn/environment"
+    "$BUILD_DIR/tests/property/property-sample" simulator "${PROMISE_SEED:-1}" 200
+    # Left out: other drivers, older ones, and a second PCI domain, where this driver aborts if
+    # unlike cards have the same bus number.
+    mapfile -t cases < <(grep -LE '^(fpga|h200|mi[23])|backends=|rusticl|opencl_driver=2[2-4]|pci=0001' ./*.node)
+    ((${#cases[@]} >= 20))
+    for case in "${cases[@]}"; do
+        replay_case xe "${case%.node}"
+    done
+}
+
 @test "each of three jobs sees the tiles of its own card, on either backend" {
     for bus in 18 42 9a; do
         assert_equal "$(seen_on $bus)" "$bus.0+$bus.1"
@@ -256,6 +279,15 @@ END
     run srun -w idle --gres=sycl:3 echo started
     mv "$link.kept" "$link"
     assert_equal "$(by_rank <<<"$seen")" 42.0+42.1+9a.0+9a.1
+    assert_equal "$status" 1
+    assert_contains "$output" "0000:18:00.0: /dev/dri/renderD131: the card's link in /dev/dri/by-path does not lead"
+}
+
+@test "a step fails if its card has come back under another render node" {
+    link=/proc/$(daemon_pid idle)/root/dev/dri/by-path/pci-0000:18:00.0-render
+    ln -sf ../renderD129 "$link"
+    run srun -w idle --gres=sycl:3 echo started
+    ln -sf ../renderD131 "$link"
     assert_equal "$status" 1
     assert_contains "$output" "0000:18:00.0: /dev/dri/renderD131: the card's link in /dev/dri/by-path does not lead"
 }

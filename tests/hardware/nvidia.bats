@@ -95,7 +95,7 @@ assert_granted_task_computes() {
     done
 }
 
-@test "a granted task runs a kernel, and a task with no grant sees no GPU" {
+@test "a task with a GPU runs a kernel, and a task without one sees none" {
     cluster_init
     cluster_node here real
     cluster_start
@@ -104,7 +104,7 @@ assert_granted_task_computes() {
     assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" "$(smi uuid)"
 }
 
-@test "under a device cgroup, no variable gives a GPU to a task with no grant" {
+@test "under a device cgroup, no variable gives a GPU to a task that was allocated none" {
     cluster_init
     confine_tasks
     cluster_node here real
