@@ -5,6 +5,8 @@
 
 #include "binding/confinement.h"
 #include "binding/node_state.h"
+#include "binding/private_dri.h"
+#include "binding/task_table.h"
 #include "job/job_env.h"
 #include "slurm/compat.h"
 
@@ -49,18 +51,6 @@ bool allocation_ask_request(uint32_t job_id, struct job_request *request);
 /* True only if it says so. The components of a heterogeneous job may hold units for each other. */
 bool allocation_job_holds_none(uint32_t job_id, const char *gres_name);
 
-/* spank_sycl_dri.c */
-
-/* What tells this process's mount namespace from another. */
-ino_t dri_mount_namespace(void);
-/*
- * Call in a forked task, as root; node_namespace is slurmstepd's. Returns 1, or 0 if the task keeps
- * the node's /dev/dri, since nothing in it is to be absent or the kernel denies the mount.
- */
-int dri_make_private(const struct sycldev_inventory *inventory,
-                     const struct confinement *confinement, ino_t node_namespace,
-                     sycldev_error *error);
-
 /* spank_sycl_job.c */
 
 /*
@@ -78,21 +68,5 @@ void job_complete_allocation(struct allocation *allocation, struct node_state *s
  * requeues the batch job unless that is 0.
  */
 void config_mismatch_drain(const struct node_state *state, uint32_t batch_job);
-
-/* spank_sycl_roster.c: memory that slurmstepd shares with its tasks until they exec. */
-
-struct task_table;
-
-struct task_table *task_table_new(size_t tasks, sycldev_error *error);
-void task_table_free(struct task_table *task_table);
-/* In slurmstepd, for each task once it is bound to its CPUs. The last one divides the grant. */
-void task_table_set_cpus(struct task_table *task_table, const struct binding *binding, size_t task,
-                         pid_t pid);
-/* In every task, or in none: says what Slurm's binding left to it. */
-void task_table_set_gres(struct task_table *task_table, size_t task, const struct tile_set *part);
-/* In a task. With a part, it waits for all tasks to declare, and divides it among those that have
- * it. */
-int task_table_get_share(struct task_table *task_table, const struct binding *binding, size_t task,
-                         const struct tile_set *part, struct tile_set *share, sycldev_error *error);
 
 #endif

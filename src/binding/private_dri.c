@@ -4,7 +4,7 @@
  * and covers the directory with a copy that lacks some cards. Drivers skip what is not there, so no
  * variable leads to those cards.
  */
-#include "spank_sycl.h"
+#include "binding/private_dri.h"
 
 #include <dirent.h>
 #include <errno.h>

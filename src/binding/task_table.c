@@ -3,7 +3,7 @@
  * A share depends on the CPUs of all the node's tasks. slurmstepd forks them all, binds each, and
  * only then lets them run: between the last two it divides the grant, once, into shared memory.
  */
-#include "spank_sycl.h"
+#include "binding/task_table.h"
 
 #include <errno.h>
 #include <semaphore.h>
