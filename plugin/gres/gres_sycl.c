@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* gres/sycl: reports the units to slurmd, hands the inventory to slurmstepd, exports the grant. */
-#include "gres_sycl.h"
-
+/* gres/sycl: reports the node's units to slurmd, and hands the inventory to slurmstepd. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
-#include "binding/task_allocation.h"
 #include "inventory/pack.h"
+#include "node/gres_mode.h"
+#include "node/node_config_load.h"
+#include "set_env.h"
+#include "slurm/site_settings.h"
+#include "slurmd_conf.h"
 
-PLUGIN_IDENTITY("SYCL devices", "gres/" GRES_NAME);
+PLUGIN_IDENTITY("SYCL devices", "gres/sycl");
 
 /* Slurm calls one entry point at a time, under its own lock. */
 static struct node_state state;
-static slurm_list files;
-static slurm_list records_being_loaded;
+static slurm_list devices;
+static slurm_list conf_list_being_loaded;
 
 int init(void)
 {
@@ -27,9 +28,9 @@ int init(void)
 
 int fini(void)
 {
-    if (files != NULL)
-        slurm_list_destroy(files);
-    files = NULL;
+    if (devices != NULL)
+        slurm_list_destroy(devices);
+    devices = NULL;
     sycldev_inventory_free(state.inventory);
     SLURM_FREE(state.user_selector);
     SLURM_FREE(state.user_hierarchy);
@@ -37,253 +38,205 @@ int fini(void)
     return SLURM_SUCCESS;
 }
 
+struct node_state *gres_sycl_get_state(void)
+{
+    return &state;
+}
+
+static void log_info(const char *message)
+{
+    slurm_info("gres/sycl: %s", message);
+}
+
+static void log_error(const char *message)
+{
+    slurm_error("gres/sycl: %s", message);
+}
+
+/* A call is bound lazily and an address is not, and sycl-gres check loads us without this symbol.
+ */
+static bool constrains_devices(void)
+{
+    return gres_use_local_device_index();
+}
+
+static void load_node(slurm_list gres_conf_list)
+{
+    static bool has_loaded;
+    char *spool = slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir, slurmd_conf->node_name,
+                                                slurmd_conf->hostname);
+    struct gres_conf gres_conf = {0};
+    const struct slurmd slurmd = {
+        .node_name = slurmd_conf->node_name,
+        .spool_directory = spool,
+        .is_starting = !has_loaded && getenv("SLURMD_RECONF") == NULL,
+        .gres_conf = &gres_conf,
+        .constrains_devices = constrains_devices,
+        .log_info = log_info,
+        .log_error = log_error,
+    };
+    struct settings settings;
+    sycldev_error error;
+
+    if (site_settings_read(&settings, &error) == 0 &&
+        slurmd_conf_read(gres_conf_list, &gres_conf, &error) == 0) {
+        site_settings_select_node(&settings, slurmd.node_name);
+        node_config_load(&state, &settings, &slurmd);
+        has_loaded = true;
+    } else {
+        node_config_reset(&state, &settings);
+        state.config.fault = error;
+        log_error(error.text);
+    }
+    gres_conf_fini(&gres_conf);
+    SLURM_FREE(spool);
+}
+
 /* Never an error, which would stop slurmd: a node that lacks units reports so, and is drained. */
-int gres_p_node_config_load(slurm_list records, struct gres_load *load)
+int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load)
 {
     if (!load->in_slurmd || &slurmd_conf == NULL) {
-        records_presume(records);
+        slurmd_conf_add_dummy_files(gres_conf_list);
         return SLURM_SUCCESS;
     }
-    survey_node(&state, records);
-    records_replace(&state, records, load->cpu_cnt);
-    records_being_loaded = records;
+    load_node(gres_conf_list);
+    slurmd_conf_report(gres_conf_list, &state, load->cpu_cnt);
+    conf_list_being_loaded = gres_conf_list;
     return SLURM_SUCCESS;
 }
 
-/* gres/gpu detects and sorts its records in its own turn, which may have come after ours. */
-static void match_final_records(void)
+/* gres/gpu detects and sorts its GPUs in its own gres_p_node_config_load, perhaps after ours. */
+static void follow_final_conf(slurm_list gres_conf_list)
 {
-    const struct gres_map before = state.facts.gres_map;
-    sycldev_error error;
+    struct gres_conf gres_conf;
 
-    if (records_match(&state, records_being_loaded, &error) < 0 && state.facts.gres == GRES_SYCL) {
-        slurm_error("gres/sycl: %s", error.text);
-        state.facts.fault = error;
-        state.facts.gres_map = before;
-    }
+    if (slurmd_conf_read(gres_conf_list, &gres_conf, &state.config.fault) < 0 ||
+        node_config_renumber(&state, &gres_conf) < 0)
+        log_error(state.config.fault.text);
+    gres_conf_fini(&gres_conf);
 }
 
-void gres_p_send_stepd(struct slurm_buffer *buffer)
+void gres_p_send_stepd(buf_t *buffer)
 {
     void *inventory = NULL;
     size_t size = 0;
 
-    if (records_being_loaded != NULL && state.facts.fault.text[0] == '\0')
-        match_final_records();
-    records_being_loaded = NULL;
+    if (conf_list_being_loaded != NULL && !node_has_fault(&state))
+        follow_final_conf(conf_list_being_loaded);
+    conf_list_being_loaded = NULL;
 
     if (state.inventory != NULL)
-        inventory = inventory_pack(state.inventory, &size, &state.facts.fault);
-    slurm_packmem(&state.facts, sizeof(state.facts), buffer);
+        inventory = inventory_pack(state.inventory, &size, &state.config.fault);
+    slurm_packmem(&state.config, sizeof(state.config), buffer);
     slurm_packmem(inventory, inventory != NULL ? (uint32_t)size : 0, buffer);
     free(inventory);
 }
 
-void gres_p_recv_stepd(struct slurm_buffer *buffer)
+void gres_p_recv_stepd(buf_t *buffer)
 {
-    char *facts = NULL;
+    char *config = NULL;
     char *inventory = NULL;
-    uint32_t facts_size = 0;
+    uint32_t config_size = 0;
     uint32_t inventory_size = 0;
 
-    /* Every release sends these two blocks, so that the next plugin finds its own. */
-    if (slurm_unpackmem_ptr(&facts, &facts_size, buffer) != SLURM_SUCCESS ||
+    /* Every build sends these two blocks, so that the next plugin finds its own. */
+    if (slurm_unpackmem_ptr(&config, &config_size, buffer) != SLURM_SUCCESS ||
         slurm_unpackmem_ptr(&inventory, &inventory_size, buffer) != SLURM_SUCCESS ||
-        facts_size != sizeof(state.facts) || memcmp(facts, NODE_STAMP, sizeof(NODE_STAMP)) != 0) {
-        error_write(&state.facts.fault, "slurmd runs another build of gres_sycl; restart it");
+        config_size != sizeof(state.config) ||
+        memcmp(config, NODE_STAMP, sizeof(NODE_STAMP)) != 0) {
+        error_write(&state.config.fault, "slurmd runs another build of gres_sycl; restart it");
         return;
     }
-    memcpy(&state.facts, facts, sizeof(state.facts));
-    if (state.facts.fault.text[0] == '\0')
-        state.inventory = inventory_unpack(inventory, inventory_size, &state.facts.fault);
+    memcpy(&state.config, config, sizeof(state.config));
+    if (!node_has_fault(&state))
+        state.inventory = inventory_unpack(inventory, inventory_size, &state.config.fault);
 }
 
-static bool hands_out_units(void)
-{
-    return state.inventory != NULL && state.facts.gres == GRES_SYCL &&
-           state.facts.fault.text[0] == '\0';
-}
-
-/* After a fault the list is empty: rules by wrong numbers would take files from running jobs. */
+/* After a fault the list is empty: rules by wrong indices would take files from running jobs. */
 slurm_list gres_p_get_devices(void)
 {
-    if (files != NULL)
-        return files;
-    files = slurm_list_create(slurm_destroy_gres_device);
-    for (size_t bit = 0; hands_out_units() && bit < state.facts.gres_map.count; bit++) {
-        const size_t card = state.facts.gres_map.units[bit].card;
-        const dev_t device = state.facts.files[card];
+    if (devices != NULL)
+        return devices;
+    devices = slurm_list_create(slurm_destroy_gres_device);
+    if (node_has_fault(&state) || !gres_mode_for(state.config.gres)->defines_gres)
+        return devices;
 
-        if (device == 0 || state.added.set[bit])
+    for (size_t index = 0; index < state.config.gres_devices.unit_count; index++) {
+        const size_t card = state.config.gres_devices.units[index].card;
+        const dev_t number = state.config.files[card];
+
+        if (number == 0)
             continue;
-        struct gres_file *file = SLURM_ALLOCATE(sizeof(*file));
-        *file = (struct gres_file){
-            .index = (int)bit,
-            .dev_desc = {major(device), minor(device), GRES_FILE_CHARACTER},
-            .dev_num = (int)bit,
+        gres_device_t *device = SLURM_ALLOCATE(sizeof(*device));
+        *device = (gres_device_t){
+            .index = (int)index,
+            .dev_desc = {major(number), minor(number), DEV_TYPE_CHAR},
+            .dev_num = (int)index,
             .path = slurm_xstrdup(state.inventory->cards[card].file),
         };
-        slurm_list_append(files, file);
+        slurm_list_append(devices, device);
     }
-    return files;
+    return devices;
 }
 
-static void read_bits(bitstr_t *from, struct gres_bitmap *bits)
+static struct gres_bitmap read_bitstr(bitstr_t *bits)
 {
-    const int64_t size = from != NULL ? slurm_bit_size(from) : 0;
+    const int64_t size = bits != NULL ? slurm_bit_size(bits) : 0;
+    struct gres_bitmap bitmap = {0};
 
-    *bits = (struct gres_bitmap){0};
-    for (int64_t bit = 0; bit < size && bit < UNITS_MAX; bit++)
-        bits->set[bit] = slurm_bit_test(from, bit);
+    for (int64_t index = 0; index < size && index < UNITS_MAX; index++)
+        bitmap.set[index] = slurm_bit_test(bits, index);
+    return bitmap;
 }
 
-/* The step's cgroup does not exist yet when its hook runs. */
-static void predict_denied(const struct tile_set *allocation, bool denied[CARDS_MAX])
+static void set_env(bool is_job, char ***environment, bitstr_t *gres_bit_alloc, uint64_t gres_cnt)
 {
-    for (size_t bit = 0; gres_use_local_device_index() && bit < state.facts.gres_map.count; bit++) {
-        const size_t card = state.facts.gres_map.units[bit].card;
-        denied[card] = state.facts.files[card] != 0 && allocation->tiles[card] == 0;
-    }
+    state.is_job = is_job;
+    state.gres_bit_alloc = read_bitstr(gres_bit_alloc);
+    state.gres_cnt = (size_t)gres_cnt;
+    set_env_restore_user(&state, environment);
+    set_env_show_allocation(&state, environment);
 }
 
-/* The grant as it is, for a site that runs this plugin alone: no request and no --sycl-bind. */
-static int build_environment(struct environment *changes, const struct sycldev_request *everything,
-                             sycldev_error *error)
-{
-    struct origin origin;
-    struct task task = {.scope = state.scope, .origin = &origin};
-    struct step step;
-    struct binding binding;
-    struct tile_set part;
-
-    if (node_describe_step(&state, &state.granted, &step, error) < 0)
-        return -1;
-    step.request = everything;
-    step.bind = (struct bind_option){.grain = BIND_NONE};
-    if (state.task_is_bound) {
-        node_find_denied(&state, task.denied);
-        if (node_find_part(&state, &state.granted, &state.task, task.denied, &part, error) < 0)
-            return -1;
-        task.usable_gres = &part;
-    } else {
-        predict_denied(&step.allocation, task.denied);
-    }
-    if (binding_prepare(&binding, &step, error) < 0)
-        return -1;
-    binding_divide(&binding, task.usable_gres, NULL, 1, &task.share);
-    /* Of the hooks, only the task's runs in a child. Slurm has yet to set the step's ids. */
-    origin_find(&origin, NULL, state.task_is_bound ? getppid() : getpid());
-    return environment_build(changes, &binding, &task, error);
-}
-
-/* These hooks cannot fail a task, so on an error they show it nothing. */
-static void export_allocation(char ***environment)
-{
-    struct environment changes;
-    sycldev_error error = state.facts.fault;
-
-    if (state.facts.gres != GRES_SYCL || state.spank_is_loaded)
-        return;
-    struct sycldev_request *everything =
-        hands_out_units() ? request_parse(NULL, REQUEST_FOR_JOB, &error) : NULL;
-    if (everything == NULL || build_environment(&changes, everything, &error) < 0) {
-        if (state.has_units)
-            slurm_error("gres/sycl: %s", error.text);
-        environment_build_without_inventory(&changes);
-    }
-    sycldev_request_free(everything);
-
-    for (size_t index = 0; index < changes.count; index++) {
-        const struct variable *variable = &changes.variables[index];
-
-        if (variable->value != NULL)
-            slurm_env_array_overwrite(environment, variable->name, variable->value);
-        else
-            slurm_unsetenvp(*environment, variable->name);
-    }
-}
-
-/* A job or a step inherits the variables of the task that submitted it, which are not its own. */
-static void restore_user_variables(char ***environment)
-{
-    /* gres/gpu may just have written a mask of the same text. */
-    const bool has_gpus =
-        slurm_getenvp(*environment,
-                      state.scope == SCOPE_JOB ? "SLURM_JOB_GPUS" : "SLURM_STEP_GPUS") != NULL;
-
-    for (enum written variable = 0; variable < WRITTEN_COUNT; variable++) {
-        char buffer[TEXT_MAX];
-        const char *value = task_allocation_user_value(*environment, variable, buffer);
-
-        if (value == buffer)
-            slurm_env_array_overwrite(environment, written_names[variable], value);
-        else if (value == NULL && !(variable == WRITTEN_MASK && has_gpus))
-            slurm_unsetenvp(*environment, written_names[variable]);
-    }
-    slurm_unsetenvp(*environment, COMMAND_RECEIPT_VARIABLE);
-}
-
-static void note_user_variables(char **environment)
-{
-    const char *selector = slurm_getenvp(environment, SELECTOR_VARIABLE);
-
-    SLURM_FREE(state.user_selector);
-    SLURM_FREE(state.user_hierarchy);
-    state.user_selector = slurm_xstrdup(selector);
-    state.user_hierarchy = slurm_xstrdup(slurm_getenvp(environment, HIERARCHY_VARIABLE));
-    state.selector_is_stale =
-        task_allocation_gave_selector(slurm_getenvp(environment, JOB_RECEIPT_VARIABLE), selector) ||
-        task_allocation_gave_selector(slurm_getenvp(environment, STEP_RECEIPT_VARIABLE), selector);
-}
-
-static void take_allocation(enum scope scope, char ***environment, bitstr_t *granted,
-                            uint64_t count)
-{
-    state.scope = scope;
-    read_bits(granted, &state.granted);
-    state.has_units = count > 0 || gres_bitmap_count(&state.granted) > 0;
-    state.granted_count = (size_t)count;
-    restore_user_variables(environment);
-    note_user_variables(*environment);
-    export_allocation(environment);
-}
-
-void gres_p_job_set_env(char ***environment, bitstr_t *granted, uint64_t count, unsigned flags)
+void gres_p_job_set_env(char ***environment, bitstr_t *gres_bit_alloc, uint64_t gres_cnt,
+                        unsigned flags)
 {
     (void)flags;
-    take_allocation(SCOPE_JOB, environment, granted, count);
+    set_env(true, environment, gres_bit_alloc, gres_cnt);
 }
 
-void gres_p_step_set_env(char ***environment, bitstr_t *granted, uint64_t count, unsigned flags)
-{
-    (void)flags;
-    take_allocation(SCOPE_STEP, environment, granted, count);
-}
-
-void gres_p_task_set_env(char ***environment, bitstr_t *granted, uint64_t count, bitstr_t *usable,
+void gres_p_step_set_env(char ***environment, bitstr_t *gres_bit_alloc, uint64_t gres_cnt,
                          unsigned flags)
 {
-    struct gres_bitmap numbering;
-
-    (void)count;
-    state.task_hook_ran = true;
-    if (granted == NULL || usable == NULL)
-        return;
-    state.task_is_bound = true;
-    state.task_is_verbose = flags & GRES_HOOK_VERBOSE;
-    state.task.by_cgroup = gres_use_local_device_index();
-    read_bits(usable, &state.task.bits);
-
-    /* Under allow-task-sharing, Slurm has moved the step's bits to the front. */
-    read_bits(granted, &numbering);
-    if (!state.task.by_cgroup && memcmp(&numbering, &state.granted, sizeof(numbering)) != 0)
-        gres_bitmap_spread(&state.task.bits, &state.granted);
-    export_allocation(environment);
+    (void)flags;
+    set_env(false, environment, gres_bit_alloc, gres_cnt);
 }
 
-void gres_p_step_hardware_init(bitstr_t *granted, char *frequencies)
+void gres_p_task_set_env(char ***environment, bitstr_t *gres_bit_alloc, uint64_t gres_cnt,
+                         bitstr_t *usable_gres, unsigned flags)
 {
-    (void)granted;
+    (void)gres_cnt;
+    state.task_hook_ran = true;
+    if (gres_bit_alloc == NULL || usable_gres == NULL)
+        return;
+    state.task_is_bound = true;
+    state.task_is_verbose = (flags & GRES_INTERNAL_FLAG_VERBOSE) != 0;
+    state.usable_gres.bitmap = read_bitstr(usable_gres);
+    state.usable_gres.is_local = gres_use_local_device_index();
+
+    /* Under allow-task-sharing (from 23.11), _get_usable_gres numbers the step's units from 0. */
+    const struct gres_bitmap renumbered = read_bitstr(gres_bit_alloc);
+    if (!state.usable_gres.is_local &&
+        memcmp(&renumbered, &state.gres_bit_alloc, sizeof(renumbered)) != 0)
+        gres_bitmap_to_global(&state.usable_gres.bitmap, &state.gres_bit_alloc);
+    set_env_show_allocation(&state, environment);
+}
+
+/* Slurm refuses a plugin that lacks any of the remaining hooks. */
+
+void gres_p_step_hardware_init(bitstr_t *gres_bit_alloc, char *frequencies)
+{
+    (void)gres_bit_alloc;
     (void)frequencies;
 }
 
@@ -291,10 +244,10 @@ void gres_p_step_hardware_fini(void)
 {
 }
 
-/* Prologs get no variables. Slurm always passes a job; spank_sycl passes none, to get the state. */
 void *gres_p_prep_build_env(void *job_state)
 {
-    return job_state == NULL ? &state : NULL;
+    (void)job_state;
+    return NULL;
 }
 
 void gres_p_prep_set_env(char ***environment, void *prepared, int node_index)
@@ -304,7 +257,7 @@ void gres_p_prep_set_env(char ***environment, void *prepared, int node_index)
     (void)node_index;
 }
 
-#if !SLURM_AT_LEAST(24, 11)
+#if SLURM_HAS_GRES_INFO_HOOKS
 int gres_p_get_job_info(void *job_state, uint32_t node_index, int kind, void *data)
 {
     (void)job_state;

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The SPANK plugin: adds --sycl and --sycl-bind, and routes each hook by its context. */
-#include "spank_sycl.h"
-
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "gres_plugins.h"
+#include "job/job_env.h"
+#include "step.h"
 
 #pragma GCC visibility push(default)
 SPANK_PLUGIN(sycl, 1)
@@ -14,24 +16,29 @@ enum {
     OPTION_BIND,
 };
 
-static int take_option(int option, const char *value, int remote)
+static int read_option(int option, const char *value, int remote)
 {
     sycldev_error error;
 
     if (remote)
         return 0;
-    if ((option == OPTION_REQUEST ? job_env_note_request : job_env_note_bind)(value, &error) == 0)
-        return 0;
-    slurm_error("%s: %s", option == OPTION_REQUEST ? "--sycl" : "--sycl-bind", error.text);
-    return -1;
+    if (option == OPTION_REQUEST && job_env_note_request(value, &error) < 0) {
+        slurm_error("--sycl: %s", error.text);
+        return -1;
+    }
+    if (option == OPTION_BIND && job_env_note_bind(value, &error) < 0) {
+        slurm_error("--sycl-bind: %s", error.text);
+        return -1;
+    }
+    return 0;
 }
 
 static struct spank_option options[] = {
     {(char[]){"sycl"}, (char[]){"request"},
      (char[]){"what each SYCL device must be, such as type=gpu;aspect=fp64"}, 1, OPTION_REQUEST,
-     take_option},
+     read_option},
     {(char[]){"sycl-bind"}, (char[]){"none|card|tile[,mask][,verbose]"},
-     (char[]){"how to divide the SYCL devices among the tasks"}, 1, OPTION_BIND, take_option},
+     (char[]){"how to divide the SYCL devices among the tasks"}, 1, OPTION_BIND, read_option},
 };
 
 PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
@@ -39,7 +46,7 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
     const spank_context_t context = spank_context();
     sycldev_error error;
 
-    if (context == S_CTX_SLURMD && allocation_find_state(&error) == NULL)
+    if (context == S_CTX_SLURMD && gres_plugins_find_state(&error) == NULL)
         slurm_error("sycl: %s", error.text);
     if (context == S_CTX_SLURMD || context == S_CTX_JOB_SCRIPT)
         return 0;
@@ -49,19 +56,19 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
             slurm_error("sycl: cannot add the option --%s", options[index].name);
     }
     if (context == S_CTX_REMOTE)
-        step_start(spank, count, words);
+        step_init(spank, count, words);
     else
         job_env_client_start(context == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL);
     return 0;
 }
 
-/* In the forked task, which has joined the job's namespace. A failure is told in task_init. */
+/* In the forked task, which has joined the job's namespace. A failure is reported in task_init. */
 PLUGIN_EXPORT int slurm_spank_task_init_privileged(spank_t spank, int count, char **words)
 {
     (void)spank;
     (void)count;
     (void)words;
-    step_confine_task();
+    step_task_init_privileged();
     return 0;
 }
 
@@ -69,7 +76,7 @@ PLUGIN_EXPORT int slurm_spank_task_post_fork(spank_t spank, int count, char **wo
 {
     (void)count;
     (void)words;
-    step_note_task(spank);
+    step_task_post_fork(spank);
     return 0;
 }
 
@@ -83,7 +90,7 @@ PLUGIN_EXPORT int slurm_spank_task_init(spank_t spank, int count, char **words)
 
     (void)count;
     (void)words;
-    if (step_start_task(spank, &error) == 0)
+    if (step_task_init(spank, &error) == 0)
         return 0;
     slurm_spank_log("sycl: error: %s", error.text);
     _exit(EXIT_FAILURE);
@@ -94,6 +101,6 @@ PLUGIN_EXPORT int slurm_spank_exit(spank_t spank, int count, char **words)
     (void)spank;
     (void)count;
     (void)words;
-    step_finish();
+    step_fini();
     return 0;
 }

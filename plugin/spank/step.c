@@ -1,38 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* One step in slurmstepd: checks its request once, then gives each task its share. */
-#include "spank_sycl.h"
+#include "step.h"
 
-#include <string.h>
 #include <unistd.h>
 
-#include "binding/kernel_driver.h"
 #include "binding/task_allocation.h"
+#include "gres_plugins.h"
+#include "job/job_env.h"
+#include "slurm/config_mismatch.h"
+#include "slurm/step_job.h"
 
 enum action {
     ACTION_LEAVE, /* nothing is known of the node, and Slurm's own variables serve the step */
     ACTION_HIDE,  /* nothing is known of the node, and the step has no claim to its devices */
     ACTION_FAIL,
-    ACTION_BIND,
+    ACTION_LAUNCH,
 };
 
 /* Set before the fork, so that every task has a copy. */
-static struct {
-    enum action action;
-    sycldev_error error;
-    uint32_t tasks;
-    struct node_state *state;
-    struct sycldev_request *request;
-    struct allocation allocation;
-    struct step step;
-    struct binding binding;
-    struct task_table *task_table; /* NULL if there is nothing to divide */
-    bool confines;
-    ino_t node_namespace;
-
-    /* Set in each task. */
-    struct confinement confinement; /* empty if it keeps the node's /dev/dri */
-    sycldev_error confinement_error;
-} launch;
+static enum action action;
+static sycldev_error step_error; /* for ACTION_FAIL */
+static struct step_launch launch;
 
 static char **step_environment(spank_t spank)
 {
@@ -42,203 +30,146 @@ static char **step_environment(spank_t spank)
     return environment;
 }
 
-/* Word by word, so that one bad setting does not hide the others. */
-static void read_settings(struct settings *settings, int count, char **words)
+static struct gpu_report read_gpu_report(spank_t spank, const struct node_state *state)
+{
+    return (struct gpu_report){
+        .indices = environment_find(step_environment(spank), node_gpus_variable(state)),
+        .uses_local_index = gres_use_local_device_index(),
+    };
+}
+
+/* After a bad setting it goes word by word, so that the others still hold. */
+static void read_settings(struct settings *settings, int word_count, char **words)
 {
     settings_init(settings);
-    if (settings_apply_words(settings, (size_t)count, words, NULL) < 0) {
-        for (int index = 0; index < count; index++)
-            (void)settings_apply(settings, words[index], NULL);
-    }
+    if (settings_apply_words(settings, (size_t)word_count, words, NULL) == 0)
+        return;
+    for (int i = 0; i < word_count; i++)
+        (void)settings_apply(settings, words[i], NULL);
 }
 
 /* Without an inventory nothing can be promised, so only steps that want no device may run. */
-static enum action action_without_inventory(uint32_t job_id, const struct job_request *request,
-                                            enum gres_setting mode)
+static enum action action_without_inventory(const struct step_job *step,
+                                            const struct node_state *state,
+                                            const struct settings *settings)
 {
-    if (job_request_has_terms(request) || request->count > 0 || request->has_bind)
+    if (!job_request_is_empty(&step->request))
         return ACTION_FAIL;
-    if (mode != GRES_SYCL || !list_has_nocase(slurm_conf.gres_plugins, span_of("sycl")))
+    if (!gres_mode(settings)->defines_gres ||
+        !list_has_nocase(slurm_conf.gres_plugins, span_of("sycl")))
         return ACTION_LEAVE;
-    if (launch.state != NULL)
-        return launch.state->has_units ? ACTION_FAIL : ACTION_HIDE;
-    return allocation_may_hold_units(job_id) ? ACTION_FAIL : ACTION_HIDE;
+    if (state != NULL ? node_step_has_units(state) : step_job_may_hold_units(step))
+        return ACTION_FAIL;
+    return ACTION_HIDE;
 }
 
-static int prepare_binding(char **environment, const struct job_request *request, uint32_t job_id,
-                           sycldev_error *error)
+static int prepare_launch(spank_t spank, const struct step_job *step,
+                          const struct node_state *state, uint32_t tasks)
 {
-    struct step *step = &launch.step;
+    const struct gpu_report gpus = read_gpu_report(spank, state);
+    struct step_allocation allocation = {
+        .least_units = job_request_least_units(&step->request, tasks),
+        .uses_local_index = gpus.uses_local_index,
+    };
+    sycldev_error error;
 
-    if (allocation_read(&launch.allocation, launch.state, environment, error) < 0)
+    step_launch_fini(&launch);
+    if (gres_mode_for(state->config.gres)
+            ->read_allocation(state, gpus, &allocation.bitmap, &step_error) < 0)
         return -1;
-    launch.allocation.least_units = job_request_least_units(request, launch.tasks);
-    job_complete_allocation(&launch.allocation, launch.state, environment, request, job_id);
-    if (allocation_describe_step(&launch.allocation, launch.state, request, step, error) < 0)
-        return -1;
-    launch.request = request_parse(request->terms, REQUEST_FOR_JOB, error);
-    if (launch.request == NULL)
-        return -1;
-    step->request = launch.request;
-    step->least_units = launch.allocation.least_units;
-    if (request->has_bind)
-        step->bind = request->bind;
-    if (binding_prepare(&launch.binding, step, error) < 0)
-        return -1;
-    if (step->bind.grain != BIND_NONE && launch.tasks > 1) {
-        launch.task_table = task_table_new(launch.tasks, error);
-        if (launch.task_table == NULL)
-            return -1;
-    }
-    return 0;
+    if (step_job_complete_allocation(step, state, &allocation, &error) < 0)
+        slurm_error("sycl: %s", error.text);
+    return step_launch_init(&launch, state, &allocation, &step->request, tasks, &step_error);
 }
 
-/*
- * An admin may have changed the job's request since its environment was stored, and Slurm then
- * granted by the new one. A step that narrows its job's request keeps its own.
- */
-static bool follow_admin_comment(spank_t spank, uint32_t job_id, struct job_request *request)
+/* Slurm grants by the request in AdminComment, which an admin may have changed. */
+static bool follow_new_request(spank_t spank, struct step_job *step)
 {
-    struct job_request job, recorded;
     char text[JOB_REQUEST_TEXT_MAX];
-
-    if (job_env_read_job(&job, step_environment(spank), NULL) < 0 ||
-        strcmp(job.terms, request->terms) != 0 || !allocation_ask_request(job_id, &recorded) ||
-        strcmp(job.terms, recorded.terms) == 0)
-        return false;
-    TEXT_COPY(job.terms, recorded.terms);
-    TEXT_COPY(request->terms, recorded.terms);
-    job_request_format(&job, text);
-    sycldev_request_free(launch.request);
-    launch.request = NULL;
-    return spank_setenv(spank, JOB_ENV_REQUEST, text, true) == ESPANK_SUCCESS;
-}
-
-/*
- * Only the controller knows whether a job that asked for no device has some all the same, as an
- * exclusive one does. A step of such a job may go without them.
- */
-static enum action check_bind(char **environment, uint32_t job_id,
-                              const struct job_request *request)
-{
-    const enum gres_setting mode = launch.state->facts.gres;
     struct job_request job;
 
-    if (!request->has_bind || request->bind.grain == BIND_NONE || mode == GRES_NONE ||
-        job_request_has_terms(request) || gres_bitmap_count(&launch.allocation.bits) > 0 ||
-        job_env_read_job(&job, environment, NULL) < 0 || job.count > 0 ||
-        job_request_has_terms(&job) ||
-        !allocation_job_holds_none(job_id, mode == GRES_GPU ? "gpu" : "sycl"))
-        return ACTION_BIND;
-    error_write(&launch.error, "--sycl-bind has nothing to divide, since this job holds no device: "
-                               "add --gres=sycl:COUNT");
-    return ACTION_FAIL;
+    if (!step_job_has_new_request(step, &job))
+        return false;
+    job_request_format(&job, text);
+    const bool is_set = spank_setenv(spank, JOB_ENV_REQUEST, text, true) == ESPANK_SUCCESS;
+
+    step->environment = step_environment(spank);
+    TEXT_COPY(step->request.terms, job.terms);
+    return is_set;
 }
 
-void step_start(spank_t spank, int count, char **words)
+static int start_launch(spank_t spank, struct step_job *step, const struct node_state *state,
+                        const struct settings *settings, bool is_batch)
 {
-    char **environment = step_environment(spank);
-    uint32_t job_id = 0, step_id = 0;
-    struct job_request request;
-    struct settings settings;
+    uint32_t tasks = 1;
+    sycldev_error error;
 
-    spank_get_item(spank, S_JOB_ID, &job_id);
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks);
+    if (prepare_launch(spank, step, state, tasks) < 0) {
+        if (!job_request_has_terms(&step->request))
+            return -1;
+        if (!follow_new_request(spank, step) || prepare_launch(spank, step, state, tasks) < 0) {
+            if (config_mismatch_drain(state, is_batch ? step->job_id : 0, &error) < 0)
+                slurm_info("sycl: %s", error.text);
+            return -1;
+        }
+    }
+    if (step_job_check_bind(step, &launch, &step_error) < 0)
+        return -1;
+    gres_plugins_allow_added(&launch);
+    if (settings->confine_is_off || !gres_mode_for(state->config.gres)->is_scheduled)
+        return 0;
+    launch.private_dri = private_dri_new(tasks, &step_error);
+    return launch.private_dri != NULL ? 0 : -1;
+}
+
+void step_init(spank_t spank, int word_count, char **words)
+{
+    struct step_job step = {.environment = step_environment(spank)};
+    struct settings settings;
+    uint32_t step_id = 0;
+
+    spank_get_item(spank, S_JOB_ID, &step.job_id);
     spank_get_item(spank, S_JOB_STEPID, &step_id);
     if (step_id == SLURM_EXTERN_CONT)
         return;
-    launch.action = ACTION_FAIL;
-    launch.tasks = 1;
-    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &launch.tasks);
-    if (job_env_read_step(&request, environment, &launch.error) < 0)
+    action = ACTION_FAIL;
+    if (job_env_read_step(&step.request, step.environment, &step_error) < 0)
         return;
+    read_settings(&settings, word_count, words);
 
-    read_settings(&settings, count, words);
-    launch.confines = !settings.confine_is_off;
-    launch.node_namespace = dri_mount_namespace();
-    launch.state = allocation_find_state(&launch.error);
-    if (launch.state != NULL) {
-        launch.state->spank_is_loaded = true;
-        launch.error = launch.state->facts.fault;
+    struct node_state *state = gres_plugins_find_state(&step_error);
+    if (state != NULL) {
+        state->spank_is_loaded = true;
+        step_error = state->config.fault;
     }
-    if (launch.error.text[0] != '\0' || launch.state == NULL)
-        launch.action = action_without_inventory(job_id, &request, settings.gres);
-    else if (prepare_binding(environment, &request, job_id, &launch.error) == 0 ||
-             (job_request_has_terms(&request) && follow_admin_comment(spank, job_id, &request) &&
-              prepare_binding(step_environment(spank), &request, job_id, &launch.error) == 0))
-        launch.action = check_bind(step_environment(spank), job_id, &request);
-    else if (job_request_has_terms(&request))
-        config_mismatch_drain(launch.state, step_id == SLURM_BATCH_SCRIPT ? job_id : 0);
+    if (state == NULL || node_has_fault(state))
+        action = action_without_inventory(&step, state, &settings);
+    else if (start_launch(spank, &step, state, &settings, step_id == SLURM_BATCH_SCRIPT) == 0)
+        action = ACTION_LAUNCH;
 }
 
-void step_confine_task(void)
+void step_task_init_privileged(void)
 {
-    struct confinement confinement;
-
-    if (launch.action != ACTION_BIND || !launch.confines || launch.state->facts.gres == GRES_NONE)
-        return;
-    confinement_plan(&confinement, &launch.binding);
-    if (dri_make_private(launch.step.inventory, &confinement, launch.node_namespace,
-                         &launch.confinement_error) > 0)
-        launch.confinement = confinement;
+    if (action == ACTION_LAUNCH)
+        step_launch_confine(&launch);
 }
 
-void step_note_task(spank_t spank)
-{
-    int task = -1;
-    pid_t pid = 0;
-
-    if (launch.task_table != NULL && spank_get_item(spank, S_TASK_ID, &task) == ESPANK_SUCCESS &&
-        spank_get_item(spank, S_TASK_PID, &pid) == ESPANK_SUCCESS && task >= 0 &&
-        (uint32_t)task < launch.tasks)
-        task_table_set_cpus(launch.task_table, &launch.binding, (size_t)task, pid);
-}
-
-/* Sets task->usable_gres if Slurm's own binding leaves it less than the grant. */
-static int find_part(spank_t spank, struct task *task, struct tile_set *part, sycldev_error *error)
-{
-    struct usable_gres bits;
-
-    if (!allocation_read_task(&launch.allocation, launch.state, step_environment(spank), &bits))
-        return 0;
-    for (size_t card = 0; card < launch.step.inventory->card_count; card++)
-        bits.may_lack_some |=
-            launch.step.allocation.tiles[card] != 0 && launch.confinement.absent[card];
-    if (node_find_part(launch.state, &launch.allocation.bits, &bits, task->denied, part, error) < 0)
-        return -1;
-    if (memcmp(part, &launch.step.allocation, sizeof(*part)) != 0)
-        task->usable_gres = part;
-    return 0;
-}
-
-static int find_share(spank_t spank, struct task *task, struct tile_set *part, sycldev_error *error)
+void step_task_post_fork(spank_t spank)
 {
     int local_rank = 0;
+    pid_t pid = 0;
 
-    spank_get_item(spank, S_TASK_ID, &local_rank);
-    node_find_denied(launch.state, task->denied);
-    for (size_t card = 0; card < launch.step.inventory->card_count; card++)
-        task->denied[card] |= launch.confinement.absent[card] &&
-                              dri_name(launch.step.inventory->cards[card].file) != NULL;
-    const int result = launch.confinement_error.text[0] != '\0'
-                           ? error_set(error, "%s", launch.confinement_error.text)
-                           : find_part(spank, task, part, error);
-    /* Even a task that is about to fail declares, so that the others do not wait for it. */
-    if (launch.task_table != NULL && launch.state->task_hook_ran)
-        task_table_set_gres(launch.task_table, (size_t)local_rank, task->usable_gres);
-    if (result < 0)
-        return -1;
-
-    if (launch.task_table != NULL)
-        return task_table_get_share(launch.task_table, &launch.binding, (size_t)local_rank,
-                                    task->usable_gres, &task->share, error);
-    binding_divide(&launch.binding, task->usable_gres, NULL, 1, &task->share);
-    return 0;
+    if (launch.task_table != NULL &&
+        spank_get_item(spank, S_TASK_ID, &local_rank) == ESPANK_SUCCESS &&
+        spank_get_item(spank, S_TASK_PID, &pid) == ESPANK_SUCCESS)
+        task_table_set_cpus(launch.task_table, &launch.binding, (size_t)local_rank, pid);
 }
 
 static int apply_changes(spank_t spank, const struct environment *changes, sycldev_error *error)
 {
-    for (size_t index = 0; index < changes->count; index++) {
-        const struct variable *variable = &changes->variables[index];
+    for (size_t i = 0; i < changes->count; i++) {
+        const struct variable *variable = &changes->variables[i];
         const spank_err_t result = variable->value != NULL
                                        ? spank_setenv(spank, variable->name, variable->value, true)
                                        : spank_unsetenv(spank, variable->name);
@@ -249,51 +180,42 @@ static int apply_changes(spank_t spank, const struct environment *changes, sycld
     return 0;
 }
 
-static void print_share(spank_t spank, const struct tile_set *share)
-{
-    char line[DESCRIPTION_MAX];
-    uint32_t rank = 0;
-    cpu_set_t cpus;
-
-    CPU_ZERO(&cpus);
-    sched_getaffinity(0, sizeof(cpus), &cpus);
-    spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
-    binding_describe(&launch.binding, share, rank, &cpus, line, sizeof(line));
-    slurm_spank_log("sycl-bind: %s: %s", launch.step.inventory->node, line);
-}
-
-static int bind_task(spank_t spank, sycldev_error *error)
+static int launch_task(spank_t spank, sycldev_error *error)
 {
     struct origin origin;
-    struct task task = {.scope = launch.state->scope,
-                        .origin = &origin,
-                        .user_environment = step_environment(spank)};
+    struct task task = {.origin = &origin, .user_environment = step_environment(spank)};
     struct environment changes;
-    struct tile_set part;
+    int local_rank = 0;
+    uint32_t rank = 0;
 
+    spank_get_item(spank, S_TASK_ID, &local_rank);
+    spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
     origin_find(&origin, step_environment(spank), getppid());
-    if (find_share(spank, &task, &part, error) < 0 ||
-        kernel_driver_check(&launch.binding, &task, error) < 0 ||
-        environment_build(&changes, &launch.binding, &task, error) < 0 ||
-        apply_changes(spank, &changes, error) < 0)
+    node_find_denied(launch.state, task.denied);
+    if (step_launch_task(&launch, (size_t)local_rank, read_gpu_report(spank, launch.state), &task,
+                         &changes, error) < 0)
         return -1;
-    if (launch.step.bind.verbose || launch.state->task_is_verbose)
-        print_share(spank, &task.share);
-    return 0;
+    if (launch.step.bind.verbose || launch.state->task_is_verbose) {
+        char line[DESCRIPTION_MAX];
+
+        task_describe(&launch.binding, &task, rank, line);
+        slurm_spank_log("sycl-bind: %s", line);
+    }
+    return apply_changes(spank, &changes, error);
 }
 
-int step_start_task(spank_t spank, sycldev_error *error)
+int step_task_init(spank_t spank, sycldev_error *error)
 {
     struct environment changes;
 
-    *error = launch.error;
-    if (launch.action == ACTION_LEAVE)
+    *error = step_error;
+    if (action == ACTION_LEAVE)
         return 0;
-    if (launch.action == ACTION_HIDE) {
+    if (action == ACTION_HIDE) {
         environment_build_without_inventory(&changes);
         return apply_changes(spank, &changes, error);
     }
-    if (launch.action == ACTION_BIND && bind_task(spank, error) == 0)
+    if (action == ACTION_LAUNCH && launch_task(spank, error) == 0)
         return 0;
 
     const char *node = environment_find(step_environment(spank), "SLURMD_NODENAME");
@@ -302,9 +224,8 @@ int step_start_task(spank_t spank, sycldev_error *error)
     return -1;
 }
 
-void step_finish(void)
+void step_fini(void)
 {
-    task_table_free(launch.task_table);
-    sycldev_request_free(launch.request);
-    memset(&launch, 0, sizeof(launch));
+    step_launch_fini(&launch);
+    action = ACTION_LEAVE;
 }

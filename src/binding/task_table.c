@@ -1,8 +1,4 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/*
- * A share depends on the CPUs of all the node's tasks. slurmstepd forks them all, binds each, and
- * only then lets them run: between the last two it divides the grant, once, into shared memory.
- */
 #include "binding/task_table.h"
 
 #include <errno.h>
@@ -14,141 +10,144 @@
 #include <time.h>
 
 enum {
-    DECLARE_SECONDS = 60,
+    WAIT_SECONDS = 60,
 };
 
-/* The tasks can write here, so slurmstepd only ever writes. Its three arrays follow it. */
-struct board {
+/* The user's processes can write here, so slurmstepd never reads it, and it holds no pointer. */
+struct shared_memory {
     bool is_divided;
-    atomic_size_t declared;
-    sem_t all_declared;
+    atomic_size_t tasks_with_gres;
+    sem_t all_have_gres;
+    struct tile_set usable_gres[]; /* by local rank; the shares follow, and then the CPUs */
 };
 
-/* Private to each process. */
 struct task_table {
     size_t tasks;
-    struct board *board;
-    cpu_set_t *cpus; /* these three lie in the shared memory */
-    struct tile_set *shares;
-    struct tile_set *parts;
+    struct shared_memory *shared;
+    struct tile_set *shares; /* these two point into the shared memory */
+    cpu_set_t *cpus;
 
-    size_t entered; /* these three are slurmstepd's, which copies the arrays once they are full */
-    cpu_set_t *draft_cpus;
-    struct tile_set *draft_shares;
+    /* slurmstepd works in these, and copies them when all tasks have their CPUs. */
+    size_t tasks_with_cpus;
+    struct tile_set *own_shares;
+    cpu_set_t *own_cpus;
 };
 
-static size_t board_bytes(size_t tasks)
+static size_t shared_size(size_t tasks)
 {
-    return sizeof(struct board) + tasks * (sizeof(cpu_set_t) + 2 * sizeof(struct tile_set));
+    return sizeof(struct shared_memory) + tasks * (2 * sizeof(struct tile_set) + sizeof(cpu_set_t));
 }
 
 struct task_table *task_table_new(size_t tasks, sycldev_error *error)
 {
-    struct task_table *task_table =
-        calloc(1, sizeof(*task_table) + tasks * (sizeof(cpu_set_t) + sizeof(struct tile_set)));
-    struct board *board = task_table == NULL
-                              ? MAP_FAILED
-                              : mmap(NULL, board_bytes(tasks), PROT_READ | PROT_WRITE,
-                                     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct task_table *table = calloc(1, sizeof(*table));
 
-    if (board == MAP_FAILED) {
-        free(task_table);
-        (void)error_no_memory(error);
-        return NULL;
-    }
-    sem_init(&board->all_declared, true, 0);
-    task_table->tasks = tasks;
-    task_table->board = board;
-    task_table->cpus = (cpu_set_t *)(board + 1);
-    task_table->shares = (struct tile_set *)(task_table->cpus + tasks);
-    task_table->parts = (struct tile_set *)(task_table->shares + tasks);
-    task_table->draft_cpus = (cpu_set_t *)(task_table + 1);
-    task_table->draft_shares = (struct tile_set *)(task_table->draft_cpus + tasks);
-    return task_table;
+    if (table == NULL)
+        goto fail;
+    table->tasks = tasks;
+    table->own_shares = calloc(tasks, sizeof(*table->own_shares));
+    table->own_cpus = calloc(tasks, sizeof(*table->own_cpus));
+    if (table->own_shares == NULL || table->own_cpus == NULL)
+        goto fail;
+
+    void *shared =
+        mmap(NULL, shared_size(tasks), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        goto fail;
+    table->shared = shared;
+    table->shares = table->shared->usable_gres + tasks;
+    table->cpus = (cpu_set_t *)(void *)(table->shares + tasks);
+    sem_init(&table->shared->all_have_gres, true, 0);
+    return table;
+
+fail:
+    task_table_free(table);
+    (void)error_no_memory(error);
+    return NULL;
 }
 
-void task_table_free(struct task_table *task_table)
+void task_table_free(struct task_table *table)
 {
-    if (task_table != NULL)
-        munmap(task_table->board, board_bytes(task_table->tasks));
-    free(task_table);
+    if (table == NULL)
+        return;
+    if (table->shared != NULL)
+        munmap(table->shared, shared_size(table->tasks));
+    free(table->own_shares);
+    free(table->own_cpus);
+    free(table);
 }
 
-void task_table_set_cpus(struct task_table *task_table, const struct binding *binding, size_t task,
+void task_table_set_cpus(struct task_table *table, const struct binding *binding, size_t local_rank,
                          pid_t pid)
 {
+    if (local_rank >= table->tasks)
+        return;
     /* On failure the set stays empty, which only costs locality. */
-    sched_getaffinity(pid, sizeof(cpu_set_t), &task_table->draft_cpus[task]);
-    if (++task_table->entered != task_table->tasks)
+    sched_getaffinity(pid, sizeof(cpu_set_t), &table->own_cpus[local_rank]);
+    if (++table->tasks_with_cpus != table->tasks)
         return;
-    binding_divide(binding, NULL, task_table->draft_cpus, task_table->tasks,
-                   task_table->draft_shares);
-    memcpy(task_table->cpus, task_table->draft_cpus, task_table->tasks * sizeof(cpu_set_t));
-    memcpy(task_table->shares, task_table->draft_shares,
-           task_table->tasks * sizeof(struct tile_set));
-    task_table->board->is_divided = true;
+    binding_divide(binding, NULL, table->own_cpus, table->tasks, table->own_shares);
+    memcpy(table->cpus, table->own_cpus, table->tasks * sizeof(*table->cpus));
+    memcpy(table->shares, table->own_shares, table->tasks * sizeof(*table->shares));
+    table->shared->is_divided = true;
 }
 
-void task_table_set_gres(struct task_table *task_table, size_t task, const struct tile_set *part)
+void task_table_set_gres(struct task_table *table, size_t local_rank,
+                         const struct tile_set *usable_gres)
 {
-    if (part != NULL)
-        task_table->parts[task] = *part;
-    if (atomic_fetch_add(&task_table->board->declared, 1) + 1 < task_table->tasks)
+    if (usable_gres != NULL)
+        table->shared->usable_gres[local_rank] = *usable_gres;
+    if (atomic_fetch_add(&table->shared->tasks_with_gres, 1) + 1 < table->tasks)
         return;
-    for (size_t waiter = 0; waiter < task_table->tasks; waiter++)
-        sem_post(&task_table->board->all_declared);
+    for (size_t waiter = 0; waiter < table->tasks; waiter++)
+        sem_post(&table->shared->all_have_gres);
 }
 
-static int await_declarations(struct task_table *task_table, sycldev_error *error)
+static int wait_for_all_tasks(struct task_table *table, sycldev_error *error)
 {
-    const struct timespec deadline = {.tv_sec = time(NULL) + DECLARE_SECONDS};
+    const struct timespec deadline = {.tv_sec = time(NULL) + WAIT_SECONDS};
 
-    while (sem_timedwait(&task_table->board->all_declared, &deadline) < 0) {
+    while (sem_timedwait(&table->shared->all_have_gres, &deadline) < 0)
         if (errno != EINTR)
             return error_set(error, "cannot divide the devices: another task did not start");
-    }
     return 0;
 }
 
-static int share_part(const struct task_table *task_table, const struct binding *binding,
-                      size_t task, struct tile_set *share, sycldev_error *error)
+/* Divides a task's usable_gres among all that have the same, in this process's copy of the table.
+ */
+static void divide_among_peers(struct task_table *table, const struct binding *binding,
+                               size_t local_rank, struct tile_set *share)
 {
-    const struct tile_set *part = &task_table->parts[task];
-    const size_t size = binding->step->inventory->card_count * sizeof(part->tiles[0]);
-    cpu_set_t *cpus = malloc(task_table->tasks * sizeof(*cpus));
-    struct tile_set *shares = malloc(task_table->tasks * sizeof(*shares));
-    const int result = cpus != NULL && shares != NULL ? 0 : error_no_memory(error);
+    const struct tile_set *all = table->shared->usable_gres;
+    const size_t size = binding->step->inventory->card_count * sizeof(all->tiles[0]);
     size_t peers = 0;
     size_t place = 0;
 
-    for (size_t other = 0; result == 0 && other < task_table->tasks; other++) {
-        if (other == task)
+    for (size_t other = 0; other < table->tasks; other++) {
+        if (other == local_rank)
             place = peers;
-        if (memcmp(&task_table->parts[other], part, size) == 0)
-            cpus[peers++] = task_table->cpus[other];
+        if (memcmp(&all[other], &all[local_rank], size) == 0)
+            table->own_cpus[peers++] = table->cpus[other];
     }
-    if (result == 0) {
-        binding_divide(binding, part, cpus, peers, shares);
-        *share = shares[place];
-    }
-    free(cpus);
-    free(shares);
-    return result;
+    binding_divide(binding, &all[local_rank], table->own_cpus, peers, table->own_shares);
+    *share = table->own_shares[place];
 }
 
-int task_table_get_share(struct task_table *task_table, const struct binding *binding, size_t task,
-                         const struct tile_set *part, struct tile_set *share, sycldev_error *error)
+int task_table_get_share(struct task_table *table, const struct binding *binding, size_t local_rank,
+                         const struct tile_set *usable_gres, struct tile_set *share,
+                         sycldev_error *error)
 {
-    if (!task_table->board->is_divided)
+    if (!table->shared->is_divided)
         return error_set(error, "cannot divide the devices: slurmstepd did not list the tasks");
-    if (part == NULL) {
-        *share = task_table->shares[task];
+    if (usable_gres == NULL) {
+        *share = table->shares[local_rank];
         return 0;
     }
-    binding_divide(binding, part, NULL, 1, share);
+    binding_divide(binding, usable_gres, NULL, 1, share);
     if (binding_count_devices(binding, share) <= 1)
         return 0;
-    if (await_declarations(task_table, error) < 0)
+    if (wait_for_all_tasks(table, error) < 0)
         return -1;
-    return share_part(task_table, binding, task, share, error);
+    divide_among_peers(table, binding, local_rank, share);
+    return 0;
 }

@@ -151,7 +151,7 @@ static enum status run(struct invocation *invocation)
     struct sycldev_inventory *inventory = cli_discover(&invocation->settings, false, &error);
     if (inventory == NULL)
         return cli_fail(STATUS_UNMET, "%s", error.text);
-    if (node_line_init(&line, inventory, invocation, &error) < 0)
+    if (node_line_init(&line, inventory, true, invocation, &error) < 0)
         cli_exit("%s", error.text);
 
     const enum status status = check_node(invocation, inventory, &line, drain);

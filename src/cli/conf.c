@@ -30,12 +30,12 @@ static enum status worse(enum status a, enum status b)
 }
 
 static enum status describe(struct conf_node *node, const struct sycldev_inventory *inventory,
-                            const struct invocation *invocation)
+                            bool is_local, const struct invocation *invocation)
 {
     struct node_line line;
     sycldev_error error;
 
-    if (node_line_init(&line, inventory, invocation, &error) < 0)
+    if (node_line_init(&line, inventory, is_local, invocation, &error) < 0)
         return cli_fail(STATUS_USAGE, "%s: %s", node->source, error.text);
 
     const struct span addresses = features_addresses(line.features);
@@ -70,7 +70,7 @@ static enum status describe_this_node(struct conf_node *node, struct invocation 
         return cli_fail(STATUS_USAGE, "%s", error.text);
     node->source = "this node";
 
-    const enum status status = describe(node, inventory, invocation);
+    const enum status status = describe(node, inventory, true, invocation);
 
     sycldev_inventory_free(inventory);
     return status;
@@ -98,7 +98,7 @@ static enum status describe_file(struct conf_node *node, const char *path,
         cli_warn("%s: \"%s\" is not a valid node name", path, inventory->node);
     } else {
         site_settings_select_node(&invocation->settings, inventory->node);
-        status = describe(node, inventory, invocation);
+        status = describe(node, inventory, false, invocation);
     }
     sycldev_inventory_free(inventory);
     free(text);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "binding/launcher.h"
+#include "binding/task_launch.h"
 #include "cli/exec_context.h"
 #include "request/selection.h"
 
@@ -83,17 +84,6 @@ static int describe_step(struct exec_context *context, const struct sycldev_requ
     return request_index(request, &index) ? apply_index(context, index) : 0;
 }
 
-static void print_share(const struct binding *binding, const struct tile_set *share, size_t rank)
-{
-    char line[DESCRIPTION_MAX];
-    cpu_set_t cpus;
-
-    CPU_ZERO(&cpus);
-    sched_getaffinity(0, sizeof(cpus), &cpus);
-    binding_describe(binding, share, (unsigned)rank, &cpus, line, sizeof(line));
-    cli_warn("%s: %s", binding->step->inventory->node, line);
-}
-
 /* was_divided: among Slurm's tasks. */
 static enum status take_share(struct exec_context *context, bool was_divided,
                               struct environment *changes)
@@ -114,17 +104,17 @@ static enum status take_share(struct exec_context *context, bool was_divided,
     if (binding_prepare(&binding, &context->step, &context->error) < 0)
         return STATUS_UNMET;
 
-    /* The other ranks' CPUs are not known here, so the shares go in the order of the ranks. */
-    const bool alone = place.from_slurm && was_divided;
-    struct tile_set *shares = cli_need(calloc(place.size, sizeof(*shares)));
-    binding_divide(&binding, task.usable_gres, NULL, alone ? 1 : place.size, shares);
-    task.share = shares[alone ? 0 : place.rank];
-    free(shares);
-
-    if (environment_build(changes, &binding, &task, &context->error) < 0)
+    struct task_peers peers = {.local_rank = place.rank, .count = place.size};
+    if (place.from_slurm && was_divided)
+        peers = (struct task_peers){.count = 1};
+    if (task_launch(changes, &binding, &task, peers, &context->error) < 0)
         return STATUS_UNMET;
-    if (context->step.bind.verbose)
-        print_share(&binding, &task.share, place.rank);
+    if (context->step.bind.verbose) {
+        char line[DESCRIPTION_MAX];
+
+        task_describe(&binding, &task, (unsigned)place.rank, line);
+        cli_warn("%s", line);
+    }
     return STATUS_GOOD;
 }
 

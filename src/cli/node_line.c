@@ -4,84 +4,52 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/hosts.h"
-#include "config/slurm_conf.h"
 #include "node/gres_list.h"
 #include "node/gres_mode.h"
-#include "util/file.h"
+#include "slurm/gres_lines.h"
 
-/* What gres.conf says of one node's cards. */
-struct gres_conf {
-    const struct sycldev_inventory *inventory;
-    struct node_line *line;
-    struct site_types *types;
-    uint32_t detected_vendor; /* whose cards AutoDetect finds, or 0 */
-    bool detection_is_local;  /* a line for this node overrides the general one */
-};
-
-static uint32_t detected_vendor(struct span method)
+/* Marks the cards that gres.conf gives to GRES gpu, and notes their types. */
+static int read_site_gpus(struct node_line *line, const struct gres_conf *conf,
+                          const struct sycldev_inventory *inventory, bool is_local,
+                          struct site_types *types, sycldev_error *error)
 {
-    if (span_equals_nocase(method, "nvml") || span_equals_nocase(method, "nvidia"))
-        return VENDOR_NVIDIA;
-    if (span_equals_nocase(method, "rsmi"))
-        return VENDOR_AMD;
-    return span_equals_nocase(method, "oneapi") ? VENDOR_INTEL : 0;
-}
+    struct gpu_cards gpus;
+    bool has_other_gpus = false;
 
-static int read_gres_line(struct span line, void *context, sycldev_error *error)
-{
-    struct gres_conf *conf = context;
-    struct span value;
-    struct span files;
-    struct span type = {"", 0};
+    gres_conf_find_gpus(conf, inventory, is_local, &gpus);
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        const struct span type = span_of(gpus.types[card]);
 
-    if (conf_value(line, "File", &value) && conf_value(line, "Name", &value) &&
-        span_equals_nocase(value, "sycl"))
-        conf->line->gres_conf_has_sycl_file = true;
-
-    const bool local = conf_value(line, "NodeName", &value);
-    if (local && !hosts_contain(value, conf->inventory->node))
-        return 0;
-    if (conf_value(line, "AutoDetect", &value) && (local || !conf->detection_is_local)) {
-        conf->detected_vendor = detected_vendor(value);
-        conf->detection_is_local = local;
-    }
-    if (!conf_value(line, "Name", &value) || !span_equals_nocase(value, "gpu") ||
-        !(conf_value(line, "File", &files) || conf_value(line, "Files", &files) ||
-          conf_value(line, "MultipleFiles", &files)))
-        return 0;
-
-    (void)conf_value(line, "Type", &type);
-    for (size_t i = 0; i < conf->inventory->card_count; i++) {
-        const char *file = conf->inventory->cards[i].file;
-        if (!file[0] || !hosts_contain(files, file))
-            continue;
-        conf->line->is_site_gpu[i] = true;
-        if (!span_copy(conf->types->of_card[i], WORD_MAX, type) ||
-            (type.length && !span_is_word(type, "._+-")))
+        line->is_site_gpu[card] = gpus.types[card] != NULL;
+        if (!line->is_site_gpu[card] && inventory->cards[card].type == SYCLDEV_TYPE_GPU)
+            has_other_gpus = true;
+        if (!span_copy(types->of_card[card], WORD_MAX, type) ||
+            (type.length > 0 && !span_is_word(type, "._+-")))
             return error_set(
                 error, "gres.conf: the Type \"%.*s\" is not up to %d letters, digits and ._+-",
                 SPAN_ARG(span_cut(type, QUOTE_MAX)), WORD_MAX - 1);
     }
+    if (!is_local && has_other_gpus && gpus.unknown_file != NULL)
+        cli_warn("%s: only the node itself can tell which card gres.conf's %s is; run conf there",
+                 inventory->node, gpus.unknown_file);
     return 0;
 }
 
 static int find_site_gpus(struct node_line *line, const struct sycldev_inventory *inventory,
-                          const char *slurm_conf, struct site_types *types, sycldev_error *error)
+                          bool is_local, const char *slurm_conf, struct site_types *types,
+                          sycldev_error *error)
 {
-    struct gres_conf conf = {.inventory = inventory, .line = line, .types = types};
-    char path[PATH_MAX];
+    struct gres_conf conf = {0};
+    int result = gres_conf_read(&conf, slurm_conf, inventory->node, error);
 
-    if (path_beside(slurm_conf, span_of("gres.conf"), path, error) < 0 ||
-        conf_visit(path, read_gres_line, &conf, error) < 0)
-        return -1;
-    for (size_t i = 0; i < inventory->card_count && conf.detected_vendor; i++)
-        line->is_site_gpu[i] |= inventory->cards[i].type == SYCLDEV_TYPE_GPU &&
-                                inventory->cards[i].vendor_id == conf.detected_vendor;
-    return 0;
+    if (result == 0)
+        result = read_site_gpus(line, &conf, inventory, is_local, types, error);
+    line->gres_conf_has_sycl_file = conf.sycl_has_file;
+    gres_conf_fini(&conf);
+    return result;
 }
 
-/* A card is either a "gpu" or a "sycl": keeps those of the kind that the site's setting manages. */
+/* A card is either GRES gpu or GRES sycl. This keeps those of the GRES that the site uses. */
 static void keep_managed(struct node_line *line, const struct gres_mode *mode)
 {
     struct gres_devices *gres_devices = &line->gres_devices;
@@ -103,21 +71,21 @@ static void keep_managed(struct node_line *line, const struct gres_mode *mode)
     gres_devices->unit_count = kept;
 }
 
-int node_line_init(struct node_line *line, const struct sycldev_inventory *inventory,
+int node_line_init(struct node_line *line, const struct sycldev_inventory *inventory, bool is_local,
                    const struct invocation *invocation, sycldev_error *error)
 {
     const struct settings *settings = &invocation->settings;
     struct site_types types = {0};
 
-    memset(line, 0, sizeof(*line));
+    *line = (struct node_line){0};
     if (gres_devices_build(&line->gres_devices, inventory, settings, error) < 0 ||
-        find_site_gpus(line, inventory, invocation->config.slurm_conf, &types, error) < 0)
+        find_site_gpus(line, inventory, is_local, invocation->config.slurm_conf, &types, error) < 0)
         return -1;
     keep_managed(line, gres_mode(settings));
 
     line->features = features_encode(inventory, &line->gres_devices,
                                      gres_mode(settings)->uses_gres_gpu ? &types : NULL, error);
-    if (!line->features)
+    if (line->features == NULL)
         return -1;
     line->gres = gres_mode(settings)->defines_gres
                      ? gres_encode(inventory, &line->gres_devices, error)

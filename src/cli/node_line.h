@@ -14,8 +14,11 @@ struct node_line {
     char *features;
 };
 
-/* Returns 0, or -1 with nothing to release. It reads the site's gres.conf. */
-int node_line_init(struct node_line *line, const struct sycldev_inventory *inventory,
+/*
+ * Reads the site's gres.conf. is_local says that the inventory is this machine's, and not a saved
+ * one. Returns 0, or -1 with nothing to release.
+ */
+int node_line_init(struct node_line *line, const struct sycldev_inventory *inventory, bool is_local,
                    const struct invocation *invocation, sycldev_error *error);
 void node_line_fini(struct node_line *line);
 

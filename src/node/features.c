@@ -211,10 +211,11 @@ static void put_addresses(FILE *out, const struct node *node)
 {
     const char *previous = "";
 
-    for (size_t i = 0; i < node->gres_devices->unit_count; i++) {
-        const char *address = node->inventory->cards[node->gres_devices->units[i].card].pci;
+    for (size_t card = 0; card < node->inventory->card_count; card++) {
+        const char *address = node->inventory->cards[card].pci;
         struct span brief = span_of(address);
-        if (!address[0] || strcmp(address, previous) == 0)
+        if (!gres_devices_has_card(node->gres_devices, card) || !address[0] ||
+            strcmp(address, previous) == 0)
             continue;
         if (span_equals_nocase(span_cut(brief, strlen("0000:")), "0000:"))
             brief = span_skip(brief, strlen("0000:"));

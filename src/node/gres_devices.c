@@ -8,7 +8,7 @@
 static struct sycldev_request *parse_exclude(const struct exclude *exclude, sycldev_error *error)
 {
     struct sycldev_request *request = request_parse(exclude->request, REQUEST_FOR_EXCLUDE, error);
-    if (!request)
+    if (request == NULL)
         error_prefix(error, "setting \"exclude=%.*s\"", QUOTE_MAX, exclude->request);
     return request;
 }
@@ -17,20 +17,20 @@ int excludes_check(const struct settings *settings, sycldev_error *error)
 {
     for (size_t i = 0; i < settings->exclude_count; i++) {
         struct sycldev_request *request = parse_exclude(&settings->excludes[i], error);
-        if (!request)
+        if (request == NULL)
             return -1;
         sycldev_request_free(request);
     }
     return 0;
 }
 
-/* A card goes as a whole, on every backend, if any device that it lists matches. */
+/* If one of a card's root devices matches, the whole card is excluded on every backend. */
 static int apply_exclude(struct gres_devices *gres_devices,
                          const struct sycldev_inventory *inventory, const struct exclude *exclude,
                          enum hierarchy site, sycldev_error *error)
 {
     struct sycldev_request *request = parse_exclude(exclude, error);
-    if (!request)
+    if (request == NULL)
         return -1;
 
     const enum hierarchy hierarchy = request_hierarchy(request, site);
@@ -43,21 +43,16 @@ static int apply_exclude(struct gres_devices *gres_devices,
     return 0;
 }
 
-int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
-                       const struct settings *settings, sycldev_error *error)
+/* Adds the units of a card, and of the later cards of its model. */
+static int add_model(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
+                     size_t first, bool unit_is_tile, sycldev_error *error)
 {
-    memset(gres_devices->excluded, 0, sizeof(gres_devices->excluded));
-    gres_devices->unit_count = 0;
-    for (size_t i = 0; i < settings->exclude_count; i++)
-        if (settings->excludes[i].applies &&
-            apply_exclude(gres_devices, inventory, &settings->excludes[i], settings->hierarchy,
-                          error) < 0)
-            return -1;
-
-    for (size_t i = 0; i < inventory->card_count; i++) {
+    for (size_t i = first; i < inventory->card_count; i++) {
         const struct card *card = &inventory->cards[i];
-        const unsigned units = settings->unit_is_tile ? card->tiles : 1;
-        if (gres_devices->excluded[i] || !card_is_schedulable(card))
+        const unsigned units = unit_is_tile ? card->tiles : 1;
+
+        if (gres_devices->excluded[i] || !card_is_schedulable(card) ||
+            strcmp(card->model, inventory->cards[first].model) != 0)
             continue;
         if (gres_devices->unit_count + units > UNITS_MAX)
             return error_set(error, "a node can have at most %d units", UNITS_MAX);
@@ -66,4 +61,39 @@ int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_i
                 (struct unit){i, units > 1 ? (int)tile : WHOLE_CARD};
     }
     return 0;
+}
+
+int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
+                       const struct settings *settings, sycldev_error *error)
+{
+    *gres_devices = (struct gres_devices){0};
+    for (size_t i = 0; i < settings->exclude_count; i++)
+        if (settings->excludes[i].applies &&
+            apply_exclude(gres_devices, inventory, &settings->excludes[i], settings->hierarchy,
+                          error) < 0)
+            return -1;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (gres_devices->excluded[card] || gres_devices_has_card(gres_devices, card))
+            continue;
+        if (add_model(gres_devices, inventory, card, settings->unit_is_tile, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool gres_devices_has_card(const struct gres_devices *gres_devices, size_t card)
+{
+    for (size_t index = 0; index < gres_devices->unit_count; index++)
+        if (gres_devices->units[index].card == card)
+            return true;
+    return false;
+}
+
+void gres_devices_mark_unmanaged(struct gres_devices *gres_devices,
+                                 const struct sycldev_inventory *inventory)
+{
+    for (size_t card = 0; card < inventory->card_count; card++)
+        gres_devices->unmanaged[card] =
+            !gres_devices->excluded[card] && !gres_devices_has_card(gres_devices, card);
 }

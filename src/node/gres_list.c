@@ -78,6 +78,16 @@ bool gres_list_next(struct span *rest, struct gres_item *entry)
     return true;
 }
 
+bool gres_list_has_name(const char *list, const char *name)
+{
+    struct span rest = span_of(list);
+
+    for (struct gres_item item; gres_list_next(&rest, &item);)
+        if (span_equals_nocase(item.name, name))
+            return true;
+    return false;
+}
+
 static bool range_has(struct span range, unsigned index)
 {
     struct span first, last;

@@ -18,6 +18,8 @@ struct gres_item {
 
 /* Moves the next entry of *rest to *entry. */
 bool gres_list_next(struct span *rest, struct gres_item *entry);
+/* Whether the list, which may be NULL, has an entry for that GRES. */
+bool gres_list_has_name(const char *list, const char *name);
 /* Whether the entry's "(IDX:0,2-3)" holds the index. */
 bool gres_item_has_index(const struct gres_item *item, unsigned index);
 

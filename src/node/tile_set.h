@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Sets of hardware, whichever backend or hierarchy shows it. */
+/* Sets of tiles: hardware, whichever backend or hierarchy shows it. */
 #ifndef NODE_TILE_SET_H
 #define NODE_TILE_SET_H
 
@@ -44,7 +44,7 @@ static inline void tile_set_add(struct tile_set *tile_set,
 static inline bool tile_set_touches(const struct tile_set *tile_set,
                                     const struct sycldev_inventory *inventory, struct unit unit)
 {
-    return (tile_set->tiles[unit.card] & unit_tiles(inventory, unit)) != 0;
+    return unit.card < CARDS_MAX && (tile_set->tiles[unit.card] & unit_tiles(inventory, unit)) != 0;
 }
 
 #endif

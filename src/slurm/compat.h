@@ -30,17 +30,24 @@
 typedef struct xlist *slurm_list;
 
 enum {
-    RECORD_HAS_MULTIPLE = 1 << 0,
-    RECORD_HAS_FILE = 1 << 1,
-    RECORD_HAS_TYPE = 1 << 2,
-    RECORD_COUNT_ONLY = 1 << 3,
-    RECORD_EXPLICIT = 1 << 12,
-    RECORD_GLOBAL_INDEX = 1 << 14, /* a task's usable bits are not renumbered under a cgroup */
-    GRES_HOOK_VERBOSE = 1 << 0,
+    GRES_CONF_HAS_MULT = 1 << 0,
+    GRES_CONF_HAS_FILE = 1 << 1,
+    GRES_CONF_HAS_TYPE = 1 << 2,
+    GRES_CONF_COUNT_ONLY = 1 << 3,
+    GRES_CONF_EXPLICIT = 1 << 12,
+    /* A task's usable_gres is not renumbered under a cgroup. 0 where Slurm has no such flag. */
+    GRES_CONF_GLOBAL_INDEX = SLURM_AT_LEAST(23, 11) ? 1 << 14 : 0,
+    GRES_INTERNAL_FLAG_VERBOSE = 1 << 0,
+    DEV_TYPE_CHAR = 2,
 };
 
-/* gres_slurmd_conf_t: a line of gres.conf. Slurm frees it and all that it points to. */
-struct gres_record {
+/*
+ * The structs have Slurm's names as their tags, so that compat_check.c can hold each against
+ * Slurm's typedef of the same name.
+ */
+
+/* A line of gres.conf. Slurm frees it and all that it points to. */
+struct gres_slurmd_conf_t {
     uint32_t config_flags;
     uint64_t count;
     uint32_t cpu_cnt;
@@ -54,19 +61,14 @@ struct gres_record {
     uint32_t plugin_id;
 };
 
-enum gres_file_type {
-    GRES_FILE_BLOCK = 1,
-    GRES_FILE_CHARACTER = 2,
-};
-
-/* gres_device_t: a device file for the cgroup to allow or deny. */
-struct gres_file {
-    int index; /* its bit in a grant */
+/* A device file for the cgroup to allow or deny. */
+struct gres_device_t {
+    int index; /* its GRES index */
     int alloc;
     struct {
         uint32_t major;
         uint32_t minor;
-        enum gres_file_type type;
+        unsigned type;
     } dev_desc;
     int dev_num;
 #if SLURM_AT_LEAST(25, 11)
@@ -76,8 +78,7 @@ struct gres_file {
     char *unique_id;
 };
 
-/* node_config_load_t */
-struct gres_load {
+struct node_config_load_t {
     uint32_t cpu_cnt;
 #if SLURM_AT_LEAST(23, 2)
     char *gres_name;
@@ -86,8 +87,8 @@ struct gres_load {
     int (*xcpuinfo_mac_to_abs)(char *cpus, char **cores);
 };
 
-/* The start of slurmd_conf_t. Nothing else tells a plugin the node's name or its sockets. */
-struct slurmd_start {
+/* Only the head of it. Nothing else tells a plugin the node's name or its sockets. */
+struct slurmd_conf_t {
     void *command_line[3];
 #if SLURM_AT_LEAST(23, 11)
     char binary[PATH_MAX];
@@ -115,11 +116,15 @@ struct slurmd_start {
 
 #ifndef SLURM_COMPAT_LAYOUTS_ONLY
 
-struct slurm_buffer; /* buf_t */
+typedef struct gres_slurmd_conf_t gres_slurmd_conf_t;
+typedef struct gres_device_t gres_device_t;
+typedef struct node_config_load_t node_config_load_t;
+typedef struct slurmd_conf_t slurmd_conf_t;
+typedef struct buf_t buf_t;
 
 extern slurm_conf_t slurm_conf;
 /* Weak symbols are those that only some of Slurm's programs have. */
-extern struct slurmd_start *slurmd_conf __asm__("conf") __attribute__((weak));
+extern slurmd_conf_t *slurmd_conf __asm__("conf") __attribute__((weak));
 
 /* What Slurm frees must come from these. They end the process when memory runs out. */
 void *slurm_xcalloc(size_t count, size_t size, bool clear, bool try, const char *file, int line,
@@ -140,8 +145,8 @@ int64_t slurm_bit_size(bitstr_t *bits);
 int slurm_bit_test(bitstr_t *bits, int64_t bit);
 void slurm_bit_set(bitstr_t *bits, int64_t bit);
 
-void slurm_packmem(void *bytes, uint32_t size, struct slurm_buffer *buffer);
-int slurm_unpackmem_ptr(char **bytes, uint32_t *size, struct slurm_buffer *buffer);
+void slurm_packmem(void *bytes, uint32_t size, buf_t *buffer);
+int slurm_unpackmem_ptr(char **bytes, uint32_t *size, buf_t *buffer);
 
 char *slurm_getenvp(char **environment, const char *name);
 int slurm_env_array_overwrite(char ***environment, const char *name, const char *value);
@@ -179,33 +184,34 @@ PLUGIN_EXPORT int job_submit(job_desc_msg_t *description, uint32_t uid, char **m
 PLUGIN_EXPORT int job_modify(job_desc_msg_t *description, void *job,
                              uint32_t uid JOB_MODIFY_MESSAGE_PARAMETER);
 
-PLUGIN_EXPORT int gres_p_node_config_load(slurm_list records, struct gres_load *load);
-PLUGIN_EXPORT void gres_p_send_stepd(struct slurm_buffer *buffer);
-PLUGIN_EXPORT void gres_p_recv_stepd(struct slurm_buffer *buffer);
+PLUGIN_EXPORT int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load);
+PLUGIN_EXPORT void gres_p_send_stepd(buf_t *buffer);
+PLUGIN_EXPORT void gres_p_recv_stepd(buf_t *buffer);
 PLUGIN_EXPORT slurm_list gres_p_get_devices(void);
-PLUGIN_EXPORT void gres_p_job_set_env(char ***environment, bitstr_t *granted, uint64_t count,
-                                      unsigned flags);
-PLUGIN_EXPORT void gres_p_step_set_env(char ***environment, bitstr_t *granted, uint64_t count,
-                                       unsigned flags);
-PLUGIN_EXPORT void gres_p_task_set_env(char ***environment, bitstr_t *granted, uint64_t count,
-                                       bitstr_t *usable, unsigned flags);
-PLUGIN_EXPORT void gres_p_step_hardware_init(bitstr_t *granted, char *frequencies);
+PLUGIN_EXPORT void gres_p_job_set_env(char ***environment, bitstr_t *gres_bit_alloc,
+                                      uint64_t gres_cnt, unsigned flags);
+PLUGIN_EXPORT void gres_p_step_set_env(char ***environment, bitstr_t *gres_bit_alloc,
+                                       uint64_t gres_cnt, unsigned flags);
+PLUGIN_EXPORT void gres_p_task_set_env(char ***environment, bitstr_t *gres_bit_alloc,
+                                       uint64_t gres_cnt, bitstr_t *usable_gres, unsigned flags);
+PLUGIN_EXPORT void gres_p_step_hardware_init(bitstr_t *gres_bit_alloc, char *frequencies);
 PLUGIN_EXPORT void gres_p_step_hardware_fini(void);
 
-#if SLURM_AT_LEAST(23, 2)
-#define GRES_BUILD_PROLOG_ENV "gres_p_prep_build_env"
-#else
-#define GRES_BUILD_PROLOG_ENV "gres_p_epilog_build_env"
+#if !SLURM_AT_LEAST(23, 2)
 #define gres_p_prep_build_env gres_p_epilog_build_env
 #define gres_p_prep_set_env gres_p_epilog_set_env
 #endif
 PLUGIN_EXPORT void *gres_p_prep_build_env(void *job_state);
 PLUGIN_EXPORT void gres_p_prep_set_env(char ***environment, void *prepared, int node_index);
 
-#if !SLURM_AT_LEAST(24, 11)
+#define SLURM_HAS_GRES_INFO_HOOKS (!SLURM_AT_LEAST(24, 11))
+#if SLURM_HAS_GRES_INFO_HOOKS
 PLUGIN_EXPORT int gres_p_get_job_info(void *job_state, uint32_t node_index, int kind, void *data);
 PLUGIN_EXPORT int gres_p_get_step_info(void *step_state, uint32_t node_index, int kind, void *data);
 #endif
+
+/* Ours, for spank_sycl: returns the state of the loaded gres_sycl, which keeps it. */
+PLUGIN_EXPORT struct node_state *gres_sycl_get_state(void);
 
 #endif
 #endif

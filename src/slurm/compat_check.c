@@ -4,54 +4,54 @@
 
 #include "slurm/source_check.h"
 
-SAME(sizeof(struct gres_record), sizeof(gres_slurmd_conf_t));
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, config_flags);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, count);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, cpu_cnt);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, cpus);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, cpus_bitmap);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, file);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, links);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, name);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, type_name);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, unique_id);
-SAME_MEMBER(gres_record, gres_slurmd_conf_t, plugin_id);
+SAME(sizeof(struct gres_slurmd_conf_t), sizeof(gres_slurmd_conf_t));
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, config_flags);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, count);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, cpu_cnt);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, cpus);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, cpus_bitmap);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, file);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, links);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, name);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, type_name);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, unique_id);
+SAME_MEMBER(gres_slurmd_conf_t, gres_slurmd_conf_t, plugin_id);
 
-SAME(RECORD_HAS_MULTIPLE, GRES_CONF_HAS_MULT);
-SAME(RECORD_HAS_FILE, GRES_CONF_HAS_FILE);
-SAME(RECORD_HAS_TYPE, GRES_CONF_HAS_TYPE);
-SAME(RECORD_COUNT_ONLY, GRES_CONF_COUNT_ONLY);
+SAME(OUR_GRES_CONF_HAS_MULT, GRES_CONF_HAS_MULT);
+SAME(OUR_GRES_CONF_HAS_FILE, GRES_CONF_HAS_FILE);
+SAME(OUR_GRES_CONF_HAS_TYPE, GRES_CONF_HAS_TYPE);
+SAME(OUR_GRES_CONF_COUNT_ONLY, GRES_CONF_COUNT_ONLY);
 #ifdef GRES_CONF_EXPLICIT
-SAME(RECORD_EXPLICIT, GRES_CONF_EXPLICIT);
+SAME(OUR_GRES_CONF_EXPLICIT, GRES_CONF_EXPLICIT);
 #endif
 #ifdef GRES_CONF_UUID
-SAME(RECORD_GLOBAL_INDEX, GRES_CONF_UUID);
+SAME(OUR_GRES_CONF_GLOBAL_INDEX, GRES_CONF_UUID);
 #elif defined(GRES_CONF_GLOBAL_INDEX)
-SAME(RECORD_GLOBAL_INDEX, GRES_CONF_GLOBAL_INDEX);
+SAME(OUR_GRES_CONF_GLOBAL_INDEX, GRES_CONF_GLOBAL_INDEX);
 #endif
-SAME((int)GRES_HOOK_VERBOSE, (int)GRES_INTERNAL_FLAG_VERBOSE);
+SAME((int)OUR_GRES_INTERNAL_FLAG_VERBOSE, (int)GRES_INTERNAL_FLAG_VERBOSE);
 SAME(sizeof(unsigned), sizeof(gres_internal_flags_t));
 
-SAME(sizeof(struct gres_file), sizeof(gres_device_t));
-SAME_MEMBER(gres_file, gres_device_t, index);
-SAME_MEMBER(gres_file, gres_device_t, dev_desc.major);
-SAME_MEMBER(gres_file, gres_device_t, dev_desc.minor);
-SAME_MEMBER(gres_file, gres_device_t, dev_desc.type);
-SAME_MEMBER(gres_file, gres_device_t, dev_num);
-SAME_MEMBER(gres_file, gres_device_t, path);
-SAME_MEMBER(gres_file, gres_device_t, unique_id);
-SAME((int)GRES_FILE_CHARACTER, (int)DEV_TYPE_CHAR);
+SAME(sizeof(struct gres_device_t), sizeof(gres_device_t));
+SAME_MEMBER(gres_device_t, gres_device_t, index);
+SAME_MEMBER(gres_device_t, gres_device_t, dev_desc.major);
+SAME_MEMBER(gres_device_t, gres_device_t, dev_desc.minor);
+SAME_MEMBER(gres_device_t, gres_device_t, dev_desc.type);
+SAME_MEMBER(gres_device_t, gres_device_t, dev_num);
+SAME_MEMBER(gres_device_t, gres_device_t, path);
+SAME_MEMBER(gres_device_t, gres_device_t, unique_id);
+SAME((int)OUR_DEV_TYPE_CHAR, (int)DEV_TYPE_CHAR);
 
-SAME_MEMBER(gres_load, node_config_load_t, cpu_cnt);
-SAME_MEMBER(gres_load, node_config_load_t, in_slurmd);
+SAME_MEMBER(node_config_load_t, node_config_load_t, cpu_cnt);
+SAME_MEMBER(node_config_load_t, node_config_load_t, in_slurmd);
 
 SAME_TYPE(conf, slurmd_conf_t *);
-SAME_MEMBER(slurmd_start, slurmd_conf_t, hostname);
-SAME_MEMBER(slurmd_start, slurmd_conf_t, conf_sockets);
-SAME_MEMBER(slurmd_start, slurmd_conf_t, conf_cores);
-SAME_MEMBER(slurmd_start, slurmd_conf_t, block_map_size);
-SAME_MEMBER(slurmd_start, slurmd_conf_t, block_map_inv);
-SAME_MEMBER(slurmd_start, slurmd_conf_t, node_name);
+SAME_MEMBER(slurmd_conf_t, slurmd_conf_t, hostname);
+SAME_MEMBER(slurmd_conf_t, slurmd_conf_t, conf_sockets);
+SAME_MEMBER(slurmd_conf_t, slurmd_conf_t, conf_cores);
+SAME_MEMBER(slurmd_conf_t, slurmd_conf_t, block_map_size);
+SAME_MEMBER(slurmd_conf_t, slurmd_conf_t, block_map_inv);
+SAME_MEMBER(slurmd_conf_t, slurmd_conf_t, node_name);
 
 SAME_TYPE(slurm_xcalloc, void *(size_t, size_t, bool, bool, const char *, int, const char *));
 SAME_TYPE(slurm_xrecalloc,

@@ -22,10 +22,6 @@ as_batch() {
     BATS_TEST_TMPDIR=$PWD batch "$@"
 }
 
-unit_of() {
-    scontrol --details show job "$1" | sed -n 's/.*(IDX:\([0-9]*\)).*/\1/p'
-}
-
 # hold_first_card NODE GRES: Slurm chooses among the four, so all are taken and three given back.
 hold_first_card() {
     local job jobs=()
@@ -36,7 +32,7 @@ hold_first_card() {
         wait_for job_is "$job" running
     done
     for job in "${jobs[@]}"; do
-        [[ $(unit_of "$job") == 0 ]] || scancel "$job"
+        [[ $(gres_index_of "$job") == 0 ]] || scancel "$job"
     done
 }
 
@@ -111,6 +107,18 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     assert_equal "$(srun -w three sh -c "$FILES")" ''
     assert_equal "$(can_open -w n1 -n2 --gres=sycl:3 --sycl-bind=card)" '207+208+209 207+208+209'
     assert_equal "$(ls -R "$(dev_of three)")" "$before"
+}
+
+@test "the tasks of a step share one mount namespace, and keep their directory" {
+    run -0 srun --quiet -w n1 -n4 --gres=sycl:3 sh -c 'echo $(readlink /proc/self/ns/mnt) $(/bin/pwd -P)'
+    read -r count namespace directory < <(uniq -c <<<"$output")
+    assert_equal "$count $directory" "4 $(pwd -P)"
+    [[ $namespace != "$(readlink "/proc/$(daemon_pid n1)/ns/mnt")" ]]
+}
+
+@test "a task inherits no descriptor of that namespace" {
+    run -0 srun --quiet -w n1 -n4 --gres=sycl:3 sh -c 'readlink /proc/$$/fd/* || true'
+    run ! grep -E '^(mnt|socket):|^/$' <<<"$output"
 }
 
 @test "excluded cards and those that no driver shows are absent, and unmanaged ones stay" {
@@ -204,11 +212,13 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     links=$(dev_of three)/by-path
     mv "$links" "$links.kept" && touch "$links"
     run srun --quiet -w three --gres=sycl:1 echo started
+    several=$(srun --quiet -w three -n3 --gres=sycl:1 echo started 2>&1 | grep -v ^srun:)
     rm "$links" && mv "$links.kept" "$links"
 
     assert_equal "$status" 1
     assert_equal "$(grep -v ^srun: <<<"$output")" \
         'sycl: error: three: cannot give this task a private /dev/dri: reading /dev/dri/by-path: Not a directory'
+    assert_equal "$(grep -c 'cannot give this task' <<<"$several")" 3
     wait_for node_is three idle
     assert_equal "$(sycl_sees -w three --gres=sycl:b580:1)" 43
 }

@@ -35,6 +35,11 @@ setup_file() {
     head -n 3 "$SOURCE_DIR/tests/sim/nodes/tioga.node" >"$CLUSTER/amd.node"
     cluster_node amd "$CLUSTER/amd.node" Gres=gpu:2
     cluster_node h200 h200 Gres=gpu:h200:2
+    ln -s /dev/dri/renderD204 "$CLUSTER/gpu0"
+    ln -s /dev/dri/renderD205 "$CLUSTER/gpu1"
+    cluster_gres_conf "NodeName=linked Name=gpu Type=old File=$CLUSTER/gpu0" \
+        "NodeName=linked Name=gpu Type=new File=$CLUSTER/gpu1"
+    cluster_node linked mixed Gres=gpu:old:1,gpu:new:1
     cluster_start
     export UNCONFINED=$CLUSTER
 }
@@ -88,6 +93,18 @@ teardown_file() {
     cluster_use "$UNCONFINED"
     assert_equal "$(sycl_sees -w mixed --gpus=1 --sycl=aspect=fp64)" 83
     assert_equal "$(sycl_sees -w mixed --gpus=1 --sycl=aspect=fp64 --exclusive)" 83
+}
+
+@test "conf and slurmd find the same cards behind links in gres.conf" {
+    cluster_use "$UNCONFINED"
+    assert_contains "$(node_field linked AvailableFeatures)" 'b580:x1:gpu:intel:bmg_g21:1t:as-new/'
+    assert_equal "$(sycl_sees -w linked --gpus=1 --sycl=aspect=fp64)" 83
+    assert_equal "$(sycl_sees -w linked --gpus=old:1)" 03
+}
+
+@test "SLURM_STEP_SYCL has the GRES indices of gres.conf's GPUs" {
+    cluster_use "$UNCONFINED"
+    assert_equal "$(values_of SLURM_STEP_SYCL -w gapped -n2 --gpus-per-task=1)" '0 1'
 }
 
 @test "--gpus beside another count keeps its meaning under a request" {

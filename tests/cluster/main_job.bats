@@ -181,11 +181,12 @@ exported_by() {
         assert_contains "$output" plugin_version
         assert_equal "$(grep -vxE "plugin_(name|type|version)|$hooks" <<<"$output")" ''
         for name in "${lines[@]}"; do
-            # SPANK_PLUGIN defines this one, whether or not the release reads it.
-            [[ $name == spank_plugin_version ]] || grep -q -- "$name\$" "$BATS_TEST_TMPDIR/strings"
+            # SPANK_PLUGIN defines the first for any release, and spank_sycl asks for the second.
+            [[ $name == @(spank_plugin_version|gres_sycl_get_state) ]] ||
+                grep -q -- "$name\$" "$BATS_TEST_TMPDIR/strings"
         done
     done <<END
-gres init|fini|gres_p_.*
+gres init|fini|gres_p_.*|gres_sycl_get_state
 cli_filter init|fini|cli_filter_p_.*
 job_submit init|fini|job_submit|job_modify
 spank slurm_spank_.*|spank_options|spank_plugin_version

@@ -16,6 +16,7 @@ setup_file() {
     cluster_node crossed crossed Sockets=2 CoresPerSocket=4
     cluster_node h200 h200
     cluster_node tioga tioga
+    cluster_node reversed mixed Gres=sycl:b580:1,sycl:a770:1
     cluster_start
 }
 
@@ -41,6 +42,15 @@ teardown() {
         srun -n1 --gres=sycl:1 printenv SLURM_STEP_SYCL
         srun -n1 --gres=none sh -c "echo \$SLURM_STEP_SYCL/\$ONEAPI_DEVICE_SELECTOR; ze-witness"'
     [[ $output == $'0,1/\n'[01]$'\n/opencl:cpu' ]]
+}
+
+@test "SLURM_STEP_SYCL is scontrol's IDX, where the node's Gres is not in PCI order" {
+    job=$(hold reversed sycl:b580:1)
+    assert_equal "$(gres_index_of "$job")" 0
+    assert_equal "$(values_of SLURM_STEP_SYCL --jobid "$job" --gres=sycl:1)" 0
+    assert_equal "$(sycl_sees --jobid "$job" --gres=sycl:1)" 83
+    run -0 batch -w reversed --gres=sycl:a770:1 'echo "$SLURM_JOB_SYCL"'
+    assert_equal "$output" 1
 }
 
 @test "stale variables are replaced, and the user's backend and hierarchy are kept" {

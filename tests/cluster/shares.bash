@@ -55,6 +55,11 @@ hold() {
         wait_for job_is "$job" running && echo "$job"
 }
 
+# gres_index_of JOB: that of a job with one unit.
+gres_index_of() {
+    scontrol --details show job "$1" | sed -n 's/.*(IDX:\([0-9]*\)).*/\1/p'
+}
+
 # assert_each_job_sees_its_card NODE BUS...: fills a node of two-tile cards, given in PCI order, with
 # jobs of one unit each. Sets holders to those jobs, by the number of their unit.
 assert_each_job_sees_its_card() {
@@ -62,7 +67,7 @@ assert_each_job_sees_its_card() {
     holders=()
     for bus in "${buses[@]}"; do
         job=$(hold "$1" sycl:1)
-        unit=$(scontrol --details show job "$job" | sed -n 's/.*(IDX:\([0-9]*\)).*/\1/p')
+        unit=$(gres_index_of "$job")
         holders[unit]=$job
     done
     for unit in "${!buses[@]}"; do

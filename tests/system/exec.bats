@@ -225,7 +225,7 @@ use_pocl_alone() {
         nm -D --defined-only "$PLUGIN_DIR/$1_sycl.so" | awk '{ print $3 }'
     }
     assert_equal "$(exports gres | grep -v '^gres_p_' | paste -sd ' ')" \
-        'fini init plugin_name plugin_type plugin_version'
+        'fini gres_sycl_get_state init plugin_name plugin_type plugin_version'
     assert_equal "$(exports spank | grep -v '^slurm_spank_' | paste -sd ' ')" \
         'plugin_name plugin_type plugin_version spank_plugin_version'
     run -0 ldd "$PLUGIN_DIR"/{gres,spank}_sycl.so

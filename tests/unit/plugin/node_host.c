@@ -19,7 +19,7 @@ enum {
     OUTPUT_MAX = 600,
 };
 
-struct slurm_buffer {
+struct buf_t {
     size_t count, next;
     void *blocks[2];
     uint32_t sizes[2];
@@ -28,7 +28,7 @@ struct slurm_buffer {
 struct host host;
 
 static void *gres;
-static struct slurm_buffer for_stepd;
+static buf_t for_stepd;
 static char plugstack[PATH_MAX];
 static char **environment;
 static uint32_t task_count;
@@ -40,7 +40,7 @@ static char *output; /* shared with the tasks */
 #pragma GCC visibility push(default)
 
 static uint16_t cpu_order[] = {0, 1};
-static struct slurmd_start slurmd = {
+static slurmd_conf_t slurmd = {
     .conf_sockets = 2,
     .conf_cores = 4,
     .block_map_size = 2,
@@ -48,7 +48,7 @@ static struct slurmd_start slurmd = {
     .node_name = (char[]){"n1"},
     .hostname = (char[]){"n1"},
 };
-struct slurmd_start *slurmd_conf = &slurmd;
+slurmd_conf_t *slurmd_conf = &slurmd;
 
 #define DEFINE_LOG(name, buffer, size)                                                             \
     __attribute__((format(printf, 1, 2))) void name(const char *format, ...)                       \
@@ -110,7 +110,7 @@ bool gres_use_local_device_index(void)
     return host.renumbers;
 }
 
-void slurm_packmem(void *bytes, uint32_t size, struct slurm_buffer *buffer)
+void slurm_packmem(void *bytes, uint32_t size, buf_t *buffer)
 {
     ck_assert_uint_lt(buffer->count, 2);
     buffer->blocks[buffer->count] = realloc(buffer->blocks[buffer->count], size + 1);
@@ -119,7 +119,7 @@ void slurm_packmem(void *bytes, uint32_t size, struct slurm_buffer *buffer)
     buffer->sizes[buffer->count++] = size;
 }
 
-int slurm_unpackmem_ptr(char **bytes, uint32_t *size, struct slurm_buffer *buffer)
+int slurm_unpackmem_ptr(char **bytes, uint32_t *size, buf_t *buffer)
 {
     ck_assert_uint_lt(buffer->next, buffer->count);
     *bytes = buffer->blocks[buffer->next];
@@ -246,7 +246,7 @@ void host_forget_records(void)
 
 void host_configure(const char *name, const char *type, unsigned count, const char *file)
 {
-    struct gres_record *record = SLURM_ALLOCATE(sizeof(*record));
+    gres_slurmd_conf_t *record = SLURM_ALLOCATE(sizeof(*record));
 
     record->name = slurm_xstrdup(name);
     record->type_name = slurm_xstrdup(type);
@@ -264,7 +264,7 @@ void host_load_node(const char *settings)
     fclose(file);
 
     load_gres();
-    struct gres_load request = {.cpu_cnt = 8, .in_slurmd = true};
+    node_config_load_t request = {.cpu_cnt = 8, .in_slurmd = true};
     ck_assert_int_eq(CALL(gres, gres_p_node_config_load)(host.records, &request), SLURM_SUCCESS);
     for_stepd.count = 0;
     CALL(gres, gres_p_send_stepd)(&for_stepd);

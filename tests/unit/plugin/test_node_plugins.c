@@ -17,11 +17,11 @@ enum {
 
 static int print_record(void *item, void *text)
 {
-    const struct gres_record *record = item;
+    const gres_slurmd_conf_t *record = item;
 
     if (strcmp(record->name, "sycl") == 0)
         text_append(text, REPORT_MAX, "%s %s %s%s; ", record->type_name, record->file, record->cpus,
-                    record->config_flags & RECORD_GLOBAL_INDEX ? " global" : "");
+                    record->config_flags & GRES_CONF_GLOBAL_INDEX ? " global" : "");
     return 0;
 }
 

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+#include "node/node_state.h"
+
+#include <unistd.h>
+
+bool node_step_has_units(const struct node_state *state)
+{
+    return state->gres_cnt > 0 || gres_bitmap_count(&state->gres_bit_alloc) > 0;
+}
+
+bool node_has_intel_units(const struct node_state *state)
+{
+    for (size_t card = 0; card < state->inventory->card_count; card++)
+        if (state->inventory->cards[card].vendor_id == VENDOR_INTEL &&
+            gres_devices_has_card(&state->config.gres_devices, card))
+            return true;
+    return false;
+}
+
+/* The units of one card are adjacent. */
+bool node_units_have_own_files(const struct node_state *state)
+{
+    const struct gres_devices *gres_devices = &state->config.gres_devices;
+    dev_t previous = 0;
+
+    for (size_t index = 0; index < gres_devices->unit_count; index++) {
+        const dev_t file = state->config.files[gres_devices->units[index].card];
+
+        if (file == 0 || file == previous)
+            return false;
+        previous = file;
+    }
+    return true;
+}
+
+void node_find_denied(const struct node_state *state, bool denied[CARDS_MAX])
+{
+    /* access() obeys a device cgroup as open() does, and wakes no GPU. */
+    for (size_t card = 0; card < state->inventory->card_count; card++)
+        denied[card] = state->config.files[card] != 0 &&
+                       access(state->inventory->cards[card].file, R_OK | W_OK) < 0;
+}
