@@ -52,17 +52,18 @@ enum locality {
 static void list_devices(struct division *division, const struct tile_set *tiles, bool by_tile)
 {
     division->device_count = 0;
-    for (uint16_t card = 0; card < CARDS_MAX; card++) {
+    for (size_t card = 0; card < CARDS_MAX; card++) {
         if (tiles->tiles[card] == 0)
             continue;
         if (!by_tile) {
-            division->devices[division->device_count++] = (struct device){card, tiles->tiles[card]};
+            division->devices[division->device_count++] =
+                (struct device){(uint16_t)card, tiles->tiles[card]};
             continue;
         }
         for (unsigned tile = 0; tile < TILES_MAX; tile++) {
             if (tiles->tiles[card] & BIT(tile))
                 division->devices[division->device_count++] =
-                    (struct device){card, (uint16_t)BIT(tile)};
+                    (struct device){(uint16_t)card, (uint16_t)BIT(tile)};
         }
     }
 }
