@@ -119,8 +119,8 @@ teardown_file() {
 @test "an AMD job with a request loses the indices that Slurm wrote, which hold on one node only" {
     cluster_use "$UNCONFINED"
     for name in {ROCR,CUDA}_VISIBLE_DEVICES GPU_DEVICE_ORDINAL; do
-        assert_equal "$name $(values_of $name -w amd --gpus=2)" "$name 0,1"
-        assert_equal "$name $(values_of $name -w amd --gpus=2 --sycl=fp64)" "$name -"
+        assert_equal "$name $(values_of "$name" -w amd --gpus=2)" "$name 0,1"
+        assert_equal "$name $(values_of "$name" -w amd --gpus=2 --sycl=fp64)" "$name -"
     done
 }
 

@@ -153,7 +153,7 @@ seen_on_xe() {
     cd "$BATS_TEST_TMPDIR"
     mkdir "$CLUSTER/nodes/drawn"
     touch "$CLUSTER/nodes/drawn/environment"
-    "$BUILD_DIR/tests/property/property-sample" simulator "${PROMISE_SEED:-1}" 200
+    "$BUILD_DIR/tests/property/property-sample" simulator "${PROPERTY_SEED:-1}" 200
     # Left out: other drivers, older ones, and a second PCI domain, where this driver aborts if
     # unlike cards have the same bus number.
     mapfile -t cases < <(grep -LE '^(fpga|h200|mi[23])|backends=|rusticl|opencl_driver=2[2-4]|pci=0001' ./*.node)
