@@ -34,7 +34,7 @@ static enum status run(struct invocation *invocation)
         COMMON_OPTIONS,
     };
     struct environment changes;
-    const enum status status = find_own_share(invocation, options, &changes);
+    const enum status status = exec_share_find(invocation, options, &changes);
 
     if (status != STATUS_GOOD)
         return status;

@@ -21,20 +21,21 @@ static enum status run(struct invocation *invocation)
     char **command = dashes + 1 < invocation->argc ? &invocation->argv[dashes + 1] : NULL;
     invocation->argc = dashes;
     if (command == NULL) {
-        /* For --help. The plus sign makes getopt stop at the first word that is no option. */
+        /* For --help. The plus sign makes getopt stop at the first word that is not an option. */
         while (cli_next_option(invocation, "+", options) != -1)
             continue;
         return cli_fail(STATUS_USAGE, "exec needs a command after \"--\"");
     }
 
-    const enum status status = find_own_share(invocation, options, &changes);
+    const enum status status = exec_share_find(invocation, options, &changes);
     if (status != STATUS_GOOD)
         return status;
-    for (size_t index = 0; index < changes.count; index++) {
-        const struct variable *variable = &changes.variables[index];
+    for (size_t i = 0; i < changes.count; i++) {
+        const struct variable *variable = &changes.variables[i];
 
-        if ((variable->value != NULL ? setenv(variable->name, variable->value, true)
-                                     : unsetenv(variable->name)) < 0)
+        if (variable->value == NULL)
+            unsetenv(variable->name);
+        else if (setenv(variable->name, variable->value, true) < 0)
             return cli_fail(STATUS_UNMET, "cannot set %s: %s", variable->name, strerror(errno));
     }
     execvp(command[0], command);

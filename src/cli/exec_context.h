@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* What exec, env and verify have in common: the node's devices, and this process's claim to them.
- */
+/* For exec, env and verify: the node's devices, and which of them this process may use. */
 #ifndef CLI_EXEC_CONTEXT_H
 #define CLI_EXEC_CONTEXT_H
 
@@ -8,7 +7,7 @@
 #include "binding/task_allocation.h"
 #include "cli/cli.h"
 
-/* Start from {.settings = ...}, and end with claim_clear. */
+/* Start from {.settings = ...}, call the functions in their order here, and end with _fini. */
 struct exec_context {
     struct settings *settings;
     struct ancestry ancestry;
@@ -17,18 +16,20 @@ struct exec_context {
     struct sycldev_inventory *inventory;
     struct gres_devices gres_devices;
     struct step step;
-    struct tile_set part; /* the most that this process may have */
+    struct tile_set usable_gres; /* the most that this process may have */
     char user_selector[TEXT_MAX], user_hierarchy[TEXT_MAX];
     sycldev_error error;
 };
 
-/* Finds the receipt of this process's job, step and node. It fails in a job that has none. */
+/* Each int is 0, or -1 with context->error set. */
+
+/* Finds what the plugins recorded for this process's task. It fails in a job that has no record. */
 int exec_context_find_task_allocation(struct exec_context *context);
-/* Takes the receipt of exec or env in its place, if they have narrowed this very share. */
+/* If exec or env has narrowed this task's share, takes what they recorded instead. */
 void exec_context_follow_command(struct exec_context *context);
-/* Discovers the devices, and describes the step but for its grant. */
+/* Discovers the devices, and fills in the step except for its allocation. */
 int exec_context_discover(struct exec_context *context, const struct sycldev_request *request);
-/* Sets the grant and the part: the receipt's, or without one the whole node. */
+/* Sets the step's allocation and usable_gres: those of the task, or else the whole node. */
 int exec_context_read_allocation(struct exec_context *context);
 void exec_context_fini(struct exec_context *context);
 

@@ -6,14 +6,15 @@
 #include "binding/environment.h"
 #include "cli/cli.h"
 
-#define BIND_HELP "      --bind=BINDING   none, card or tile, then perhaps ,mask and ,verbose\n"
+#define BIND_HELP "      --bind=BINDING   none, card or tile, optionally with ,mask and ,verbose\n"
 
 enum {
     OPTION_BIND = OPTION_OWN,
 };
 
-/* Reads the options and the request, and works out the changes. It prints what goes wrong. */
-enum status find_own_share(struct invocation *invocation, const struct option *options,
-                           struct environment *changes);
+/* Reads the options and the request, and fills *changes. Any other status than 0 has been printed.
+ */
+enum status exec_share_find(struct invocation *invocation, const struct option *options,
+                            struct environment *changes);
 
 #endif

@@ -26,7 +26,7 @@ static int read_site_gpus(struct node_line *line, const struct gres_conf *conf,
         if (!span_copy(types->of_card[card], WORD_MAX, type) ||
             (type.length > 0 && !span_is_word(type, "._+-")))
             return error_set(
-                error, "gres.conf: the Type \"%.*s\" is not up to %d letters, digits and ._+-",
+                error, "gres.conf: the Type \"%.*s\" must have at most %d letters, digits or ._+-",
                 SPAN_ARG(span_cut(type, QUOTE_MAX)), WORD_MAX - 1);
     }
     if (!is_local && has_other_gpus && gpus.unknown_file != NULL)
@@ -57,8 +57,8 @@ static void keep_managed(struct node_line *line, const struct gres_mode *mode)
     bool any = false;
 
     for (size_t i = 0; i < CARDS_MAX; i++)
-        any |= line->is_site_gpu[i];
-    /* Without a gres.conf that speaks of the node, as on an admin's desk, every card counts. */
+        any = any || line->is_site_gpu[i];
+    /* If gres.conf names no card of the node, as on an admin's own machine, every card counts. */
     if (!any || !mode->is_scheduled)
         return;
     for (size_t i = 0; i < gres_devices->unit_count; i++) {
@@ -100,7 +100,7 @@ void node_line_fini(struct node_line *line)
 {
     free(line->gres);
     free(line->features);
-    line->gres = line->features = NULL;
+    *line = (struct node_line){0};
 }
 
 char *sycl_gres_of(const char *list)

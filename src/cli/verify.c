@@ -10,7 +10,7 @@
 #define RESTORE_REMEDY "eval \"$(sycl-gres env)\", or start the program with sycl-gres exec"
 #define ALLOWLIST_REMEDY "unset " ALLOWLIST_VARIABLE
 #define NODE_REMEDY                                                                                \
-    "load the driver that this node's slurmd uses; if this is it, run sycl-gres check"
+    "load the driver that this node's slurmd uses; if it is loaded, run sycl-gres check"
 
 /* The arrays of the result. */
 struct findings {
@@ -23,7 +23,9 @@ static bool known_to_differ(const char *a, const char *b)
     return a[0] != '\0' && b[0] != '\0' && strcmp(a, b) != 0;
 }
 
-/* Its place in the whole node, or CARDS_MAX. Of partitions that look alike, the share's is first.
+/*
+ * Returns the index of a visible card in the whole node's inventory, or CARDS_MAX. The partitions
+ * of one GPU may look the same; then one of the share is preferred.
  */
 static size_t find_card(const struct exec_context *context, const struct card *card,
                         bool taken[CARDS_MAX])
@@ -33,10 +35,11 @@ static size_t find_card(const struct exec_context *context, const struct card *c
     for (size_t index = 0; index < context->inventory->card_count; index++) {
         const struct card *other = &context->inventory->cards[index];
 
-        if (!taken[index] && other->type == card->type && other->vendor_id == card->vendor_id &&
-            !known_to_differ(other->pci, card->pci) && !known_to_differ(other->uuid, card->uuid) &&
-            (found == CARDS_MAX ||
-             (context->part.tiles[found] == 0 && context->part.tiles[index] != 0)))
+        if (taken[index] || other->type != card->type || other->vendor_id != card->vendor_id ||
+            known_to_differ(other->pci, card->pci) || known_to_differ(other->uuid, card->uuid))
+            continue;
+        if (found == CARDS_MAX ||
+            (context->usable_gres.tiles[found] == 0 && context->usable_gres.tiles[index] != 0))
             found = index;
     }
     if (found < CARDS_MAX)
@@ -44,8 +47,8 @@ static size_t find_card(const struct exec_context *context, const struct card *c
     return found;
 }
 
-/* A listed card stands for the tiles that the mask leaves to it. */
-static unsigned tiles_shown(const struct sycldev_device *device, const struct card *card)
+/* Returns a bit for each tile. A whole card has the tiles that ZE_AFFINITY_MASK leaves in it. */
+static unsigned visible_tiles(const struct sycldev_device *device, const struct card *card)
 {
     unsigned tiles = 0;
 
@@ -82,44 +85,48 @@ static void compare(struct findings *findings, const struct exec_context *contex
                     const struct sycldev_inventory *visible)
 {
     static const struct tile_set nothing;
-    const bool has_share = memcmp(&context->part, &nothing, sizeof(nothing)) != 0;
+    const bool has_share = memcmp(&context->usable_gres, &nothing, sizeof(nothing)) != 0;
     const sycldev_type host_device = context->task_allocation.host_device;
     bool lacks_host_device = host_device != SYCLDEV_TYPE_ALL;
     struct tile_set seen = nothing;
     bool taken[CARDS_MAX] = {false};
-    size_t places[CARDS_MAX] = {0};
+    size_t node_cards[CARDS_MAX] = {0};
 
     for (size_t card = 0; card < visible->card_count; card++)
-        places[card] = find_card(context, &visible->cards[card], taken);
+        node_cards[card] = find_card(context, &visible->cards[card], taken);
     for (size_t index = 0; index < visible->device_count; index++) {
         const struct sycldev_device *device = &visible->devices[index];
-        const size_t place = places[device->card];
-        const bool known = place < CARDS_MAX;
-        const struct card *card = known ? &context->inventory->cards[place] : device_card(device);
-        const unsigned tiles = tiles_shown(device, card);
-        const unsigned own = known && !(context->step.denied_backends[place] & BIT(device->backend))
-                                 ? tiles & context->part.tiles[place]
-                                 : 0;
+        const size_t node_card = node_cards[device->card];
+        const bool is_known = node_card < CARDS_MAX;
+        const struct card *card =
+            is_known ? &context->inventory->cards[node_card] : device_card(device);
+        const unsigned tiles = visible_tiles(device, card);
+        const unsigned own =
+            is_known && !(context->step.denied_backends[node_card] & BIT(device->backend))
+                ? tiles & context->usable_gres.tiles[node_card]
+                : 0;
 
         if (!device->listed)
             continue;
         if (!allowlist_admits(getenv(ALLOWLIST_VARIABLE), device)) {
-            findings->allowlist_hides |= own != 0 || card->type == host_device;
+            if (own != 0 || card->type == host_device)
+                findings->allowlist_hides = true;
             continue;
         }
         if (!has_share && !card_is_schedulable(card)) {
-            lacks_host_device &= card->type != host_device;
+            if (card->type == host_device)
+                lacks_host_device = false;
             continue;
         }
-        if (known && context->step.unmanaged[place])
+        if (is_known && context->step.unmanaged[node_card])
             continue;
-        if (known)
-            seen.tiles[place] |= (uint16_t)own;
+        if (is_known)
+            seen.tiles[node_card] |= (uint16_t)own;
         add_devices(findings->foreign, card, tiles & ~own, backend_names[device->backend]);
     }
     for (size_t index = 0; index < context->inventory->card_count; index++) {
         const struct card *card = &context->inventory->cards[index];
-        const unsigned share = context->part.tiles[index];
+        const unsigned share = context->usable_gres.tiles[index];
 
         add_devices(findings->share, card, share, NULL);
         add_devices(findings->missing, card, share & ~(unsigned)seen.tiles[index], NULL);
@@ -136,7 +143,7 @@ static void add_if_different(struct findings *findings, const char *name, const 
 {
     const char *value = getenv(name);
 
-    if (value == NULL ? wanted == NULL : wanted != NULL && strcmp(value, wanted) == 0)
+    if (value == wanted || (value != NULL && wanted != NULL && strcmp(value, wanted) == 0))
         return;
     struct json_object *item = json_put_object(findings->variables, NULL);
 
@@ -150,8 +157,9 @@ static void add_if_different(struct findings *findings, const char *name, const 
 /* Names the variables that differ from those which would show the share, and returns the remedy. */
 static const char *find_cause(struct findings *findings, struct exec_context *context)
 {
-    const struct task task = {
-        .scope = SCOPE_COMMAND, .usable_gres = &context->part, .share = context->part};
+    const struct task task = {.scope = SCOPE_COMMAND,
+                              .usable_gres = &context->usable_gres,
+                              .share = context->usable_gres};
     struct environment wanted;
     struct binding binding;
 

@@ -79,7 +79,7 @@ static int read_file(struct search *search, const char *path)
     if (search->depth > INCLUDE_DEPTH_MAX || ++search->files > FILES_MAX)
         return error_set(search->error, "too many includes; does a file include itself?");
 
-    char *text = file_read(path, PLUGSTACK_SIZE_MAX, search->error);
+    char *text = file_read_lines(path, PLUGSTACK_SIZE_MAX, search->error);
     if (text == NULL)
         return errno == ENOENT ? 0 : -1;
 

@@ -24,7 +24,7 @@ static int check_size(const char *text, sycldev_error *error)
 {
     uint64_t earlier_names = 0, names = 1;
 
-    if (strlen(text) > HOST_LIST_LENGTH_MAX)
+    if (strnlen(text, HOST_LIST_LENGTH_MAX + 1) > HOST_LIST_LENGTH_MAX)
         return error_set(error, "the list of nodes is longer than %d characters",
                          HOST_LIST_LENGTH_MAX);
     for (const char *at = text; *at != '\0'; at++) {

@@ -5,8 +5,9 @@
 
 #include "slurm/libslurm.h"
 
+/* They keep a user's list from taking long under slurmctld's locks. */
 enum {
-    HOST_LIST_LENGTH_MAX = 128 << 10,
+    HOST_LIST_LENGTH_MAX = 64 << 10,
     HOST_LIST_NAMES_MAX = 128 << 10,
 };
 

@@ -4,10 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    /* A longer list of nodes is not read, so that it adds nothing to the time under the locks. */
-    HOSTLIST_LENGTH_MAX = 64 * 1024,
-};
+#include "slurm/host_list.h"
 
 static int is_same(void *item, void *key)
 {
@@ -48,9 +45,7 @@ static void find_partitions(struct job_nodes *nodes, const char *names)
 /* Returns a flag for each node, for the caller to free, with how many are set; or NULL. */
 static bool *mark_nodes(const char *text, size_t *count)
 {
-    if (text == NULL || strnlen(text, HOSTLIST_LENGTH_MAX) == HOSTLIST_LENGTH_MAX)
-        return NULL;
-    void *hosts = slurm_hostlist_create(text);
+    struct hostlist *hosts = text != NULL ? host_list_new(text, NULL) : NULL;
 
     if (hosts == NULL)
         return NULL;
@@ -71,7 +66,7 @@ static bool *mark_nodes(const char *text, size_t *count)
             marks[node->index] = true;
         }
     }
-    slurm_hostlist_destroy(hosts);
+    host_list_free(hosts);
     if (marks != NULL)
         *count = (size_t)host_count;
     return marks;

@@ -57,6 +57,28 @@ char *file_read(const char *path, size_t limit, sycldev_error *error)
     return NULL;
 }
 
+char *file_read_lines(const char *path, size_t limit, sycldev_error *error)
+{
+    char *text = file_read(path, limit, error);
+
+    if (text == NULL)
+        return NULL;
+    struct span rest = span_of(text);
+
+    for (struct span line; span_next(&rest, '\n', &line);) {
+        if (memchr(line.start, '\r', line.length) != NULL) {
+            error_write(error,
+                        "%s: a line ends in CR alone, which Slurm does not accept; save the "
+                        "file with LF or CRLF",
+                        path);
+            free(text);
+            errno = EINVAL;
+            return NULL;
+        }
+    }
+    return text;
+}
+
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error)
 {
     const bool is_absolute = name.length > 0 && name.start[0] == '/';

@@ -11,6 +11,11 @@
  * free. On failure the error names the file, and errno is ENOENT only if it does not exist.
  */
 char *file_read(const char *path, size_t limit, sycldev_error *error);
+/*
+ * As file_read, for one of Slurm's files. It refuses lines that end in a carriage return alone,
+ * since Slurm takes them all for one line.
+ */
+char *file_read_lines(const char *path, size_t limit, sycldev_error *error);
 /* Resolves a name that file mentions against file's directory. Returns 0, or -1 if too long. */
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error);
 

@@ -2,7 +2,6 @@
 /* What else a user's job brings into a daemon: its request and its lists. */
 #include "fuzz.h"
 
-#include "config/hosts.h"
 #include "job/job_env.h"
 
 static void fuzz_comment(const struct job_request *request)
@@ -45,5 +44,4 @@ void fuzz_text(char *text)
     (void)admin_comment_read(&request, text, NULL);
     if (gres_parts_read(&gres, text, "sycl"))
         free(gres_parts_replace(text, "gres/", "sycl", &gres));
-    (void)hosts_contain(span_of(text), "n07");
 }

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "config/hosts.h"
 #include "config/slurm_conf.h"
 #include "node/gres_devices.h"
 
@@ -14,8 +13,7 @@ static int read_conf_line(struct span line, void *context, sycldev_error *error)
 
     (void)context;
     (void)error;
-    if (conf_value(line, "NodeName", &nodes))
-        (void)hosts_contain(nodes, "n12");
+    (void)conf_value(line, "NodeName", &nodes);
     return 0;
 }
 
@@ -36,8 +34,6 @@ void fuzz_text(char *text)
     settings_init(&settings);
     if (settings_read(&settings, path, &error) < 0 || excludes_check(&settings, &error) < 0)
         fuzz_require_message(&error);
-    for (size_t i = 0; i < settings.exclude_count; i++)
-        (void)hosts_contain(span_of(settings.excludes[i].nodes), "r1n012");
     (void)conf_visit(path, read_conf_line, NULL, NULL);
     close(file);
 }

@@ -5,7 +5,6 @@
  */
 #include <stdlib.h>
 
-#include "config/hosts.h"
 #include "discovery/merge.h"
 #include "fixture.h"
 #include "inventory/json.h"
@@ -149,13 +148,6 @@ static char *read_settings(void)
     return needed(strdup(settings.excludes[1].request));
 }
 
-static char *fold_hosts(void)
-{
-    const char *names[] = {"n3", "login", "n1", "n2"};
-
-    return needed(hosts_fold(names, COUNT_OF(names)));
-}
-
 static int set_node(struct node_table *table, size_t index, struct sycldev_inventory *devices)
 {
     struct gres_devices gres_devices;
@@ -206,8 +198,8 @@ static char *replace_gres(void)
 }
 
 static char *(*const tasks[])(void) = {
-    copy_as_json, copy_packed,   select_devices, merge_outputs,        describe_node,
-    count_units,  read_settings, fold_hosts,     count_matching_units, replace_gres,
+    copy_as_json, copy_packed,   select_devices,       merge_outputs, describe_node,
+    count_units,  read_settings, count_matching_units, replace_gres,
 };
 
 START_TEST(a_failed_allocation_is_reported_or_harmless)

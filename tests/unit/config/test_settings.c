@@ -109,6 +109,14 @@ START_TEST(a_file_that_includes_itself_is_refused)
 }
 END_TEST
 
+START_TEST(lines_that_end_in_a_carriage_return_alone_are_refused)
+{
+    write_file("plugstack.conf", "# devices\rrequired spank_sycl.so unit=tile\r");
+    ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), -1);
+    ck_assert_contains(error.text, "plugstack.conf: a line ends in CR alone");
+}
+END_TEST
+
 START_TEST(an_endless_file_is_refused)
 {
     ck_assert_int_eq(settings_read(&settings, "/dev/zero", &error), -1);
@@ -166,6 +174,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, files_read_alike_however_they_are_typed, spellings);
     ADD_TABLE_TEST(tests, mistakes_are_named_with_their_line, mistakes);
     tcase_add_test(tests, a_file_that_includes_itself_is_refused);
+    tcase_add_test(tests, lines_that_end_in_a_carriage_return_alone_are_refused);
     tcase_add_test(tests, an_endless_file_is_refused);
     tcase_add_test(tests, too_many_exclusions_are_refused);
     ADD_TABLE_TEST(tests, settings_decide_the_units, choices);

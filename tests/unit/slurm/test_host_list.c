@@ -50,7 +50,7 @@ START_TEST(a_list_that_is_too_long_is_refused)
 
     memset(text, 'n', sizeof(text) - 1);
     ck_assert_ptr_null(host_list_new(text, &error));
-    ck_assert_contains(error.text, "longer than 131072 characters");
+    ck_assert_contains(error.text, "longer than 65536 characters");
 }
 END_TEST
 
