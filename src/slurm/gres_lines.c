@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/slurm_conf.h"
+#include "config/gres_conf_file.h"
 #include "slurm/host_list.h"
 #include "util/file.h"
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "config/slurm_conf.h"
+#include "config/gres_conf_file.h"
 #include "node/gres_devices.h"
 
 static int read_conf_line(struct span line, void *context, sycldev_error *error)

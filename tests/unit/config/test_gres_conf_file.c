@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "config/slurm_conf.h"
+#include "config/gres_conf_file.h"
 #include "main.h"
 
 enum {

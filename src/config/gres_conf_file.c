@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "config/slurm_conf.h"
+#include "config/gres_conf_file.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The syntax of gres.conf, for sycl-gres. libslurm has no public function that reads that file. */
-#ifndef CONFIG_SLURM_CONF_H
-#define CONFIG_SLURM_CONF_H
+#ifndef CONFIG_GRES_CONF_FILE_H
+#define CONFIG_GRES_CONF_FILE_H
 
 #include "util/error.h"
 
