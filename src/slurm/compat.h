@@ -11,12 +11,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Newer releases take a job by its number only with this. */
-#define SLURM_BACKWARD_COMPAT
-#include <slurm/slurm.h>
-#include <slurm/spank.h>
-
 #include "slurm/libslurm.h"
+
+#include <slurm/spank.h>
 
 /* Marks a symbol that Slurm looks up. All others are hidden. */
 #define PLUGIN_EXPORT __attribute__((visibility("default")))

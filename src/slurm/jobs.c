@@ -6,18 +6,6 @@
 
 #include "job/job_request.h"
 
-#if SLURM_AT_LEAST(26, 5)
-static slurm_step_id_t job_key(uint32_t id)
-{
-    slurm_step_id_t step = SLURM_STEP_ID_INITIALIZER;
-
-    step.job_id = id;
-    return step;
-}
-#else
-#define job_key(id) (id)
-#endif
-
 const char *job_info_tres(const job_info_t *job, enum count_scope scope)
 {
     const char *const lists[SCOPE_COUNT] = {
@@ -116,8 +104,7 @@ int job_read(struct job *job, const char *name, const char *gres_name, sycldev_e
 
     *job = (struct job){0};
     /* Only SHOW_DETAIL brings the GRES indices. */
-    if (slurm_load_job(&job->msg, job_key(job_number(name)), SHOW_ALL | SHOW_DETAIL) !=
-            SLURM_SUCCESS ||
+    if (slurm_load_job(&job->msg, job_number(name), SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS ||
         job->msg == NULL)
         return rpc_failed("read the job", error);
     for (size_t index = 0; index < job->msg->record_count; index++) {
@@ -140,6 +127,5 @@ void job_fini(struct job *job)
 
 int job_requeue(uint32_t id, sycldev_error *error)
 {
-    return slurm_requeue(job_key(id), 0) == SLURM_SUCCESS ? 0
-                                                          : rpc_failed("requeue the job", error);
+    return slurm_requeue(id, 0) == SLURM_SUCCESS ? 0 : rpc_failed("requeue the job", error);
 }

@@ -5,6 +5,8 @@
 
 #include <errno.h>
 
+/* From 26.05, slurm_load_job and its like take a job by its number only with this. */
+#define SLURM_BACKWARD_COMPAT
 #include <slurm/slurm.h>
 #include <slurm/slurm_errno.h>
 
