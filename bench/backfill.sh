@@ -3,16 +3,17 @@
 # A backfill cycle over WAITING (1,000) jobs, and the controller's memory, on large private clusters:
 #
 #   stock    none of our plugins; the jobs name a type
-#   again    the same on a cluster of its own, which shows the noise
 #   ours     the same node lines; the jobs have a request that matches the cards of that type
+#   again    stock once more, which shows the noise; only with KINDS='stock again ours'
 #
 # One running job holds all nodes of each shape, and those with the type's cards end first. The waiting
-# jobs ask for one or two cards on one, two or four nodes. A cycle takes minutes, over which a machine's
-# speed drifts. So the clusters run theirs at the same time on one core, which gives each the same
-# conditions and makes sdiag's time that many times longer. The "cpu" rows are the backfill thread's
-# processor time. KINDS='stock ours' saves a third of the wait.
+# jobs ask for one or two cards on one, two or four nodes. They are exclusive, since Slurm tests any other
+# job twice, which only doubles the wait.
 #
-# Then a cycle runs over a second queue, a tenth as long. There our request matches several types,
+# The clusters run their cycles at the same time, so the machine needs a core for each. The "cpu" rows
+# are the backfill thread's processor time, and the others sdiag's time.
+#
+# Then a cycle runs over a second queue, a fiftieth as long. There our request matches several types,
 # which stock Slurm cannot ask for, so its jobs take any card.
 #
 # Memory is the anonymous part of slurmctld's resident set.
@@ -22,9 +23,9 @@ set -eu -o pipefail
 source "$(dirname "$0")/large.bash"
 
 : "${WAITING:=1000}"
-CORE=$(taskset --cpu-list --pid $$ | grep -o '[0-9]*$')
+SEVERAL=$(((WAITING + 49) / 50))
 WHOLE_QUEUE=bf_max_job_test=100000,bf_max_time=3600,bf_window=2880,bf_resolution=600,bf_continue,bf_yield_sleep=1
-read -ra kinds <<<"${KINDS:-stock again ours}"
+read -ra kinds <<<"${KINDS:-stock ours}"
 declare -A clusters gres=([stock:one]=sycl:$TYPE [again:one]=sycl:$TYPE [ours:one]=sycl:$ONE_TYPE
     [stock:several]=sycl [again:several]=sycl [ours:several]=sycl:$SEVERAL_TYPES)
 
@@ -59,19 +60,14 @@ record_memory() {
 submit_queue() {
     local job
     for ((job = 0; job < $2; job++)); do
-        sbatch --quiet --output=/dev/null "--partition=$1" --nodes=$((1 << job % 3)) --time=60 \
+        sbatch --quiet --output=/dev/null "--partition=$1" --nodes=$((1 << job % 3)) --time=60 --exclusive \
             "--gres=${gres[$kind:$1]}:$((1 + job % 2))" --wrap=true
     done
 }
 
-for kind in "${kinds[@]}"; do
-    large_cluster "$kind"
-    cluster_conf PartitionName={running,one,several}' Nodes=ALL State=DOWN' ResumeTimeout=36000 \
-        "SchedulerParameters=sched_interval=-1,bf_interval=5,$WHOLE_QUEUE"
-    cluster_start
-    clusters[$kind]=$CLUSTER
-    record_memory
-    # The nodes never boot, so these jobs hold them until the end.
+# The nodes never boot, so these jobs hold them until the end.
+fill_nodes() {
+    local shape hours
     for shape in "${!SHAPES[@]}"; do
         hours=24
         [[ ${SHAPES[shape]} != *$TYPE* ]] || hours=12
@@ -80,44 +76,47 @@ for kind in "${kinds[@]}"; do
     done
     cycle running
     [[ -z $(squeue --noheader --states=PENDING) ]] || die "$kind did not fill its nodes"
-    submit_queue one "$WAITING"
-done
+}
 
-# timed_cycle PARTITION
+# timed_cycle PARTITION JOBS
 timed_cycle() {
     local before
     before=$(backfill_nanoseconds)
     cycle "$1"
     echo $((($(backfill_nanoseconds) - before) / 1000)) >"$TMPDIR/$kind-cpu.times"
     backfill_statistic 'Last cycle' >"$TMPDIR/$kind.times"
-    # Otherwise the slower cycles would speed up once this one has ended.
-    daemon_spawn ballast taskset --cpu-list "$CORE" sh -c 'while :; do :; done'
+    (($(backfill_statistic 'Last depth cycle (try sched)') >= $2)) || die "$kind did not try every job"
+    squeue --noheader "--partition=$1" --sort=i --format=%Y >"$TMPDIR/$kind.nodes"
 }
 
-# measure PARTITION JOBS KIND...
-measure() {
-    local kind pid pids=() kinds=("${@:3}")
+# everywhere COMMAND...: on all clusters at the same time.
+everywhere() {
+    local kind pid pids=()
     for kind in "${kinds[@]}"; do
         cluster_use "${clusters[$kind]}"
-        taskset --cpu-list --pid "$CORE" "$(backfill_thread)" >/dev/null
-        timed_cycle "$1" &
+        "$@" &
         pids+=($!)
     done
     for pid in "${pids[@]}"; do
         wait "$pid"
     done
-    for kind in "${kinds[@]}"; do
-        cluster_use "${clusters[$kind]}"
-        daemon_stop ballast
-        (($(backfill_statistic 'Last depth cycle (try sched)') >= $2)) || die "$kind did not try every job"
-        squeue --noheader "--partition=$1" --sort=i --format=%Y >"$TMPDIR/$kind.nodes"
-    done
-    print_ratios "${kinds[@]/%/-cpu}"
 }
+
+for kind in "${kinds[@]}"; do
+    large_cluster "$kind"
+    cluster_conf PartitionName={running,one,several}' Nodes=ALL State=DOWN' ResumeTimeout=36000 \
+        "SchedulerParameters=sched_interval=-1,bf_interval=1,$WHOLE_QUEUE"
+    cluster_start
+    clusters[$kind]=$CLUSTER
+    record_memory
+done
+everywhere fill_nodes
 
 echo "A backfill cycle at $NODES nodes on Slurm $(slurm_version)"
 echo "One type, $WAITING jobs (target for ours: at most 1.05)"
-measure one "$WAITING" "${kinds[@]}"
+everywhere submit_queue one "$WAITING"
+everywhere timed_cycle one "$WAITING"
+print_ratios "${kinds[@]/%/-cpu}"
 print_ratios "${kinds[@]}"
 for kind in "${kinds[@]:1}"; do
     echo "  $kind expects $(paste "$TMPDIR"/{stock,"$kind"}.nodes | awk '$1 == $2 && $1 != "(null)"' | wc -l)" \
@@ -125,16 +124,13 @@ for kind in "${kinds[@]:1}"; do
 done
 
 echo "slurmctld's memory in MiB, once started and after that cycle (target for ours: at most 5 more)"
+everywhere record_memory
 for kind in "${kinds[@]}"; do
-    cluster_use "${clusters[$kind]}"
-    record_memory
     paste "$TMPDIR"/{"$kind",stock}.memory | awk -v kind="$kind" '
         { line = line sprintf(" %7.1f %+5.1f", $1, $1 - $2) } END { printf "  %-9s%s\n", kind, line }'
 done
 
-echo "Several types, $((WAITING / 10)) jobs (no target)"
-for kind in stock ours; do
-    cluster_use "${clusters[$kind]}"
-    submit_queue several $((WAITING / 10))
-done
-measure several $((WAITING / 10)) stock ours
+echo "Several types, $SEVERAL jobs (no target)"
+everywhere submit_queue several "$SEVERAL"
+everywhere timed_cycle several "$SEVERAL"
+print_ratios "${kinds[@]/%/-cpu}"

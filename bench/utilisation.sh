@@ -2,17 +2,20 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # How busy a full queue keeps eight cards: two Max 1550, two A770, and twice an A770 with a B580,
 # on four real slurmd. The jobs need fp64, 48 GiB or sub-groups of 8, in the ratio 2:1:3, so every
-# card matches some. Four clusters run side by side, and their users say that as well as they can:
+# card matches some. The clusters in KINDS run side by side, and their users ask as well as they can:
 #
 #   ideal     any card: the most that this Slurm gets out of the hardware
 #   typed     stock GRES types, with the model of which most cards match
+#   planned   stock GRES types, from users who know the whole queue and leave no model without work
 #   features  an untyped count, on nodes whose every card matches
 #   ours      the request
 #
-# Jobs last 10 to 20 s, and backfill runs each second. They have no time limit, unless TIME_LIMIT
-# gives one in minutes. The window of WINDOW seconds (180) has six equal turns. In each, two urgent
-# jobs arrive, which preempt. Through the second and third turn the nodes "max" and "arc" are
-# reserved for a full queue of their own, and through the fifth "mixed1" is reserved for maintenance.
+# Jobs last 10 to 20 s, and backfill runs each second. They have a limit of TIME_LIMIT minutes (1), so
+# that backfill reserves nodes for waiting jobs, as at a real site; with UNLIMITED it reserves none.
+#
+# The window of WINDOW seconds (180) has six equal turns. In each, two urgent jobs arrive, which
+# preempt. Through the second and third turn the nodes "max" and "arc" are reserved for a full queue
+# of their own, and through the fifth "mixed1" is reserved for maintenance.
 #
 # The figure is the share of the cards' time in which a job's script held them.
 set -eu -o pipefail
@@ -20,14 +23,16 @@ set -eu -o pipefail
 # shellcheck source=tests/harness/bench.bash
 source "$(dirname "$0")/../tests/harness/bench.bash"
 
-: "${WINDOW:=180}"
+: "${WINDOW:=180}" "${TIME_LIMIT:=1}"
 CARDS=8
 NEEDS=(subgroup fp64 subgroup memory subgroup fp64)
-kinds=(ideal typed features ours)
+read -ra kinds <<<"${KINDS:-ideal typed planned features ours}"
 declare -A clusters options=(
     [ideal:fp64]=--gres=sycl:1 [ideal:memory]=--gres=sycl:1 [ideal:subgroup]=--gres=sycl:1
     [typed:fp64]=--gres=sycl:max1550:1 [typed:memory]=--gres=sycl:max1550:1
     [typed:subgroup]=--gres=sycl:a770:1
+    [planned:fp64]=--gres=sycl:b580:1 [planned:memory]=--gres=sycl:max1550:1
+    [planned:subgroup]=--gres=sycl:a770:1
     [features:fp64]='--gres=sycl:1 -C sycl_fp64' [features:memory]='--gres=sycl:1 -C sycl_pvc'
     [features:subgroup]='--gres=sycl:1 -C sycl_acm_g10'
     [ours:fp64]=--gres=sycl:fp64:1 [ours:memory]='--gres=sycl:mem>=48G:1'
@@ -50,8 +55,8 @@ for kind in "${kinds[@]}"; do
     cluster_node mixed2 mixed
     cluster_conf TaskProlog= SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1 \
         PreemptType=preempt/partition_prio PreemptMode=CANCEL \
-        "PartitionName=all Nodes=ALL Default=YES MaxTime=${TIME_LIMIT:-UNLIMITED}" \
-        "PartitionName=urgent Nodes=ALL PriorityTier=2 MaxTime=${TIME_LIMIT:-UNLIMITED}"
+        "PartitionName=all Nodes=ALL Default=YES MaxTime=$TIME_LIMIT" \
+        "PartitionName=urgent Nodes=ALL PriorityTier=2 MaxTime=$TIME_LIMIT"
     [[ $kind == ours ]] || cluster_without select job_submit cli_filter
     cluster_start
     clusters[$kind]=$CLUSTER
@@ -68,8 +73,10 @@ everywhere() {
 
 # submit NUMBER [OPTION...]
 submit() {
-    local words
-    read -ra words <<<"${options[$kind:${NEEDS[$1 % ${#NEEDS[@]}]}]}"
+    local words way=$kind
+    # The reserved nodes have no B580.
+    [[ $kind != planned || $* != *--reservation=* ]] || way=typed
+    read -ra words <<<"${options[$way:${NEEDS[$1 % ${#NEEDS[@]}]}]}"
     sbatch --quiet --output=/dev/null "${words[@]}" "${@:2}" "$TMPDIR/job" "$TMPDIR/$kind.runs" $((10 + $1 * 7 % 11))
 }
 
