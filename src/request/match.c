@@ -26,16 +26,17 @@ const struct sycldev_device *device_for_driver_term(const struct sycldev_request
 }
 
 /* DPC++ prints "intel_gpu_pvc" and "nvidia_gpu_sm_90", and people paste what it prints. */
-static bool arch_is(struct span value, const char *arch)
+static bool arch_is(struct span value, struct span arch)
 {
     static const char *const prefixes[] = {"", "intel_gpu_", "intel_cpu_", "nvidia_gpu_",
                                            "amd_gpu_"};
-    const size_t length = strlen(arch);
 
-    if (value.length < length)
+    if (value.length < arch.length)
         return false;
-    return span_equals_nocase(span_skip(value, value.length - length), arch) &&
-           span_find(span_cut(value, value.length - length), prefixes, COUNT_OF(prefixes)) >= 0;
+    const size_t prefix = value.length - arch.length;
+
+    return span_equals_nocase(span_skip(value, prefix), arch.start) &&
+           span_find(span_cut(value, prefix), prefixes, COUNT_OF(prefixes)) >= 0;
 }
 
 /* The text of a device that alone decides the term, or NULL if the term is of another kind. */
@@ -58,7 +59,8 @@ static const char *tested_text(const struct sycldev_request *request, const stru
     }
 }
 
-static bool value_matches(enum key key, struct span value, const char *text)
+/* text is a whole string. */
+static bool value_matches(enum key key, struct span value, struct span text)
 {
     char address[PCI_TEXT_MAX];
 
@@ -66,20 +68,21 @@ static bool value_matches(enum key key, struct span value, const char *text)
     case KEY_ARCH:
         return arch_is(value, text) || span_equals_nocase(value, "all");
     case KEY_DRIVER:
-        return natural_compare(span_trim(span_of(text)), value) == 0;
+        return natural_compare(span_trim(text), value) == 0;
     case KEY_PCI:
-        return pci_normalize(value, address) && strcmp(address, text) == 0;
+        return pci_normalize(value, address) && strcmp(address, text.start) == 0;
     default:
-        return span_contains_nocase(span_of(text), value);
+        return span_contains_nocase(text, value);
     }
 }
 
 static bool list_holds(const struct term *term, const char *text)
 {
+    const struct span whole = span_of(text);
     struct span rest = term->values;
 
     for (struct span value; span_next(&rest, ',', &value);)
-        if (value_matches(term->key, value, text))
+        if (value_matches(term->key, value, whole))
             return term->relation == EQUAL;
     return term->relation != EQUAL;
 }

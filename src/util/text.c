@@ -69,12 +69,30 @@ bool span_equals_nocase(struct span span, const char *word)
     return spans_equal_nocase(span, span_of(word));
 }
 
+/* Tries only the places that hold first, since memchr finds them much faster than a loop does. */
+static bool contains_at(struct span haystack, struct span needle, char first)
+{
+    while (haystack.length >= needle.length) {
+        const char *place = memchr(haystack.start, first, haystack.length - needle.length + 1);
+
+        if (place == NULL)
+            return false;
+        if (spans_equal_nocase((struct span){place, needle.length}, needle))
+            return true;
+        haystack = span_skip(haystack, (size_t)(place - haystack.start) + 1);
+    }
+    return false;
+}
+
 bool span_contains_nocase(struct span haystack, struct span needle)
 {
-    for (size_t i = 0; i + needle.length <= haystack.length; i++)
-        if (spans_equal_nocase((struct span){haystack.start + i, needle.length}, needle))
-            return true;
-    return false;
+    if (needle.length == 0)
+        return true;
+    const char lower = ascii_lower(needle.start[0]);
+
+    return contains_at(haystack, needle, lower) ||
+           (lower >= 'a' && lower <= 'z' &&
+            contains_at(haystack, needle, (char)(lower - 'a' + 'A')));
 }
 
 bool list_has_nocase(const char *list, struct span item)
