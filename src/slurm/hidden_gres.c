@@ -3,11 +3,12 @@
 
 #include <stdlib.h>
 
+#include "slurm/job_record.h"
 #include "slurm/node_records.h"
 
 enum {
     BATCH_MAX = 32,
-    LIST_SIZE = 128, /* about that of Slurm's list_t, with its lock */
+    LIST_SIZE = 104, /* about that of Slurm's list_t, with its lock */
 };
 
 /* A count and its former value, or else a bit that was set. Slurm may move the bitmap meanwhile. */
@@ -86,13 +87,27 @@ static int hide_type(struct hidden_gres *hidden, struct gres_node_state_head *gr
                      allocates_by_count ? gres->type_cnt_alloc[type] : 0);
 }
 
+/*
+ * Whether Slurm may go by the node's count of each type. To test an untyped job, its select plugins
+ * use the topo entries alone where there are any: from 23.11, once the node has registered.
+ */
+static bool uses_type_counts(const struct gres_node_state_head *gres,
+                             const struct gres_state_head *job_gres, enum hiding hiding)
+{
+    return hiding == HIDE_AS_ALLOCATED || !job_gres_is_untyped(job_gres) || gres->topo_cnt == 0 ||
+           (SLURM_AT_LEAST(23, 11) && gres->gres_cnt_found == NO_VAL64);
+}
+
 static int hide_units(struct hidden_gres *hidden, struct gres_node_state_head *gres,
-                      const struct node_class *class, unsigned shown_types, enum hiding hiding)
+                      const struct gres_state_head *job_gres, const struct node_class *class,
+                      unsigned shown_types, enum hiding hiding)
 {
     for (size_t topo = 0; topo < gres->topo_cnt; topo++)
         if ((node_class_find_type(class, gres->topo_type_id[topo]) & shown_types) == 0 &&
             hide_topo(hidden, gres, topo, hiding) < 0)
             return -1;
+    if (!uses_type_counts(gres, job_gres, hiding))
+        return 0;
     for (size_t type = 0; type < gres->type_cnt; type++)
         if ((node_class_find_type(class, gres->type_id[type]) & shown_types) == 0 &&
             hide_type(hidden, gres, type, hiding) < 0)
@@ -105,7 +120,7 @@ static int hide_units(struct hidden_gres *hidden, struct gres_node_state_head *g
  * cache. Following one link for several nodes before the next link lets those waits overlap.
  */
 static void find_gres(const size_t *nodes, size_t count, const struct gres_state_head *job_gres,
-                      struct gres_node_state_head **gres)
+                      enum hiding hiding, struct gres_node_state_head **gres)
 {
     const struct gres_state_head *first[BATCH_MAX];
 
@@ -122,16 +137,15 @@ static void find_gres(const size_t *nodes, size_t count, const struct gres_state
             gres[item] = first[item]->gres_data;
         else
             gres[item] = node_record_gres(node_record_table_ptr[nodes[item]], job_gres);
-        if (gres[item] != NULL) {
-            __builtin_prefetch(&gres[item]->topo_cnt);
-            __builtin_prefetch(&gres[item]->topo_type_id);
-            __builtin_prefetch(&gres[item]->type_id);
-        }
+        if (gres[item] != NULL)
+            prefetch(gres[item], offsetof(struct gres_node_state_head, type_cnt));
     }
     for (size_t item = 0; item < count; item++) {
-        if (gres[item] != NULL) {
-            __builtin_prefetch(gres[item]->topo_type_id);
-            __builtin_prefetch(gres[item]->topo_gres_cnt_avail);
+        if (gres[item] == NULL)
+            continue;
+        __builtin_prefetch(gres[item]->topo_type_id);
+        __builtin_prefetch(gres[item]->topo_gres_cnt_avail);
+        if (uses_type_counts(gres[item], job_gres, hiding)) {
             __builtin_prefetch(gres[item]->type_id);
             __builtin_prefetch(gres[item]->type_cnt_avail);
         }
@@ -144,12 +158,12 @@ static int hide_batch(struct hidden_gres *hidden, const struct candidates *candi
 {
     struct gres_node_state_head *gres[BATCH_MAX];
 
-    find_gres(nodes, count, job_gres, gres);
+    find_gres(nodes, count, job_gres, hiding, gres);
     for (size_t item = 0; item < count; item++) {
         const size_t index = candidates->table->class_of[nodes[item]];
 
         if (gres[item] != NULL &&
-            hide_units(hidden, gres[item], &candidates->table->entries[index].class,
+            hide_units(hidden, gres[item], job_gres, &candidates->table->entries[index].class,
                        candidates->classes[index].shown_types, hiding) < 0)
             return -1;
     }

@@ -44,7 +44,7 @@ bool node_records_drop_unregistered(bitstr_t *offered, bitstr_t *chosen,
  */
 static inline void prefetch(const void *start, size_t size)
 {
-    for (size_t offset = 0; offset < size; offset += 64)
+    for (size_t offset = 0; offset < size + 63; offset += 64)
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved past its object */
         __builtin_prefetch((const void *)((uintptr_t)start + offset));
 }
