@@ -380,7 +380,7 @@ static int answer(const struct sim_card *card, unsigned request, void *argument)
     }
 }
 
-EXPORTED int ioctl(int descriptor, unsigned long request, ...)
+EXPORTED int ioctl(int fd, unsigned long request, ...)
 {
     va_list arguments;
 
@@ -388,9 +388,9 @@ EXPORTED int ioctl(int descriptor, unsigned long request, ...)
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
 
-    const struct sim_card *card = _IOC_TYPE(request) == 'd' ? find_card(descriptor) : NULL;
+    const struct sim_card *card = _IOC_TYPE(request) == 'd' ? find_card(fd) : NULL;
     if (card == NULL)
-        return (int)syscall(SYS_ioctl, descriptor, request, argument);
+        return (int)syscall(SYS_ioctl, fd, request, argument);
 
     const int failure = answer(card, _IOC_NR(request), argument);
     if (failure == 0)
@@ -399,14 +399,13 @@ EXPORTED int ioctl(int descriptor, unsigned long request, ...)
     return -1;
 }
 
-EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int descriptor,
-                    off_t offset)
+EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     if (offset == BUFFER_OFFSET) {
         flags |= MAP_ANONYMOUS | MAP_NORESERVE;
-        descriptor = -1;
+        fd = -1;
         offset = 0;
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    return (void *)syscall(SYS_mmap, address, size, protection, flags, descriptor, offset);
+    return (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
 }
