@@ -8,40 +8,41 @@
 #include "node/gres_mode.h"
 #include "slurm/cluster_state.h"
 #include "slurm/compat.h"
+#include "slurm/host_list.h"
 #include "step.h"
 
 PLUGIN_IDENTITY("SYCL device requests", "cli_filter/sycl");
 
 static bool started;
 
-struct job_nodes {
+struct eligible_nodes {
     const struct cli_options *options;
     struct cluster_state cluster;
     char *partitions;
-    void *listed, *excluded; /* host lists, or NULL */
+    struct hostlist *listed, *excluded; /* may be NULL */
 };
 
 /* It fails where the site hides its nodes from users, and the job then keeps its GRES. */
 static const struct node_table *load_nodes(void *context)
 {
-    struct job_nodes *nodes = context;
+    struct eligible_nodes *nodes = context;
 
     if (cluster_state_load(&nodes->cluster, nodes->options->gres.settings, NULL) < 0)
         return NULL;
     nodes->partitions = slurm_option_get(nodes->options->slurm, "partition");
-    nodes->listed = cli_options_hostlist(nodes->options, "nodelist");
-    nodes->excluded = cli_options_hostlist(nodes->options, "exclude");
+    nodes->listed = cli_options_host_list(nodes->options, "nodelist");
+    nodes->excluded = cli_options_host_list(nodes->options, "exclude");
     return &nodes->cluster.table;
 }
 
 static const char *name_if_eligible(size_t node, const void *context)
 {
-    const struct job_nodes *nodes = context;
+    const struct eligible_nodes *nodes = context;
     const char *name = nodes->cluster.nodes->node_array[node].name;
 
     if (name == NULL || !cluster_state_in_partitions(&nodes->cluster, node, nodes->partitions) ||
-        (nodes->listed != NULL && slurm_hostlist_find(nodes->listed, name) < 0) ||
-        (nodes->excluded != NULL && slurm_hostlist_find(nodes->excluded, name) >= 0))
+        (nodes->listed != NULL && !host_list_has(nodes->listed, name)) ||
+        (nodes->excluded != NULL && host_list_has(nodes->excluded, name)))
         return NULL;
     return name;
 }
@@ -49,14 +50,14 @@ static const char *name_if_eligible(size_t node, const void *context)
 /* This is decided here, since srun's own step fails if the controller takes a GRES away. */
 static bool needs_gres(const struct cli_options *options, const struct job_request *request)
 {
-    struct job_nodes nodes = {.options = options};
+    struct eligible_nodes nodes = {.options = options};
     const bool needs = submission_needs_gres(request, options->gres.settings, load_nodes, &nodes,
                                              (struct node_filter){name_if_eligible, &nodes});
 
     cluster_state_fini(&nodes.cluster);
     SLURM_FREE(nodes.partitions);
-    slurm_hostlist_destroy(nodes.listed);
-    slurm_hostlist_destroy(nodes.excluded);
+    host_list_free(nodes.listed);
+    host_list_free(nodes.excluded);
     return needs;
 }
 

@@ -7,6 +7,7 @@
 
 #include "binding/task_allocation.h"
 #include "slurm/compat.h"
+#include "slurm/host_list.h"
 #include "slurm/site_settings.h"
 
 void cli_options_init(struct cli_options *options, void *slurm, bool is_srun, bool is_step)
@@ -82,11 +83,11 @@ void cli_options_read_hierarchy(const struct cli_options *options, struct job_re
     SLURM_FREE(export);
 }
 
-void *cli_options_hostlist(const struct cli_options *options, const char *name)
+struct hostlist *cli_options_host_list(const struct cli_options *options, const char *name)
 {
     char *value = slurm_option_get(options->slurm, name);
     const bool is_list = value != NULL && value[0] != '\0' && strchr(value, '/') == NULL;
-    void *hosts = is_list ? slurm_hostlist_create(value) : NULL; /* or else it names a file */
+    struct hostlist *hosts = is_list ? host_list_new(value, NULL) : NULL;
 
     SLURM_FREE(value);
     return hosts;

@@ -23,8 +23,8 @@ int cli_options_read_counts(struct cli_options *options, struct job_request *req
 int cli_options_write_counts(struct cli_options *options, sycldev_error *error);
 /* Sets the request's hierarchy to the one that the tasks will find in their environment. */
 void cli_options_read_hierarchy(const struct cli_options *options, struct job_request *request);
-/* The host list in --nodelist or --exclude, for slurm_hostlist_destroy. NULL if there is none. */
-void *cli_options_hostlist(const struct cli_options *options, const char *name);
+/* The host list in --nodelist or --exclude, for host_list_free. NULL for none, or a file. */
+struct hostlist *cli_options_host_list(const struct cli_options *options, const char *name);
 /* Passes the request to the tasks of srun's next component. */
 int cli_options_give_step(struct cli_options *options, const struct job_request *request,
                           sycldev_error *error);

@@ -65,6 +65,14 @@ static void drop_variables(bool (*unwanted)(const char *entry))
     }
 }
 
+bool job_env_is_inside(uint32_t job_id)
+{
+    uint64_t own_id = 0;
+
+    return span_number(span_of(getenv("SLURM_JOB_ID")), UINT32_MAX, &own_id) && own_id == job_id &&
+           (getenv(JOB_ENV_REQUEST) != NULL || getenv("SLURM_JOB_NODELIST") != NULL);
+}
+
 void job_env_drop_copies(void)
 {
     drop_variables(is_slurms_copy);

@@ -56,6 +56,8 @@ int job_env_note_bind(const char *text, sycldev_error *error);
 
 /* For the cli_filter. */
 
+/* Whether this process has the environment of that job, and not only its id. */
+bool job_env_is_inside(uint32_t job_id);
 /* Drops Slurm's copies of our options, which sbatch would apply to its next component too. */
 void job_env_drop_copies(void);
 /* Moves the noted options from this process's environment to the request. */

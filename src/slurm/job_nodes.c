@@ -2,7 +2,6 @@
 #include "slurm/job_nodes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "slurm/host_list.h"
 

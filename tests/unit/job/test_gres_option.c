@@ -109,8 +109,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, an_entry_is_taken_and_the_rest_is_kept, 0, COUNT_OF(entries));
-    tcase_add_loop_test(tests, other_lists_are_left_alone, 0, COUNT_OF(others));
+    ADD_TABLE_TEST(tests, an_entry_is_taken_and_the_rest_is_kept, entries);
+    ADD_TABLE_TEST(tests, other_lists_are_left_alone, others);
     tcase_add_test(tests, a_count_that_overflows_is_refused);
     tcase_add_test(tests, the_longest_request_fits_and_no_longer_one);
 }

@@ -177,7 +177,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_request_survives_its_text);
-    tcase_add_loop_test(tests, a_damaged_request_is_refused_in_one_line, 0, COUNT_OF(damaged));
+    ADD_TABLE_TEST(tests, a_damaged_request_is_refused_in_one_line, damaged);
     tcase_add_test(tests, an_overlong_request_is_refused);
     tcase_add_test(tests, a_key_of_a_later_release_is_passed_over);
     tcase_add_test(tests, a_request_replaces_the_one_in_a_comment_and_leaves_the_rest);

@@ -73,9 +73,9 @@ int spank_set_job_env(const char *name, const char *value, int overwrite)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): they differ by release */
 #ifdef slurm_load_job
 #undef slurm_load_job
-int slurm_load_job(job_info_msg_t **answer, slurm_step_id_t id, uint16_t flags)
+int slurm_load_job(job_info_msg_t **msg, slurm_step_id_t id, uint16_t flags)
 #else
-int slurm_load_job(job_info_msg_t **answer, uint32_t id, uint16_t flags)
+int slurm_load_job(job_info_msg_t **msg, uint32_t id, uint16_t flags)
 #endif
 {
     static job_info_msg_t message = {.record_count = COUNT_OF(jobs), .job_array = jobs};
@@ -83,34 +83,34 @@ int slurm_load_job(job_info_msg_t **answer, uint32_t id, uint16_t flags)
     (void)id, (void)flags;
     calls++;
     errno = SLURM_COMMUNICATIONS_CONNECTION_ERROR;
-    *answer = jobs[0].job_id != 0 ? &message : NULL;
-    return *answer != NULL ? SLURM_SUCCESS : SLURM_ERROR;
+    *msg = jobs[0].job_id != 0 ? &message : NULL;
+    return *msg != NULL ? SLURM_SUCCESS : SLURM_ERROR;
 }
 
-int slurm_load_node(time_t since, node_info_msg_t **answer, uint16_t flags)
+int slurm_load_node(time_t since, node_info_msg_t **msg, uint16_t flags)
 {
     static node_info_msg_t message = {.record_count = 1, .node_array = &node};
 
     (void)since, (void)flags;
     calls++;
-    *answer = &message;
+    *msg = &message;
     return SLURM_SUCCESS;
 }
 
-int slurm_load_node_single(node_info_msg_t **answer, char *name, uint16_t flags)
+int slurm_load_node_single(node_info_msg_t **msg, char *name, uint16_t flags)
 {
     ck_assert_str_eq(name, node.name);
-    return slurm_load_node(0, answer, flags);
+    return slurm_load_node(0, msg, flags);
 }
 
-int slurm_load_partitions(time_t since, partition_info_msg_t **answer, uint16_t flags)
+int slurm_load_partitions(time_t since, partition_info_msg_t **msg, uint16_t flags)
 {
     static int32_t first_node[] = {0, 0, -1};
     static partition_info_t partition = {.flags = PART_FLAG_DEFAULT, .node_inx = first_node};
     static partition_info_msg_t message = {.record_count = 1, .partition_array = &partition};
 
     (void)since, (void)flags;
-    *answer = &message;
+    *msg = &message;
     return SLURM_SUCCESS;
 }
 
@@ -149,10 +149,12 @@ static void filter(int offset)
     cli_filter_p_post_submit(offset, 7, 0);
 }
 
+static const bool is_srun[] = {false, true};
+
 START_TEST(a_job_without_a_request_costs_nothing_and_inherits_nothing)
 {
     setenv("SLURM_SYCL_ORDER", "count=1 per=node request=fp64", 1);
-    begin_component(_i);
+    begin_component(is_srun[_i]);
     set("gres", GRES "nic:1");
     filter(0);
     ck_assert_str_eq(get("gres"), GRES "nic:1");
@@ -188,7 +190,7 @@ static const struct {
     {"gres=gpu", true, "fp64", "ntasks-per-gpu", "2", "2", "count=0 request=fp64"},
 };
 
-START_TEST(a_new_job_keeps_its_count_and_hands_on_its_request)
+START_TEST(a_new_job_keeps_its_count_and_passes_on_its_request)
 {
     host_set_settings(new_jobs[_i].settings);
     begin_component(new_jobs[_i].srun);
@@ -277,13 +279,17 @@ static void set_node(const char *models)
     node = (node_info_t){.name = name, .features = line.features, .gres = line.gres};
 }
 
+static const struct {
+    const char *devices, *gres_left;
+} gpu_or_cpu[] = {{"b580 cpu", GRES "sycl:1"}, {"a770 cpu", NULL}};
+
 START_TEST(a_request_for_a_gpu_or_a_cpu_keeps_its_count_where_a_gpu_matches)
 {
-    set_node(_i == 0 ? "b580 cpu" : "a770 cpu");
+    set_node(gpu_or_cpu[_i].devices);
     begin_component(true);
     set("gres", GRES "sycl:type=gpu," GRES "cpu;fp64:1");
     filter(0);
-    ck_assert_pstr_eq(get("gres"), _i == 0 ? GRES "sycl:1" : NULL);
+    ck_assert_pstr_eq(get("gres"), gpu_or_cpu[_i].gres_left);
 }
 END_TEST
 
@@ -384,18 +390,16 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, a_job_without_a_request_costs_nothing_and_inherits_nothing, 0, 2);
-    tcase_add_loop_test(tests, a_new_job_keeps_its_count_and_hands_on_its_request, 0,
-                        COUNT_OF(new_jobs));
-    tcase_add_loop_test(tests, a_request_for_a_gpu_or_a_cpu_keeps_its_count_where_a_gpu_matches, 0,
-                        2);
+    ADD_TABLE_TEST(tests, a_job_without_a_request_costs_nothing_and_inherits_nothing, is_srun);
+    ADD_TABLE_TEST(tests, a_new_job_keeps_its_count_and_passes_on_its_request, new_jobs);
+    ADD_TABLE_TEST(tests, a_request_for_a_gpu_or_a_cpu_keeps_its_count_where_a_gpu_matches,
+                   gpu_or_cpu);
     tcase_add_test(tests, a_bad_request_stops_the_command);
-    tcase_add_loop_test(tests, the_controller_hears_the_hierarchy_that_the_tasks_will_get, 0,
-                        COUNT_OF(exports));
+    ADD_TABLE_TEST(tests, the_controller_hears_the_hierarchy_that_the_tasks_will_get, exports);
     tcase_add_test(tests, each_component_of_srun_has_its_own_request);
     tcase_add_test(tests, a_later_component_of_sbatch_cannot_change_the_binding);
-    tcase_add_loop_test(tests, a_step_keeps_to_its_jobs_request, 0, COUNT_OF(steps));
-    tcase_add_loop_test(tests, a_step_that_its_job_cannot_serve_is_refused, 0, COUNT_OF(bad_steps));
+    ADD_TABLE_TEST(tests, a_step_keeps_to_its_jobs_request, steps);
+    ADD_TABLE_TEST(tests, a_step_that_its_job_cannot_serve_is_refused, bad_steps);
     tcase_add_test(tests, a_step_of_a_job_without_a_request_costs_nothing);
     tcase_add_test(tests, a_step_from_outside_asks_the_controller_and_fails_without_it);
 }

@@ -11,6 +11,7 @@
 static job_desc_msg_t job;
 static char *message;
 static bool has_wrapper = true;
+static const char *wrapper_fault;
 
 /* Each node is alone in a partition of its name. */
 static char names[2][8] = {"arc", "mixed"};
@@ -58,9 +59,9 @@ slurm_job_state_reason_string(enum job_state_reason reason)
     ck_abort_msg("no limit is enforced here, but the reason is %d", reason);
 }
 
-static const char *no_fault(void)
+static const char *get_wrapper_fault(void)
 {
-    return NULL;
+    return wrapper_fault;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
@@ -78,7 +79,7 @@ void *__wrap_dlopen(const char *name, int flags)
 void *__wrap_dlsym(void *handle, const char *name)
 {
     (void)handle, (void)name;
-    return (void *)no_fault;
+    return (void *)get_wrapper_fault;
 }
 
 int __wrap_dlclose(void *handle)
@@ -190,14 +191,21 @@ START_TEST(spank_options_serve_without_a_cli_filter_and_yield_to_one)
 }
 END_TEST
 
-START_TEST(no_device_is_added_after_another_plugin_has_seen_the_job)
+START_TEST(no_count_is_added_after_another_plugin_has_seen_the_job)
 {
-    start(_i == 0 ? "" : "gres=gpu");
+    start("");
     set_text(&slurm_conf.job_submit_plugins, "lua,sycl");
-    if (_i == 0)
-        ADD_SPANK("SYCL_ORDER=count=4 per=node request=gpu");
-    else
-        job.tres_per_node = strdup(GRES "sycl:gpu:4");
+    ADD_SPANK("SYCL_ORDER=count=4 per=node request=gpu");
+    ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+    ck_assert_contains(message, "put sycl first in JobSubmitPlugins");
+}
+END_TEST
+
+START_TEST(no_count_becomes_gres_gpu_after_another_plugin_has_seen_the_job)
+{
+    start("gres=gpu");
+    set_text(&slurm_conf.job_submit_plugins, "lua,sycl");
+    job.tres_per_node = strdup(GRES "sycl:gpu:4");
     ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
     ck_assert_contains(message, "put sycl first in JobSubmitPlugins");
 }
@@ -266,40 +274,61 @@ START_TEST(without_the_wrapper_only_what_slurm_cannot_get_wrong_runs)
 }
 END_TEST
 
-START_TEST(a_refusal_follows_another_plugins_message_and_the_latest_nodes)
+START_TEST(a_faulty_wrapper_refuses_even_a_request_that_every_unit_meets)
+{
+    start("");
+    wrapper_fault = "any text";
+    job.tres_per_node = strdup(GRES "sycl:gpu:1");
+    ck_assert_int_eq(submit(), ESLURM_NOT_SUPPORTED);
+    ck_assert_str_eq(message, "sycl: any text");
+}
+END_TEST
+
+START_TEST(a_refusal_follows_another_plugins_message)
 {
     start("");
     job.tres_per_node = strdup(GRES "sycl:tiles=2:1");
     message = strdup("from lua");
     ck_assert_int_eq(submit(), ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE);
     ck_assert_contains(message, "from lua\nsycl: no device meets \"tiles=2\"");
+}
+END_TEST
 
+START_TEST(a_node_that_has_changed_counts_at_once)
+{
+    start("");
+    job.tres_per_node = strdup(GRES "sycl:tiles=2:1");
+    ck_assert_int_eq(submit(), ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE);
     set_node(1, "max1550");
     set_text(&job.tres_per_node, GRES "sycl:tiles=2:1");
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
 }
 END_TEST
 
+static const struct {
+    char **field;
+    const char *value;
+} only_arc[] = {{&job.partition, "arc"}, {&job.req_nodes, "arc"}, {&job.exc_nodes, "mixed"}};
+
 START_TEST(slurm_decides_where_only_the_jobs_nodes_rule_it_out)
 {
-    char **const fields[] = {&job.partition, &job.req_nodes, &job.exc_nodes};
-
     start("");
     job.tres_per_node = strdup(GRES "sycl:fp64:1");
-    *fields[_i] = strdup(fields[_i] == &job.exc_nodes ? "mixed" : "arc");
+    *only_arc[_i].field = strdup(only_arc[_i].value);
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
     ck_assert_contains(message, "(one that does is outside the job's partition or nodes)");
 }
 END_TEST
 
+static char **const node_lists[] = {&job.exc_nodes, &job.req_nodes};
+
 START_TEST(a_very_long_list_of_nodes_is_left_to_slurm)
 {
     const size_t length = 2 << 20;
-    char **field = _i == 0 ? &job.exc_nodes : &job.req_nodes;
 
     start("");
     job.tres_per_node = strdup(GRES "sycl:fp64:1");
-    *field = memset(calloc(length + 1, 1), '[', length);
+    *node_lists[_i] = memset(calloc(length + 1, 1), 'n', length);
     ck_assert_int_eq(submit(), SLURM_SUCCESS);
     ck_assert_uint_eq(host_lists_parsed, 0);
 }
@@ -403,14 +432,17 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_request_is_recorded_and_nothing_else_is_changed);
     tcase_add_test(tests, a_request_that_no_cli_filter_saw_is_read_from_the_gres);
     tcase_add_test(tests, spank_options_serve_without_a_cli_filter_and_yield_to_one);
-    tcase_add_loop_test(tests, no_device_is_added_after_another_plugin_has_seen_the_job, 0, 2);
+    tcase_add_test(tests, no_count_is_added_after_another_plugin_has_seen_the_job);
+    tcase_add_test(tests, no_count_becomes_gres_gpu_after_another_plugin_has_seen_the_job);
     tcase_add_test(tests, a_job_without_a_request_is_left_alone_and_inherits_none);
     ADD_TABLE_TEST(tests, a_count_becomes_the_sites_gres_and_gets_no_type, counts);
     ADD_TABLE_TEST(tests, without_the_wrapper_only_what_slurm_cannot_get_wrong_runs,
                    without_wrapper);
-    tcase_add_test(tests, a_refusal_follows_another_plugins_message_and_the_latest_nodes);
-    tcase_add_loop_test(tests, slurm_decides_where_only_the_jobs_nodes_rule_it_out, 0, 3);
-    tcase_add_loop_test(tests, a_very_long_list_of_nodes_is_left_to_slurm, 0, 2);
+    tcase_add_test(tests, a_faulty_wrapper_refuses_even_a_request_that_every_unit_meets);
+    tcase_add_test(tests, a_refusal_follows_another_plugins_message);
+    tcase_add_test(tests, a_node_that_has_changed_counts_at_once);
+    ADD_TABLE_TEST(tests, slurm_decides_where_only_the_jobs_nodes_rule_it_out, only_arc);
+    ADD_TABLE_TEST(tests, a_very_long_list_of_nodes_is_left_to_slurm, node_lists);
     ADD_TABLE_TEST(tests, bad_input_is_refused_and_logged_as_one_line, bad_jobs);
     tcase_add_test(tests, bad_settings_stop_only_jobs_with_a_request);
     tcase_add_test(tests, an_update_may_change_all_but_the_request);
