@@ -57,6 +57,9 @@ draw_site() {
     local node cards weight memory name nodes word
     site=() present='' has_course='' has_tres_per_task=
     ! slurm_at_least 24.11 || has_tres_per_task=yes
+    # Slurm 24.11.5 can crash at it without our plugins too.
+    spread_job=--spread-job
+    [[ $(slurm_version) != 24.11.* ]] || spread_job=
     for node in "${NODES[@]}"; do
         draw cards 'max1550 max1550' 'max1550 max1550 max1550 max1550' 'a770 a770' 'b580 b580' \
             'a770 b580' 'b580 b580 a770 a770' 'a770 max1550 b580' 'a770 a770 max1550 max1550' \
@@ -145,6 +148,5 @@ draw_job() {
     maybe 8 --exclusive
     maybe 8 --gres-flags=enforce-binding
     [[ -z $has_course ]] || maybe 5 --reservation=course
-    # Not --spread-job, at which Slurm 24.11.5 can crash without our plugins too.
-    maybe 12 --use-min-nodes
+    maybe 12 --use-min-nodes --contiguous "$spread_job"
 }
