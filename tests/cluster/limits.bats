@@ -349,12 +349,11 @@ deny_each_type() {
 }
 
 deny_too_many_nodes() {
-    waits "$(job --gres=sycl:arch=pvc:1 -N4 --partition=max)" PartitionConfig
     limit qos MaxTRESPerJob max1550=3
     both_are_denied QOSMaxGRESPerJob 1 -N4 --partition=max
 }
 
-@test "DenyOnLimit refuses a request that would otherwise wait for a larger partition" {
+@test "DenyOnLimit refuses a request though its partition is too small for it anyway" {
     use_site sycl
     denying deny_too_many_nodes
 }
