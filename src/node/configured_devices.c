@@ -105,21 +105,21 @@ static int verify_view(const struct sycldev_device *promised, const struct sycld
     if (!real)
         return error_set(error, "is not shown by %s", backend);
     if (natural_compare(span_of(real->driver_version), span_of(promised->driver_version)) < 0)
-        return error_set(error, "has %s driver %s, older than the recorded %s", backend,
+        return error_set(error, "has %s driver %s, older than the configured %s", backend,
                          real->driver_version, promised->driver_version);
     if (real->memory < promised->memory)
-        return error_set(error, "has %llu MiB on %s, less than the recorded %llu",
+        return error_set(error, "has %llu MiB on %s, less than the configured %llu",
                          (unsigned long long)(real->memory >> 20), backend,
                          (unsigned long long)(promised->memory >> 20));
     if (real->compute_units < promised->compute_units)
-        return error_set(error, "has %u compute units on %s, fewer than the recorded %u",
+        return error_set(error, "has %u compute units on %s, fewer than the configured %u",
                          real->compute_units, backend, promised->compute_units);
     if (promised->aspects & ~real->aspects)
-        return error_set(error, "lacks the recorded %s on %s",
+        return error_set(error, "lacks the configured %s on %s",
                          aspect_names[__builtin_ctzll(promised->aspects & ~real->aspects)],
                          backend);
     if (promised->subgroups & ~real->subgroups)
-        return error_set(error, "lacks a recorded sub-group size on %s", backend);
+        return error_set(error, "lacks a configured sub-group size on %s", backend);
     return 0;
 }
 
@@ -167,7 +167,7 @@ static int verify_class(const struct configured_devices *record, size_t class_in
         return 0;
     if (weakness.text[0])
         return error_set(error, "%s", weakness.text);
-    return error_set(error, "found %u of the recorded %u %s", found, wanted, label);
+    return error_set(error, "found %u of the configured %u %s", found, wanted, label);
 }
 
 int configured_devices_verify(const struct configured_devices *record,

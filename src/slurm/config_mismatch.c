@@ -30,7 +30,7 @@ static int drain_if_short(const struct node_state *state, const struct node_reco
 
     if (!falls_short(state, node->features, &reason))
         return 0;
-    error_prefix(&reason, DRAIN_MARK "slurmd found the node weaker than its record");
+    error_prefix(&reason, DRAIN_MARK "slurmd found that the node does not match slurm.conf");
     /* Another's drain must not become one that the health check would undo. */
     if (!node->drained && controller_set_drain(node->name, reason.text, error) < 0)
         return -1;

@@ -136,7 +136,7 @@ driver_on() {
     run ! srun --gres='sycl:driver>=1.15:1' echo started
     assert_contains "$output" 'no device meets "driver>=1.15"'
     assert_lacks "$output" started
-    assert_contains "$(node_field new Reason)" 'older than the recorded 1.15.38308+1'
+    assert_contains "$(node_field new Reason)" 'older than the configured 1.15.38308+1'
     run -1 on_node new sycl-gres check --drain
     node_is old idle
 
@@ -155,7 +155,7 @@ tasks_in_state() {
     driver_on faulty 1.3.28454
     sbatch --array=1-12 --gres='sycl:driver>=1.6:1' --output=/dev/null --wrap=true
     wait_for node_is faulty drain
-    assert_contains "$(node_field faulty Reason)" 'sycl-gres: slurmd found the node weaker than its record'
+    assert_contains "$(node_field faulty Reason)" 'sycl-gres: slurmd found that the node does not match slurm.conf'
     wait_for tasks_in_state running,completing 0
     wait_for tasks_in_state pending 12
     tasks_in_state failed 0

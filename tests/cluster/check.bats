@@ -51,7 +51,7 @@ check() {
 @test "a lost card is named by its address, drains the node, and resumes it when it is back" {
     hardware "$first"
     run -1 check
-    assert_contains "$output" 'fault: does not match slurm.conf: found 1 of the recorded 2 max1550; the card at 0000:9a:00.0 is no longer on the PCI bus'
+    assert_contains "$output" 'fault: does not match slurm.conf: found 1 of the configured 2 max1550; the card at 0000:9a:00.0 is no longer on the PCI bus'
     node_is n1 idle
     run -1 on_node n1 sycl-gres conf --diff
     assert_contains "$output" $'n1: - Gres=sycl:max1550:2\nn1: + Gres=sycl:max1550:1'
@@ -85,7 +85,7 @@ check() {
 @test "a driver downgrade drains the node" {
     hardware "$first driver=1.3.28454" "$second driver=1.3.28454"
     run -1 check --drain
-    assert_contains "$output" 'has level_zero driver 1.3.28454, older than the recorded'
+    assert_contains "$output" 'has level_zero driver 1.3.28454, older than the configured'
     node_is n1 drain
 }
 

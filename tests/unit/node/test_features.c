@@ -209,18 +209,18 @@ START_TEST(an_upgrade_meets_the_record_and_a_loss_does_not)
     TEXT_COPY(device->driver_version, "1.3.1");
     ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
     ck_assert_str_eq(error.text, "max1100 at 0000:11:00.0 has level_zero driver 1.3.1, older than "
-                                 "the recorded 1.6.33578+42");
+                                 "the configured 1.6.33578+42");
     *device = before;
     device->memory--;
     ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
-    ck_assert_contains(error.text, "49135 MiB on level_zero, less than the recorded 49136");
+    ck_assert_contains(error.text, "49135 MiB on level_zero, less than the configured 49136");
     *device = before;
     device->aspects &= ~ASPECT(FP64);
     ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
-    ck_assert_contains(error.text, "lacks the recorded fp64");
+    ck_assert_contains(error.text, "lacks the configured fp64");
     gres_devices.excluded[1] = true;
     ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
-    ck_assert_str_eq(error.text, "found 1 of the recorded 2 max1100");
+    ck_assert_str_eq(error.text, "found 1 of the configured 2 max1100");
     configured_devices_fini(&record);
     free(features);
     sycldev_inventory_free(real);
