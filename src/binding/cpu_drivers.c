@@ -31,8 +31,7 @@ static bool icd_file_names_intel(const char *path)
            (library[0] != '/' || access(library, R_OK) == 0);
 }
 
-/* Whether the task's OpenCL loader is told of Intel's driver, which slurmd may be unable to load.
- */
+/* Whether the task's OpenCL loader is told of Intel's driver. slurmd's may be told otherwise. */
 static bool job_has_intel_driver(char *const *environment)
 {
     const char *libraries = environment_find(environment, "OCL_ICD_FILENAMES");
@@ -41,8 +40,6 @@ static bool job_has_intel_driver(char *const *environment)
     bool found = false;
     glob_t files;
 
-    if (environment == NULL)
-        return false;
     if (libraries != NULL && strstr(libraries, INTEL_LIBRARY) != NULL)
         return true;
     text_append(pattern, sizeof(pattern), "%s/*.icd",
@@ -72,7 +69,7 @@ void cpu_drivers_choose(struct cpu_drivers *drivers, const struct visibility *vi
 {
     const struct binding *binding = visibility->binding;
     const struct sycldev_request *request = binding->step->request;
-    bool any_passes = false, any_fails = false, intel_passes = false, intel_fails = false;
+    bool intel_passes = false, intel_fails = false, other_passes = false, any_fails = false;
 
     for (size_t index = 0; index < visibility->inventory->device_count; index++) {
         const struct sycldev_device *device = &visibility->inventory->devices[index];
@@ -80,14 +77,15 @@ void cpu_drivers_choose(struct cpu_drivers *drivers, const struct visibility *vi
         if (device_card(device)->type != SYCLDEV_TYPE_CPU)
             continue;
         const bool passes = may_show(binding, device);
-        any_passes |= passes;
+        other_passes |= passes && !is_intels(device);
         any_fails |= !passes;
         intel_passes |= passes && is_intels(device);
         intel_fails |= !passes && is_intels(device);
     }
     if (binding->host_device != SYCLDEV_TYPE_CPU) {
         *drivers = (struct cpu_drivers){
-            .need_allowlist = any_passes && any_fails && visibility->in_share == 0,
+            .need_allowlist =
+                (intel_passes || other_passes) && any_fails && visibility->in_share == 0,
             .any_intel_release = !intel_fails,
             .other_vendors = !intel_passes,
         };
@@ -100,13 +98,19 @@ void cpu_drivers_choose(struct cpu_drivers *drivers, const struct visibility *vi
                                  (asked.aspects & ~INTEL_ASPECTS) == 0 &&
                                  (intel_passes || !(asked.platform || asked.device));
 
-    /* DPC++ gives its default queue to whichever comes first, and many cannot run its kernels. */
-    const bool has_intel =
-        intel_passes ||
-        (drivers->any_intel_release && job_has_intel_driver(visibility->task->user_environment));
+    /*
+     * DPC++ gives its default queue to the first driver, and many cannot run its kernels. So the
+     * others are shown only to a task that lacks Intel's, or that asks for a platform.
+     */
+    char *const *environment = visibility->task->user_environment;
+    bool has_intel = intel_passes;
+
+    if (environment != NULL)
+        has_intel =
+            (intel_passes || drivers->any_intel_release) && job_has_intel_driver(environment);
     drivers->other_vendors = !has_intel || asked.platform;
-    drivers->need_allowlist = !has_intel || any_fails || asked.driver || asked.platform ||
-                              asked.device || (asked.aspects & ~ASPECT(CPU)) != 0;
+    drivers->need_allowlist = (other_passes && !has_intel) || any_fails || asked.driver ||
+                              asked.platform || asked.device || (asked.aspects & ~ASPECT(CPU)) != 0;
 }
 
 /* By version, since DPC++ prints a warning for a platform's name. */

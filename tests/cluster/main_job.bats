@@ -91,7 +91,7 @@ srun sycl-witness')
 
 @test "type=cpu gives the real CPU device, and an fp64 kernel is right on it" {
     require_dpcpp
-    # The job has Intel's driver, which slurmd cannot load, and PoCL.
+    # The job has Intel's driver and PoCL. On some systems slurmd can load only PoCL.
     export OCL_ICD_VENDORS=$BUILD_DIR/tests/sim/vendors/real/
     run -0 --separate-stderr seen_by --gres=sycl:type=cpu
     assert_equal "$output" 'opencl cpu - - fp64'

@@ -104,7 +104,7 @@ use_pocl_alone() {
     require_dpcpp
     use_pocl_alone
     with_intel=OCL_ICD_VENDORS=$BUILD_DIR/tests/sim/vendors/real/
-    for request in 'type=cpu;driver<2021' 'type=cpu;subgroup=1' 'type=cpu;aspect!=usm_host_allocations'; do
+    for request in 'type=cpu;driver<2021' 'type=cpu;subgroup=1' 'type=cpu;aspect!=ext_intel_matrix'; do
         assert_equal "$request: $(cpu_platforms "$request" "$with_intel")" "$request: Portable Computing Language"
     done
     assert_equal "$(cpu_platforms cpu+fp64 "$with_intel")" 'Intel(R) OpenCL,Portable Computing Language'
