@@ -47,7 +47,7 @@ static void check_cloud(struct check_report *report, const struct cluster_state 
         record->cloud || (cluster != NULL && cluster_state_has_cloud_nodes(cluster));
 
     if (has_cloud_nodes && gres_mode(report->settings)->defines_gres &&
-        !report->line->gres_conf_has_sycl_file)
+        !report->client->is_fetched && !report->line->gres_conf_has_sycl_file)
         check_report_add(
             report, SEVERITY_SETUP,
             "add 'Name=sycl File=/dev/null' to gres.conf, and restart slurmctld",

@@ -44,11 +44,11 @@ void cli_exit(const char *format, ...)
     exit(STATUS_USAGE);
 }
 
-void *cli_need(const void *pointer)
+void *cli_need(void *pointer)
 {
     if (pointer == NULL)
         cli_exit("out of memory");
-    return (void *)pointer;
+    return pointer;
 }
 
 void cli_print_line(const char *format, ...)
@@ -67,8 +67,10 @@ void cli_print_line(const char *format, ...)
 void cli_print_result(const struct invocation *invocation, struct json_object *result,
                       void (*print_text)(struct json_object *result))
 {
-    const char *json = cli_need(json_write(result));
+    const char *json = json_write(result);
 
+    if (json == NULL)
+        cli_exit("out of memory");
     if (invocation->json)
         puts(json);
     else

@@ -84,13 +84,13 @@ enum status cli_fail(enum status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void cli_exit(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
 /* Returns the result of an allocation, or exits if it is NULL. */
-void *cli_need(const void *pointer) __attribute__((returns_nonnull));
+void *cli_need(void *pointer) __attribute__((returns_nonnull));
 
 /* Prints a line. Text from users and drivers cannot drive the terminal through it. */
 void cli_print_line(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /*
  * Prints a subcommand's result, and releases it. The text is made from the JSON document too, by
- * print_text, so that the two cannot disagree.
+ * print_text, so that the two cannot disagree. With --json, print_text may be NULL.
  */
 void cli_print_result(const struct invocation *invocation, struct json_object *result,
                       void (*print_text)(struct json_object *result));

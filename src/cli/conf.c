@@ -305,6 +305,9 @@ static enum status run(struct invocation *invocation)
     const size_t count = file_count > 0 ? file_count : 1;
     struct conf_node *nodes = cli_need(calloc(count, sizeof(*nodes)));
 
+    if (invocation->config.is_fetched && gres_mode(&invocation->settings)->uses_gres_gpu)
+        cli_warn("a configless controller does not send gres.conf to commands, so its types are "
+                 "not used; run conf on the controller, or on a node whose slurmd is running");
     if (file_count == 0)
         status = describe_this_node(nodes, invocation);
     for (size_t i = 0; i < file_count; i++)

@@ -143,15 +143,14 @@ static void print_details(const struct sycldev_device *device, enum hierarchy hi
     print_aspects(device_aspects(device, hierarchy));
 }
 
-static void print_json(const struct listing *listing)
+static struct json_object *listing_to_json(const struct listing *listing)
 {
     struct json_object *document = inventory_to_object(listing->inventory);
     struct json_object *matches = json_put_array(document, "matches");
 
     for (size_t i = 0; i < listing->matches->count; i++)
         json_put_number(matches, NULL, listing->matches->devices[i] - listing->inventory->devices);
-    puts(cli_need(json_write(document)));
-    json_object_put(document);
+    return document;
 }
 
 static void warn(const struct sycldev_inventory *inventory)
@@ -203,19 +202,20 @@ static enum status explain_no_match(const struct listing *listing)
     return cli_fail(STATUS_UNMET, "%s", error.text);
 }
 
-static enum status report(const struct listing *listing, bool json, bool verbose)
+static enum status report(const struct invocation *invocation, const struct listing *listing,
+                          bool verbose)
 {
     const struct sycldev_selection *matches = listing->matches;
     const enum hierarchy hierarchy =
         request_hierarchy(listing->request, listing->inventory->hierarchy);
 
     warn(listing->inventory);
-    if (json) {
-        print_json(listing);
+    if (invocation->json) {
+        cli_print_result(invocation, listing_to_json(listing), NULL);
     } else if (matches->count > 0) {
         print_table(listing);
     }
-    if (verbose && !json)
+    if (verbose && !invocation->json)
         for (size_t i = 0; i < matches->count; i++)
             print_details(matches->devices[i], hierarchy);
     return matches->count > 0 ? STATUS_GOOD : explain_no_match(listing);
@@ -253,7 +253,7 @@ static enum status run(struct invocation *invocation)
         gres_devices_build(&listing.gres_devices, inventory, &invocation->settings, &error) < 0)
         cli_exit("%s", error.text);
 
-    const enum status status = report(&listing, invocation->json, verbose);
+    const enum status status = report(invocation, &listing, verbose);
 
     sycldev_selection_free(matches);
     sycldev_inventory_free(inventory);

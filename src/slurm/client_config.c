@@ -48,9 +48,13 @@ static void append_log(sycldev_error *problem, int log)
         return;
     struct span rest = span_trim(span_of(text));
 
-    for (struct span line, word; span_next(&rest, '\n', &line); separator = "; ") {
-        if (span_next(&line, ':', &word) && span_next(&line, ':', &word) && line.start != NULL)
-            error_write(problem, "%s%s%.*s", problem->text, separator, SPAN_ARG(span_trim(line)));
+    for (struct span line, program, level; span_next(&rest, '\n', &line);) {
+        span_next(&line, ':', &program);
+        span_next(&line, ':', &level);
+        if (line.start == NULL)
+            continue;
+        error_write(problem, "%s%s%.*s", problem->text, separator, SPAN_ARG(span_trim(line)));
+        separator = "; ";
     }
 }
 
@@ -120,6 +124,7 @@ int client_config_read(struct client_config *config, struct settings *settings, 
     }
     if ((fetches || config->state == CONFIG_INVALID) && read_in_child(config, settings, error) < 0)
         return -1;
+    config->is_fetched = fetches && config->state == CONFIG_READ;
     if (config->state == CONFIG_READ)
         return 0;
 

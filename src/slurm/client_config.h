@@ -16,6 +16,7 @@ enum config_state {
 
 struct client_config {
     enum config_state state;
+    bool is_fetched;           /* from a configless controller, which sends clients no gres.conf */
     sycldev_error problem;     /* in each state but CONFIG_READ */
     char slurm_conf[PATH_MAX]; /* where libslurm looks for it */
 };

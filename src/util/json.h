@@ -60,8 +60,8 @@ static inline struct json_object *json_element(struct json_object *object, const
 #define JSON_FOR_EACH(element, object, key)                                                        \
     for (size_t element##_index = 0; json_element(object, key, element##_index) != NULL;           \
          element##_index++)                                                                        \
-        for (struct json_object *element = json_element(object, key, element##_index);             \
-             element != NULL; element = NULL)
+        for (struct json_object * (element) = json_element(object, key, element##_index);          \
+             (element) != NULL; (element) = NULL)
 
 /*
  * Reads the members of one object. The first one that is missing or wrong sets failed and *error.

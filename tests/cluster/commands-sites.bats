@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
 # sycl-gres at sites of other kinds. Each test has a cluster of its own.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2086
 
 load ../harness/bats
 
@@ -128,4 +128,6 @@ on_login_node() {
         run -0 $host sycl-gres check --drain
         assert_equal "$output" 'n1 is healthy: it has the 4 units that Slurm expects'
     done
+    run -0 on_login_node sycl-gres conf --set gres=gpu
+    assert_contains "$output" 'does not send gres.conf to commands'
 }

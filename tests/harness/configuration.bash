@@ -158,6 +158,7 @@ write_configuration() {
             >"$etc/task-prolog"
         chmod +x "$etc/task-prolog"
     fi
+    # shellcheck disable=SC2016
     if wants cloud; then
         write_program "$etc/resume" 'cluster_use "$CLUSTER" && for_each_node power_up "$@"'
         write_program "$etc/suspend" 'cluster_use "$CLUSTER" && for_each_node daemon_stop "$@"'

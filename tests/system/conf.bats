@@ -71,8 +71,8 @@ brief() {
 
 @test "on a machine without Slurm, list, conf, env and exec use the defaults and say so" {
     require_isolation
+    # shellcheck disable=SC2086
     for words in list conf env 'exec -- echo ran'; do
-        # shellcheck disable=SC2086
         run -0 --separate-stderr without_slurm on-node --node max sycl-gres $words
         assert_equal "$(grep -v RECEIPT <<<"$output")" "$(on-node --node max sycl-gres $words | grep -v RECEIPT)"
         [[ $stderr == 'sycl-gres: no Slurm configuration: '*'; using the default settings' ]]

@@ -32,8 +32,7 @@ static const char *file_with(const char *text)
 
 static const char *const spellings[] = {
     "Name=gpu File=/dev/a\n",
-    "\xef\xbb\xbf"
-    "File=/dev/a Name=gpu\r\n\r\n",
+    "\xef\xbb\xbfName=gpu File=/dev/a\r\n\r\n",
     "#File=/dev/b\nName=gpu file = /dev/a # File=/dev/c",
     "Type=\"b File=/dev/c\" File=\"/dev/a\"\n",
     "Name=gpu File = \\\r\n /dev/a\r\n",
