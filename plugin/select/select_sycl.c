@@ -8,9 +8,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "selection.h"
 #include "slurm/job_record.h"
 #include "slurm/select_wrapper.h"
+#include "slurm/selection.h"
 #include "slurm/site_settings.h"
 #include "slurm/typed_limits.h"
 

@@ -4,7 +4,7 @@
  * one above it once or more, and returns Slurm's code. An ordinary job passes through each of them
  * once.
  */
-#include "selection.h"
+#include "slurm/selection.h"
 
 #include "node/gres_mode.h"
 #include "slurm/job_record.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Has Slurm's select plugin choose among the devices that a job may have. */
-#ifndef SELECT_SELECTION_H
-#define SELECT_SELECTION_H
+#ifndef SLURM_SELECTION_H
+#define SLURM_SELECTION_H
 
 #include "slurm/hidden_gres.h"
 #include "slurm/node_records.h"
