@@ -67,7 +67,7 @@ setup() {
     job_has "$(<running)" JobState RUNNING
 }
 
-@test "so does the primary after the backup hands back" {
+@test "a primary keeps to requests after the backup hands back" {
     daemon_stop slurmctld
     daemon_start slurmctld
     # Later releases of Slurm take half a minute to hand back.
@@ -76,7 +76,7 @@ setup() {
     job_has "$(<running)" JobState RUNNING
 }
 
-@test "and the backup after a second takeover" {
+@test "a backup keeps to requests after a second takeover" {
     wait_for has_logged backup 'background mode' 2
     scancel "$(<running)"
     wait_for job_has "$(<running)" JobState CANCELLED

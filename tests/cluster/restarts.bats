@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
 # Daemons stop, die and reconfigure under running and pending jobs. Three of the cluster's six
-# cards have fp64, so a forgotten request or a second grant has somewhere to show.
+# cards have fp64, so a forgotten request or a second grant would be seen.
 
 load ../harness/bats
 
@@ -64,14 +64,14 @@ nothing_is_lost() {
     done
 }
 
-@test "slurmctld and slurmd restart" {
+@test "no job or request is lost when slurmctld and slurmd restart" {
     for daemon in slurmctld max mixed; do
         daemon_restart "$daemon"
     done
     nothing_is_lost
 }
 
-@test "slurmctld and slurmd are killed" {
+@test "no job or request is lost when slurmctld and slurmd are killed" {
     # Slurm itself loses what it has not saved yet, which takes it a few seconds.
     scontrol update "JobId=${jobs[-1]}" JobName=saved-by-now
     wait_for grep -q saved-by-now "$CLUSTER/state/job_state"
@@ -84,7 +84,7 @@ nothing_is_lost() {
     nothing_is_lost
 }
 
-@test "the cluster is reconfigured twice" {
+@test "no job or request is lost when the cluster is reconfigured twice" {
     cluster_reconfigure
     cluster_reconfigure
     nothing_is_lost

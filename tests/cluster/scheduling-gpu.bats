@@ -3,6 +3,7 @@
 # the A770 "small" and the B580 "big", and Slurm would pick the A770 first.
 
 load ../harness/bats
+load one_cluster
 load scheduling
 
 setup_file() {
@@ -39,21 +40,12 @@ END
     cluster_start
 }
 
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
-}
-
 @test "one job takes a Max on one node and a B580 on another" {
     assert_lands 'max1 max1550,mixed1 b580' -N2 --gpus-per-node=1 --sycl=fp64
     assert_lands 'max1 max1550,mixed1 b580' -N2 --gpus=2 --sycl=fp64
+}
+
+@test "a job without a request gets the card that Slurm picks" {
     assert_lands 'mixed1 a770' -w mixed1 --gpus=1
 }
 

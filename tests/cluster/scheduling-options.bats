@@ -3,6 +3,7 @@
 # have less memory, disk and cores than the others.
 
 load ../harness/bats
+load one_cluster
 load scheduling
 
 setup_file() {
@@ -25,18 +26,6 @@ setup_file() {
         'PartitionName=capped Nodes=max[1-2] MaxCPUsPerNode=2' \
         'PartitionName=closed Nodes=arc1 State=INACTIVE Alternate=mixed'
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
 }
 
 # lands_as_typed "NODE MODEL,..." OPTION...: so does a request, and so does a job of that type.

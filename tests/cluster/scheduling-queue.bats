@@ -2,6 +2,7 @@
 # Jobs with a request, while cards come free, nodes join or change, and the controller restarts.
 
 load ../harness/bats
+load one_cluster
 load scheduling
 
 setup_file() {
@@ -12,14 +13,6 @@ setup_file() {
     cluster_node mixed2 mixed
     backfill_promptly
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
 }
 
 teardown() {
@@ -61,7 +54,7 @@ is_queued() {
     assert_equal "$(seen "$second")" 'max1 max1550'
 }
 
-@test "so does a waiting srun" {
+@test "a waiting srun takes whichever matching card comes free first" {
     fill_up
     lands -J waiting --gres=sycl:gpu+fp64:1 >output 3>&- &
     wait_for is_queued waiting
@@ -119,10 +112,6 @@ is_queued() {
     occupy --array=1-4 --gres=sycl:fp64
     assert_equal "$(all_seen 3)" 'max1 max1550,max1 max1550,mixed2 b580'
     assert_starts 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
-}
-
-restart_without() {
-    cluster_without "$@" && write_configuration && daemon_restart slurmctld
 }
 
 @test "a job whose request cannot be read never starts, and holds up no other" {

@@ -3,6 +3,7 @@
 # priority and updates. On a mixed node, Slurm would pick the A770 first.
 
 load ../harness/bats
+load one_cluster
 load scheduling
 
 setup_file() {
@@ -21,19 +22,6 @@ setup_file() {
         'PartitionName=three Nodes=max[1-2],mixed1' 'PartitionName=max Nodes=max1' \
         'PartitionName=last Nodes=arc2,mixed2' 'PartitionName=arc Nodes=arc2'
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
-    scontrol delete Reservation=ours 2>/dev/null || true
 }
 
 reserve() {

@@ -19,7 +19,7 @@ teardown() {
     cluster_stop
 }
 
-@test "typed=always lets a job span models, and leaves jobs without a request their choice" {
+@test "typed=always lets a job span models, with or without a request" {
     cluster_node max1 max
     cluster_node mixed1 mixed
     cluster_settings typed=always

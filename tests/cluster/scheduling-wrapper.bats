@@ -2,6 +2,7 @@
 # Clusters whose PluginDir lacks the select wrapper, and adding and removing it under jobs.
 
 load ../harness/bats
+load one_cluster
 load scheduling
 
 setup_file() {
@@ -14,27 +15,6 @@ setup_file() {
     cluster_start
 }
 
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
-}
-
-# restart_without [select]
-restart_without() {
-    cluster_without "$@"
-    write_configuration
-    daemon_restart slurmctld
-    wait_for node_has_registered mixed1
-    wait_for node_has_registered max1
-}
-
 @test "without the wrapper, a type and a request that every unit meets still run" {
     assert_lands 'mixed1 b580' --gres=sycl:b580:1
     assert_lands 'max1 max1550 max1550,mixed1 a770 b580' -N2 --gres='sycl:type=gpu;vendor=intel:2'
@@ -44,6 +24,10 @@ restart_without() {
 @test "without the wrapper, any other request is refused with the line to add" {
     assert_refused PluginDir= --gres=sycl:fp64:1
     assert_refused PluginDir= --sycl=fp64
+    queue_is_empty
+}
+
+@test "without the wrapper, a request that no device meets is refused for that reason" {
     assert_refused 'no device meets "vendor=amd"' --gres=sycl:vendor=amd
     queue_is_empty
 }

@@ -9,6 +9,17 @@ backfill_promptly() {
     cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 }
 
+# restart_without [PLUGIN...]: restarts the controller with all other plugins, and waits for its nodes.
+restart_without() {
+    local node
+    cluster_without "$@"
+    write_configuration
+    daemon_restart slurmctld
+    for node in $(cluster_nodes); do
+        wait_for node_has_registered "$node"
+    done
+}
+
 # node_word DESCRIPTION KEY: the Gres or the Features that sycl-gres conf prints for such a node.
 node_word() {
     on-node --node "$1" sycl-gres conf | field_of "$2"

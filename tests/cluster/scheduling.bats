@@ -3,6 +3,7 @@
 # first card of a node: the A770 on mixed and trio, and the integrated GPU on desk.
 
 load ../harness/bats
+load one_cluster
 load scheduling
 
 setup_file() {
@@ -21,19 +22,6 @@ setup_file() {
         'PartitionName=arc Nodes=arc1' 'PartitionName=trio Nodes=trio' \
         'PartitionName=desk Nodes=desk,arc1' 'PartitionName=host Nodes=host,arc1'
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
-    scontrol delete Reservation=ours 2>/dev/null || true
 }
 
 @test "fp64 jobs fill every fp64 card, and leave the others to jobs without a request" {
@@ -153,7 +141,7 @@ types_seen() {
     queue_is_empty
 }
 
-@test "so is what the job's partition or nodes rule out" {
+@test "what the job's partition or nodes rule out is refused with the reason" {
     assert_refused 'no device meets "aspect=fp64": the closest, a770, lacks fp64' -p arc --gres=sycl:aspect=fp64
     assert_refused "one that does is outside the job's partition" -p arc --gres=sycl:aspect=fp64
     assert_refused 'no node has 3 matching units: the most is 2, on trio' -p trio --gres=sycl:aspect=fp64:3

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
-# The select wrapper as a guest in slurmctld: it fails closed, and leaves nothing behind.
+# The select wrapper inside slurmctld: a wrong layout stops only requests, and Slurm's records and
+# memory are left as they were.
 
 load ../harness/bats
 load ../harness/accounting
@@ -56,7 +57,7 @@ refuses_only_requests() {
     refuses_only_requests node_record_t
 }
 
-@test "so does a job_record_t" {
+@test "a job_record_t that is far off stops only jobs with a request" {
     build_wrapper 's/^    void \*details;/    void *details, *added[4];/'
     refuses_only_requests job_record_t
 }
@@ -84,6 +85,25 @@ refuses_only_requests() {
     wait_for job_is "$second" configuring
     gres=$(scontrol --details show node cloud | field_of GresUsed)
     assert_equal "${gres//(IDX:N\/A)/}" sycl:a770:1,sycl:b580:1
+}
+
+# Its only fp64 card is taken, and the A770 beside it is free.
+second_request_waits_on_cloud_node() {
+    cluster_cloud_node cloud mixed
+    cluster_start
+    printf '#!/bin/sh\n' >"$CLUSTER/etc/resume"
+    wait_for job_is "$(occupy -w cloud --gres=sycl:b580:1)" configuring
+    assert_waits "$(occupy -w cloud --gres=sycl:fp64:1)"
+}
+
+@test "a request waits for its card on a cloud node that has yet to boot" {
+    second_request_waits_on_cloud_node
+}
+
+@test "a request waits for its card on an unbooted cloud node whose cards are in gres.conf" {
+    cluster_gres_conf 'NodeName=cloud Name=sycl Type=a770 File=/dev/dri/renderD204' \
+        'NodeName=cloud Name=sycl Type=b580 File=/dev/dri/renderD205'
+    second_request_waits_on_cloud_node
 }
 
 @test "an array that is split while it waits at its limits can still take any type" {
