@@ -72,7 +72,7 @@ static bool runs_last(void)
 static const struct node_table *load_nodes(void *context)
 {
     (void)context;
-    return node_records_read_all(&records, NULL) >= 0 ? &records.table : NULL;
+    return node_records_read_all(&records, NULL) == 0 ? &records.table : NULL;
 }
 
 /* Does for slurmrestd, scrontab and the C API what the cli_filter does for the commands. */
@@ -160,11 +160,11 @@ static int check_job_on_latest_nodes(const struct new_job *job, sycldev_error *m
     if (node_records_read_some(&records, message) < 0)
         return ESLURM_NOT_SUPPORTED;
     const int status = check_job(job, message);
-    const int changed = message->text[0] != '\0' ? node_records_read_all(&records, message) : 0;
+    const uint64_t changes = records.table.changes;
 
-    if (changed < 0)
+    if (message->text[0] != '\0' && node_records_read_all(&records, message) < 0)
         return ESLURM_NOT_SUPPORTED;
-    return changed > 0 ? check_job(job, message) : status;
+    return records.table.changes != changes ? check_job(job, message) : status;
 }
 
 static int admit(struct new_job *job, sycldev_error *message)

@@ -14,7 +14,7 @@
 #include "slurm/site_settings.h"
 #include "slurm/typed_limits.h"
 
-PLUGIN_IDENTITY("slurm-sycl " PACKAGE_VERSION " over select/" STOCK_NAME, "select/" STOCK_NAME);
+PLUGIN_IDENTITY("slurm-sycl " PACKAGE_VERSION " over select/" WRAPPED_NAME, "select/" WRAPPED_NAME);
 
 static struct {
     __typeof__(init) *init, *reconfigure;
@@ -59,6 +59,7 @@ int init(void)
                     plugin_type);
         return SLURM_ERROR;
     }
+    selection.job_test = wrapped.job_test;
     fault.text[0] = '\0';
     if (in_slurmctld() && site_settings_read(&settings, &error) < 0)
         set_fault(error.text);
@@ -83,13 +84,6 @@ int select_p_reconfigure(void)
         selection.records.layout_is_wrong)
         set_fault(error.text);
     return wrapped.reconfigure();
-}
-
-int wrapped_job_test(const struct job_test *test)
-{
-    return wrapped.job_test(test->job, test->nodes, test->min_nodes, test->max_nodes,
-                            test->req_nodes, test->mode, test->preemptee_candidates,
-                            test->preemptees, JOB_TEST_LAST_OF(test->last_arguments));
 }
 
 static int test_job(const struct job_test *test, const struct job_request *request)
@@ -148,23 +142,14 @@ int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min
     if (settings.always_typed && select_sycl_fault() == NULL && limits_are_enforced() &&
         job_record_gres(job, &settings) != NULL)
         return test_job(&test, NULL);
-    return wrapped_job_test(&test);
+    return wrapped.job_test(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptee_candidates,
+                            preemptees, JOB_TEST_LAST_ARGUMENTS);
 }
 
-/*
- * cons_tres has chosen a shared job's units by now, so this matters only to an exclusive job, which
- * gets all that match. The other plugins choose here.
- */
 static int allocate(int (*operation)(struct job_record_head *job), struct job_record_head *job)
 {
-    const bool has_chosen = strcmp(STOCK_NAME, "cons_tres") == 0;
-
-    if (is_allocating && selection.starting_job == job && !job_gres_is_shared(selection.gres)) {
-        candidates_show(&selection.candidates, has_chosen ? ALL_DEVICES : selection.set);
-        /* If memory fails here, the job gets units that its node then hides or refuses. */
-        (void)hidden_gres_hide(&selection.hidden, &selection.candidates, selection.gres,
-                               selection.nodes, HIDE_AS_ALLOCATED);
-    }
+    if (is_allocating && selection.starting_job == job)
+        selection_hide_for_allocation(&selection, strcmp(WRAPPED_NAME, "cons_tres") == 0);
     const int result = operation(job);
 
     hidden_gres_restore(&selection.hidden);

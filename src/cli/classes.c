@@ -110,7 +110,7 @@ size_t classes_put(struct json_object *parent, const struct cluster_state *clust
 
     for (size_t i = 0; i < totals->count; i++) {
         const struct class_total *total = &totals->totals[i];
-        const struct sycldev_device *device = device_class_view(&total->class, granularity);
+        const struct sycldev_device *device = device_class_device(&total->class, granularity);
 
         if (!all && !total->serves)
             continue;

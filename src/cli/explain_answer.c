@@ -80,7 +80,8 @@ static void put_stages(struct json_object *stages, const struct question *questi
 
 static const char *class_name(const struct device_class *class)
 {
-    const struct sycldev_device *device = device_class_view(class, (struct device_granularity){0});
+    const struct sycldev_device *device =
+        device_class_device(class, (struct device_granularity){0});
 
     if (class->type[0] != '\0')
         return class->type;

@@ -73,8 +73,8 @@ bool device_class_serves(const struct device_class *class, const struct device_n
     return !need->only_host_device && (need->type == NULL || strcmp(class->type, need->type) == 0);
 }
 
-const struct sycldev_device *device_class_view(const struct device_class *class,
-                                               struct device_granularity granularity)
+const struct sycldev_device *device_class_device(const struct device_class *class,
+                                                 struct device_granularity granularity)
 {
     size_t count = 0;
     unsigned backends = 0;

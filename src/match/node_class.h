@@ -13,7 +13,7 @@ struct gres_type {
     uint32_t id;         /* as gres_build_id makes it, which is a weak hash */
     unsigned units;
     bool described; /* whether the tokens account for every one */
-    bool merged;    /* whether they bear several names */
+    bool merged;    /* whether they have several names */
 };
 
 /* A set of a class's types has a bit for each index. */
@@ -74,10 +74,10 @@ struct class_match {
 struct class_match node_class_match(const struct node_class *class,
                                     const struct sycldev_request *request, const bool *card_meets,
                                     const struct settings *settings);
-/* Whether units that no token describes meet a request, on the word of their GRES type alone. */
+/* Whether units that no token describes meet a request, judged by their GRES type alone. */
 bool gres_type_meets(const struct gres_type *type, const struct sycldev_request *request,
                      const struct settings *settings);
-/* Whether the request says no more than a GRES does, so that Slurm's own word on a unit will do. */
+/* Whether the request says no more than a GRES does, so that no token is needed to match it. */
 bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings);
 /* Whether two devices from tokens agree in all that a term can test, but for their platforms. */
 bool devices_have_same_values(const struct sycldev_device *a, const struct sycldev_device *b);

@@ -21,7 +21,7 @@ unsigned node_free_units(const struct node_class *class, const struct node_statu
 
         /* Use under a type that the node's Gres lacks may be of any type. */
         if (span_equals_nocase(used.name, gres_mode(settings)->gres_name) &&
-            (type == 0 || (type & types)))
+            (type == 0 || (type & types) != 0))
             units -= minimum(units, used.count);
     }
     return units;

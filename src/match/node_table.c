@@ -169,7 +169,9 @@ int node_table_set(struct node_table *table, size_t node, const char *features, 
     entry->nodes++;
     table->entries[former].nodes--;
     table->class_of[node] = (uint32_t)(entry - table->entries);
-    return table->class_of[node] != former ? 1 : 0;
+    if (table->class_of[node] != former)
+        table->changes++;
+    return 0;
 }
 
 void node_table_fini(struct node_table *table)
@@ -178,7 +180,7 @@ void node_table_fini(struct node_table *table)
         entry_fini(&table->entries[index]);
     free(table->entries);
     free(table->class_of);
-    *table = (struct node_table){.settings = table->settings};
+    *table = (struct node_table){.settings = table->settings, .changes = table->changes + 1};
 }
 
 /* Many classes of node have the same cards, and a long request is costly to test. */

@@ -8,6 +8,7 @@
 /* Start from {.settings = ...}, which must outlive it. */
 struct node_table {
     const struct settings *settings;
+    uint64_t changes; /* grows whenever the class of a node changes */
     size_t node_count;
     uint32_t *class_of; /* by node */
     size_t class_count;
@@ -26,10 +27,7 @@ struct node_table {
 /* Forgets all nodes, and makes room for so many without devices. Returns 0, or -1 without memory.
  */
 int node_table_reset(struct node_table *table, size_t node_count, sycldev_error *error);
-/*
- * Gives a node its Features and Gres; either may be NULL. Returns 1 if its class changed, 0 if not,
- * or -1 without memory.
- */
+/* Gives a node its Features and Gres; either may be NULL. Returns 0, or -1 without memory. */
 int node_table_set(struct node_table *table, size_t node, const char *features, const char *gres,
                    sycldev_error *error);
 void node_table_fini(struct node_table *table);

@@ -53,8 +53,7 @@ static bool has_enough(struct search *search, struct node_filter filter)
     for (size_t node = 0; node < search->table->node_count; node++) {
         const size_t index = search->table->class_of[node];
 
-        if (!has_match(search, index) || !serves(search, index) ||
-            filter.name(node, filter.context) == NULL)
+        if (!serves(search, index) || filter.name(node, filter.context) == NULL)
             continue;
         search->nodes++;
         search->units += usable_units(search, index);
@@ -79,7 +78,7 @@ static void consider_class(struct mismatch *mismatch, const struct search *searc
                                    need->granularity);
 }
 
-static int refuse_terms(const struct search *search, sycldev_error *error)
+static int report_failed_term(const struct search *search, sycldev_error *error)
 {
     const struct node_table *table = search->table;
     struct mismatch mismatch = {0};
@@ -122,26 +121,26 @@ static int mention_mismatch(const struct search *search, size_t index, sycldev_e
     return -1;
 }
 
-static int refuse(const struct search *search, sycldev_error *error)
+static int report_cause(const struct search *search, sycldev_error *error)
 {
     const struct device_need *need = search->need;
     const size_t none = search->table->class_count;
-    size_t fullest = none, untyped = none;
+    size_t largest = none, untyped = none;
 
     for (size_t index = 0; index < search->table->class_count; index++) {
         const struct class_match *match = &need->matches[index];
 
         if (search->first_node[index] == NULL || !has_match(search, index))
             continue;
-        if (fullest == none || usable_units(search, index) > usable_units(search, fullest))
-            fullest = index;
+        if (largest == none || usable_units(search, index) > usable_units(search, largest))
+            largest = index;
         if (match->matching_units >= need_least_units(need) &&
             match->matching_units >
                 node_class_units(&search->table->entries[index].class, match->types))
             untyped = index;
     }
-    if (fullest == none)
-        return refuse_terms(search, error);
+    if (largest == none)
+        return report_failed_term(search, error);
     if (untyped != none && !need->only_host_device)
         return error_set(error,
                          "node %s has matching devices, but no type in its Gres selects them alone",
@@ -153,14 +152,14 @@ static int refuse(const struct search *search, sycldev_error *error)
     if (search->nodes > 0)
         return error_set(error, "the job needs %zu nodes, and only %zu can meet its request",
                          need->nodes, search->nodes);
-    if (need->type != NULL && usable_units(search, fullest) == 0)
+    if (need->type != NULL && usable_units(search, largest) == 0)
         error_write(error, "too few units of GRES type \"%.*s\" meet the request", QUOTE_MAX,
                     need->type);
     else
         error_write(error, "no node has %u matching units: the most is %u, on %s",
-                    need_least_units(need), usable_units(search, fullest),
-                    search->first_node[fullest]);
-    return mention_mismatch(search, fullest, error);
+                    need_least_units(need), usable_units(search, largest),
+                    search->first_node[largest]);
+    return mention_mismatch(search, largest, error);
 }
 
 bool refusal_node_serves(const struct node_table *table, const struct device_need *need,
@@ -184,7 +183,7 @@ int refusal_find(const struct node_table *table, const struct device_need *need,
     for (size_t node = 0; node < table->node_count; node++)
         if (search.first_node[table->class_of[node]] == NULL)
             search.first_node[table->class_of[node]] = filter.name(node, filter.context);
-    refuse(&search, error);
+    report_cause(&search, error);
     free(search.first_node);
     return -1;
 }

@@ -32,17 +32,19 @@ static void count_type(struct step_gres *step_gres, const char *name, unsigned u
     }
     if (type->nodes++ == 0 || units < type->least_units)
         type->least_units = units;
-    type->misses = type->misses || !meets;
+    type->fails = type->fails || !meets;
 }
 
 void step_gres_add_node(struct step_gres *step_gres, const struct configured_devices *configured)
 {
     const struct sycldev_inventory *inventory = configured->inventory;
     struct mismatch mismatch = {0};
-    bool has_cpu = false;
+    bool has_host_device = false;
 
     step_gres->nodes++;
-    for (size_t card = 0; inventory != NULL && card < inventory->card_count; card++) {
+    if (inventory == NULL)
+        return;
+    for (size_t card = 0; card < inventory->card_count; card++) {
         const struct card_class *class = &configured->classes[card];
         const bool meets =
             request_card_backends(step_gres->request, inventory, card, step_gres->granularity) != 0;
@@ -51,17 +53,18 @@ void step_gres_add_node(struct step_gres *step_gres, const struct configured_dev
             class->cards * (step_gres->unit_is_tile ? inventory->cards[card].tiles : 1);
 
         if (!card_is_schedulable(&inventory->cards[card])) {
-            has_cpu = has_cpu || meets;
+            has_host_device = has_host_device || meets;
         } else if (held > 0) {
-            count_type(step_gres, class->gres_type, units < held ? units : held, meets);
+            count_type(step_gres, class->gres_type, minimum(units, held), meets);
             step_gres->any_meets = step_gres->any_meets || meets;
-            step_gres->any_misses = step_gres->any_misses || !meets;
+            step_gres->any_fails = step_gres->any_fails || !meets;
             if (!meets)
                 mismatch_consider_card(&mismatch, step_gres->request, inventory, card,
                                        step_gres->granularity);
         }
     }
-    step_gres->nodes_with_cpu += has_cpu;
+    if (has_host_device)
+        step_gres->nodes_with_host_device++;
     if (mismatch.closest != NULL)
         mismatch_report(&mismatch, step_gres->request, &step_gres->mismatch);
 }
@@ -75,7 +78,7 @@ static const struct step_gres_type *next_type(const struct step_gres *step_gres,
     for (size_t index = 0; index < step_gres->type_count; index++) {
         const struct step_gres_type *type = &step_gres->types[index];
 
-        if (!type->misses && type->nodes >= step_gres->nodes && held_units(gres, type->name) == 0 &&
+        if (!type->fails && type->nodes >= step_gres->nodes && held_units(gres, type->name) == 0 &&
             (best == NULL || type->least_units > best->least_units))
             best = type;
     }
@@ -89,14 +92,14 @@ int step_gres_choose(const struct step_gres *step_gres, unsigned count, bool spl
 
     gres->count = 0;
     if (!step_gres->any_meets) {
-        if (step_gres->nodes > 0 && step_gres->nodes_with_cpu == step_gres->nodes)
+        if (step_gres->nodes > 0 && step_gres->nodes_with_host_device == step_gres->nodes)
             return 0;
         if (step_gres->mismatch.text[0] != '\0')
             return error_set(error, "in this job, %s", step_gres->mismatch.text);
         return error_set(error, "this job holds no device that meets \"%s\"",
                          request_text(step_gres->request));
     }
-    while (step_gres->any_misses && left > 0 && gres->count < GRES_TYPES_MAX) {
+    while (step_gres->any_fails && left > 0 && gres->count < GRES_TYPES_MAX) {
         const struct step_gres_type *type = next_type(step_gres, gres);
         if (type == NULL)
             break;

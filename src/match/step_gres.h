@@ -22,22 +22,23 @@ struct step_gres {
     struct gres_parts held; /* the job's units on all its nodes; an untyped part may be any type */
 
     size_t nodes;
-    size_t nodes_with_cpu; /* where something that is no unit meets the request */
-    bool any_meets, any_misses;
+    size_t nodes_with_host_device; /* where one meets the request */
+    bool any_meets, any_fails;
     sycldev_error mismatch;
     size_t type_count;
     struct step_gres_type {
         char name[WORD_MAX];
         size_t nodes;
         unsigned least_units; /* on each of those */
-        bool misses;          /* some unit of this type does not meet the request */
+        bool fails;           /* some unit of this type does not meet the request */
     } types[STEP_GRES_TYPES_MAX];
 };
 
 void step_gres_add_node(struct step_gres *step_gres, const struct configured_devices *configured);
 /*
- * The step's GRES: no parts for a CPU device, and untyped where any unit will do or no type can
- * help. Fails if the job holds nothing that meets the request. Only splittable counts are cut.
+ * The step's GRES: no parts for a host device, and untyped where any unit will do or no type can
+ * help. A count is divided among types only if it is splittable. Returns 0, or -1 if the job holds
+ * too little that meets the request.
  */
 int step_gres_choose(const struct step_gres *step_gres, unsigned count, bool splittable,
                      struct gres_parts *gres, sycldev_error *error);

@@ -65,17 +65,19 @@ struct search {
     const job_info_t *job;
     const struct limit_kind *kind;
     const char *tres_prefix;
-    const assoc_mgr_info_msg_t *answer;
+    const assoc_mgr_info_msg_t *msg;
 };
 
 static bool find_kind(struct search *search)
 {
+    if (search->job->state_reason == WAIT_NO_REASON)
+        return false;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
         for (size_t tres = 0; tres < COUNT_OF(tres_prefixes); tres++) {
             if (kinds[kind].reasons[tres] == search->job->state_reason) {
                 search->kind = &kinds[kind];
                 search->tres_prefix = tres_prefixes[tres];
-                return search->job->state_reason != WAIT_NO_REASON;
+                return true;
             }
         }
     }
@@ -86,19 +88,18 @@ static bool find_kind(struct search *search)
 static uint64_t requested(const job_info_t *job, struct span tres)
 {
     static const char units[] = "MGTP";
-    struct span item;
+    struct span rest = span_of(job->tres_req_str);
 
-    for (struct span rest = span_of(job->tres_req_str); span_next(&rest, ',', &item);) {
+    for (struct span item; span_next(&rest, ',', &item);) {
         if (item.length <= tres.length || strncmp(item.start, tres.start, tres.length) != 0 ||
             item.start[tres.length] != '=')
             continue;
         char *end = NULL;
-        double count = strtod(item.start + tres.length + 1, &end);
+        const double count = strtod(item.start + tres.length + 1, &end);
+        const char *unit = memchr(units, *end, strlen(units));
+        const uint64_t factor = unit != NULL ? UINT64_C(1) << 10 * (unit - units) : 1;
 
-        for (const char *unit = strchr(units, *end); *end != '\0' && unit != NULL && unit > units;
-             unit--)
-            count *= 1024;
-        return (uint64_t)count;
+        return (uint64_t)(count * (double)factor);
     }
     return 0;
 }
@@ -110,8 +111,10 @@ static void add_limits(const struct search *search, const void *record, const ui
     const enum use use = search->kind->use;
     const uint64_t *values = *(uint64_t *const *)((const char *)record + search->kind->offset);
 
-    for (size_t index = 0; values != NULL && index < search->answer->tres_cnt; index++) {
-        const char *tres = search->answer->tres_names[index];
+    if (values == NULL)
+        return;
+    for (size_t index = 0; index < search->msg->tres_cnt; index++) {
+        const char *tres = search->msg->tres_names[index];
         struct limit limit = {.name = search->kind->name, .value = values[index]};
         uint64_t wanted = requested(search->job, span_of(tres));
 
@@ -184,7 +187,7 @@ static void add_qos_limits(const struct search *search, const char *partition_qo
     text_append(names, sizeof(names), "%.*s,%.*s", SPAN_ARG(span_of(partition_qos)),
                 SPAN_ARG(span_of(search->job->qos)));
     for (struct span rest = span_of(names); span_next(&rest, ',', &name);) {
-        const slurmdb_qos_rec_t *qos = find_in_list(search->answer->qos_list, is_qos_named, &name);
+        const slurmdb_qos_rec_t *qos = find_in_list(search->msg->qos_list, is_qos_named, &name);
         char owner[TEXT_MAX] = "";
 
         if (qos == NULL || list_has_nocase(seen, name))
@@ -200,7 +203,7 @@ static void add_assoc_limits(const struct search *search)
     uint32_t id = search->job->assoc_id;
     const slurmdb_assoc_rec_t *assoc = NULL;
 
-    while ((assoc = find_in_list(search->answer->assoc_list, is_assoc_with_id, &id)) != NULL) {
+    while ((assoc = find_in_list(search->msg->assoc_list, is_assoc_with_id, &id)) != NULL) {
         char owner[TEXT_MAX] = "";
 
         if (assoc->user != NULL)
@@ -213,7 +216,7 @@ static void add_assoc_limits(const struct search *search)
     }
 }
 
-static int load(assoc_mgr_info_msg_t **answer, const struct search *search, sycldev_error *error)
+static int load(assoc_mgr_info_msg_t **msg, const struct search *search, sycldev_error *error)
 {
     const struct passwd *user = getpwuid(search->job->user_id);
     assoc_mgr_info_request_msg_t request = {
@@ -225,7 +228,7 @@ static int load(assoc_mgr_info_msg_t **answer, const struct search *search, sycl
     /* This leaves out the associations of all other users, but not those of accounts. */
     if (user != NULL)
         slurm_list_append(request.user_list, user->pw_name);
-    if (slurm_load_assoc_mgr_info(&request, answer) != SLURM_SUCCESS || *answer == NULL)
+    if (slurm_load_assoc_mgr_info(&request, msg) != SLURM_SUCCESS || *msg == NULL)
         result = rpc_failed("read the limits", error);
     slurm_list_destroy(request.user_list);
     return result;
@@ -235,18 +238,18 @@ int job_limits_read(struct limit_list *list, const job_info_t *job, const char *
                     sycldev_error *error)
 {
     struct search search = {.list = list, .job = job};
-    assoc_mgr_info_msg_t *answer = NULL;
+    assoc_mgr_info_msg_t *msg = NULL;
 
     list->count = 0;
     if (!find_kind(&search))
         return 0;
-    if (load(&answer, &search, error) < 0)
+    if (load(&msg, &search, error) < 0)
         return -1;
-    search.answer = answer;
+    search.msg = msg;
     if (search.kind->of_qos)
         add_qos_limits(&search, partition_qos);
     else
         add_assoc_limits(&search);
-    slurm_free_assoc_mgr_info_msg(answer);
+    slurm_free_assoc_mgr_info_msg(msg);
     return 0;
 }

@@ -28,6 +28,7 @@ struct limit_list {
  * Slurm's reason names a kind of limit, but neither its owner nor its TRES. This finds those of
  * that kind that leave no room for the job, and none if the reason is no limit on a TRES. An
  * untyped count is held against the limits of every type. partition_qos is a list, or NULL.
+ * Returns 0, or -1 if the controller cannot be asked.
  */
 int job_limits_read(struct limit_list *list, const job_info_t *job, const char *partition_qos,
                     sycldev_error *error);

@@ -19,8 +19,9 @@ enum {
  */
 static const struct job_record_head *find_later_members(const struct job_record_head *job)
 {
-    for (size_t moved = 0; job->magic == JOB_RECORD_MAGIC && moved <= JOB_RECORD_MOVED_MAX;
-         moved += sizeof(void *)) {
+    if (job->magic != JOB_RECORD_MAGIC)
+        return NULL;
+    for (size_t moved = 0; moved <= JOB_RECORD_MOVED_MAX; moved += sizeof(void *)) {
         const struct job_record_head *later = (const void *)((const char *)job + moved);
 
         if (find_job_record(later->job_id) == job)
@@ -94,7 +95,7 @@ static int clear_count(void *item, void *name)
 
 /*
  * Slurm lists each type of an exclusive job's nodes with its count there, and _validate_step_counts
- * holds an untyped step against the first alone. It passes over a count of 0.
+ * (22.05) holds an untyped step against the first alone. It ignores a count of 0.
  */
 void job_record_admit_untyped_steps(const struct job_record_head *job,
                                     const struct settings *settings)
@@ -139,7 +140,8 @@ bool reservations_hold_type(const void *resv_exc, const struct gres_state_head *
 
 /*
  * Slurm's limits go by the type's name, so its id stays 0. That marks the type as lent where the
- * flag is lost, as when 22.05 splits an array. A restart keeps the flag, and makes the id anew.
+ * flag is lost, as in gres_job_state_dup of 22.05, which splits an array. A restart keeps the flag,
+ * and makes the id anew.
  */
 static bool type_is_lent(const struct gres_job_state_head *state)
 {

@@ -44,7 +44,8 @@ struct gres_node_state_head *node_record_gres(const struct node_record_head *nod
 static bool is_unregistered(const struct node_record_head *node,
                             const struct gres_state_head *job_gres)
 {
-    if (node == NULL || (node->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)))
+    if (node == NULL ||
+        (node->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP)) != 0)
         return false;
     const struct gres_node_state_head *gres = node_record_gres(node, job_gres);
 
@@ -113,11 +114,9 @@ static int read_node(struct node_records *records, size_t index, sycldev_error *
         return node_table_set(&records->table, index, NULL, NULL, error);
     if (node->magic != NODE_RECORD_MAGIC || node->index != index)
         return wrong_layout(records, "node_record_t", error);
-    const int changed = node_table_set(&records->table, index, node->features, node->gres, error);
-
-    if (changed > 0 && !gres_fits(records, index))
-        return wrong_layout(records, "gres_node_state_t", error);
-    return changed;
+    if (node_table_set(&records->table, index, node->features, node->gres, error) < 0)
+        return -1;
+    return gres_fits(records, index) ? 0 : wrong_layout(records, "gres_node_state_t", error);
 }
 
 /* Most of the time to read a node is the wait for memory, so the next ones are asked for early. */
@@ -145,7 +144,6 @@ static bool may_have_changed(const struct node_records *records)
 static int read_nodes(struct node_records *records, size_t most, sycldev_error *error)
 {
     const size_t count = (size_t)node_record_count;
-    int changed = 0;
 
     if (records->table.class_of == NULL || records->table.node_count != count) {
         if (node_table_reset(&records->table, count, error) < 0)
@@ -163,16 +161,13 @@ static int read_nodes(struct node_records *records, size_t most, sycldev_error *
 
     for (size_t index = records->next; index < end; index++) {
         prefetch_after(index, end);
-        const int result = read_node(records, index, error);
-
-        if (result < 0) {
+        if (read_node(records, index, error) < 0) {
             node_table_fini(&records->table);
             return -1;
         }
-        changed |= result;
     }
     records->next = end < count ? end : 0;
-    return changed;
+    return 0;
 }
 
 int node_records_read_some(struct node_records *records, sycldev_error *error)
@@ -187,14 +182,10 @@ int node_records_read_all(struct node_records *records, sycldev_error *error)
 
 int node_records_read_bitmap(struct node_records *records, bitstr_t *nodes, sycldev_error *error)
 {
-    int changed = 0;
+    const uint64_t changes = records->table.changes;
 
-    for (size_t node = nodes_start(nodes), end = nodes_end(nodes); node < end; node++) {
-        const int result = nodes_have(nodes, node) ? read_node(records, node, error) : 0;
-
-        if (result < 0)
+    for (size_t node = nodes_start(nodes), end = nodes_end(nodes); node < end; node++)
+        if (nodes_have(nodes, node) && read_node(records, node, error) < 0)
             return -1;
-        changed |= result;
-    }
-    return changed > 0 && node_records_read_all(records, error) < 0 ? -1 : changed;
+    return records->table.changes != changes ? node_records_read_all(records, error) : 0;
 }

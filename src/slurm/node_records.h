@@ -19,10 +19,7 @@ struct node_records {
     bool layout_is_wrong; /* one of Slurm's structures has failed its check */
 };
 
-/*
- * These three return 1 if some node's class changed, 0 if none did, or -1 without memory or if a
- * layout is wrong.
- */
+/* These three return 0, or -1 without memory or if a layout is wrong. */
 
 /* Costs little on any cluster. On a large one, a change may take some calls to show. */
 int node_records_read_some(struct node_records *records, sycldev_error *error);

@@ -5,7 +5,7 @@
 
 #include "util/error.h"
 
-/* With the name of the stock plugin. The file itself must bear the stock plugin's name. */
+/* With the name of the plugin that it wraps. The file itself must have that plugin's file name. */
 #define SELECT_WRAPPER_SONAME "libsycl_select_%s.so"
 
 /* The wrapper exports this. Returns why it refuses all requests, or NULL if it works. */

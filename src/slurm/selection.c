@@ -34,7 +34,9 @@ static int test_with_set(struct selection *selection, const struct job_test *tes
     if (hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres, test->nodes,
                          picks_shards ? HIDE_AS_USED_UP : HIDE_AS_ABSENT) == 0 &&
         slurm_bit_ffs(test->nodes) >= 0)
-        result = wrapped_job_test(test);
+        result = selection->job_test(test->job, test->nodes, test->min_nodes, test->max_nodes,
+                                     test->req_nodes, test->mode, test->preemptee_candidates,
+                                     test->preemptees, JOB_TEST_LAST_OF(test->last_arguments));
     hidden_gres_restore(&selection->hidden);
     return result;
 }
@@ -177,24 +179,29 @@ static int select_on_current_nodes(struct selection *selection, const struct job
                                    struct device_granularity granularity, int *result,
                                    sycldev_error *error)
 {
-    if (node_records_read_some(&selection->records, error) < 0)
+    struct node_records *records = &selection->records;
+
+    if (node_records_read_some(records, error) < 0)
         return -1;
     for (;;) {
-        int changed = 0;
+        const uint64_t changes = records->table.changes;
 
         candidates_fini(&selection->candidates);
         if (candidates_init(&selection->candidates, terms, granularity, error) < 0)
             return -1;
         *result = test_without_lent_type(selection, test);
-        if (*result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW) {
-            if (node_records_drop_unregistered(selection->nodes, test->nodes, selection->gres))
-                continue;
-            changed = node_records_read_bitmap(&selection->records, test->nodes, error);
-        } else if (*result != SLURM_SUCCESS && mode_of(test) == SELECT_TEST_ONLY) {
-            changed = node_records_read_all(&selection->records, error);
-        }
-        if (changed <= 0)
-            return changed;
+        const bool starts = *result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW;
+        const bool never_runs = *result != SLURM_SUCCESS && mode_of(test) == SELECT_TEST_ONLY;
+
+        if (starts &&
+            node_records_drop_unregistered(selection->nodes, test->nodes, selection->gres))
+            continue;
+        if (starts && node_records_read_bitmap(records, test->nodes, error) < 0)
+            return -1;
+        if (never_runs && node_records_read_all(records, error) < 0)
+            return -1;
+        if (records->table.changes == changes)
+            return 0;
     }
 }
 
@@ -230,6 +237,16 @@ int selection_test(struct selection *selection, const struct job_test *test,
         slurm_bit_copybits(selection->nodes, test->nodes);
     }
     return status;
+}
+
+void selection_hide_for_allocation(struct selection *selection, bool has_chosen)
+{
+    if (job_gres_is_shared(selection->gres))
+        return;
+    candidates_show(&selection->candidates, has_chosen ? ALL_DEVICES : selection->set);
+    /* If memory fails here, the job gets units that its node then hides or refuses. */
+    (void)hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres,
+                           selection->nodes, HIDE_AS_ALLOCATED);
 }
 
 void selection_forget_job(struct selection *selection)

@@ -17,8 +17,9 @@ struct job_test {
     void *last_arguments[2]; /* the first is resv_exc */
 };
 
-/* Start from {.records.table.settings = ...}. */
+/* Set job_test and records.table.settings, and zero the rest. */
 struct selection {
+    __typeof__(select_p_job_test) *job_test; /* of Slurm's own plugin */
     struct node_records records;
     struct hidden_gres hidden;
 
@@ -30,15 +31,18 @@ struct selection {
     bitstr_t *nodes;     /* those on offer, and at the end those chosen */
 };
 
-/* Calls select_p_job_test of Slurm's own plugin, and returns what that does. */
-int wrapped_job_test(const struct job_test *test);
-
 /*
  * Sets *result to Slurm's code for the test. request is NULL for a job that is only held to typed
  * limits. Returns 0, or -1 if the job could not be tested.
  */
 int selection_test(struct selection *selection, const struct job_test *test,
                    const struct job_request *request, int *result, sycldev_error *error);
+/*
+ * Hides on the nodes of starting_job what it must not be allocated; follow with
+ * hidden_gres_restore. has_chosen says that the test has chosen the units of any job that is not
+ * exclusive, as cons_tres does. An exclusive job then gets all that match.
+ */
+void selection_hide_for_allocation(struct selection *selection, bool has_chosen);
 void selection_forget_job(struct selection *selection);
 void selection_fini(struct selection *selection);
 

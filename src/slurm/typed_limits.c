@@ -28,7 +28,7 @@ static uint64_t *least_tres_counts(struct job_record_head *job)
     uint64_t *counts = SLURM_ALLOCATE(g_tres_count * sizeof(*counts));
 
     acct_policy_set_qos_order(job, &qos[0], &qos[1]);
-    for (size_t index = 2; index-- > 0;) {
+    for (int index = 1; index >= 0; index--) {
         const uint64_t *least = qos[index] != NULL ? qos[index]->min_tres_pj_ctld : NULL;
 
         if (least == NULL)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+/* The node table, what a request matches in it, and why a job is refused. */
 #include <stdlib.h>
 
 #include "fixture.h"
@@ -11,15 +12,16 @@ static struct class_match *matches;
 static struct sycldev_request *request;
 
 /* gres is NULL for the one that the cards give. */
-static int set_node(size_t index, const char *models, const char *gres)
+static void set_node(size_t index, const char *models, const char *gres)
 {
     struct fixture_node node;
 
     fixture_node(&node, models);
-    return node_table_set(&table, index, node.features, gres != NULL ? gres : node.gres, NULL);
+    ck_assert_int_eq(
+        node_table_set(&table, index, node.features, gres != NULL ? gres : node.gres, NULL), 0);
 }
 
-static void start(size_t nodes)
+static void reset_table(size_t nodes)
 {
     ck_assert_int_eq(node_table_reset(&table, nodes, NULL), 0);
 }
@@ -69,7 +71,7 @@ static const struct {
 
 START_TEST(a_type_matches_only_if_every_unit_of_it_does)
 {
-    start(1);
+    reset_table(1);
     set_node(0, matching_types[_i].models, matching_types[_i].gres);
     need_of(matching_types[_i].terms);
     ck_assert_str_eq(type_names_of(matches[table.class_of[0]].types), matching_types[_i].types);
@@ -80,12 +82,13 @@ START_TEST(a_sites_own_features_and_other_gres_do_not_split_a_class)
 {
     struct fixture_node node;
 
-    start(2);
+    reset_table(2);
     fixture_node(&node, "b580");
-    ck_assert_int_eq(node_table_set(&table, 0, node.features, node.gres, NULL), 1);
+    ck_assert_int_eq(node_table_set(&table, 0, node.features, node.gres, NULL), 0);
     text_append(node.features, sizeof(node.features), ",rack7");
-    ck_assert_int_eq(node_table_set(&table, 1, node.features, "nic:3,sycl:b580:1(S:0)", NULL), 1);
+    ck_assert_int_eq(node_table_set(&table, 1, node.features, "nic:3,sycl:b580:1(S:0)", NULL), 0);
     ck_assert_uint_eq(table.class_of[0], table.class_of[1]);
+    ck_assert_str_eq(node_table_class(&table, 1)->types[0].name, "b580");
 }
 END_TEST
 
@@ -93,10 +96,14 @@ START_TEST(a_node_that_keeps_changing_does_not_grow_the_table)
 {
     static const char *const models[] = {"a770", "b580", "max1550", "a770 b580", "h200"};
 
-    start(1);
+    reset_table(1);
     for (size_t index = 0; index < COUNT_OF(models); index++) {
-        ck_assert_int_eq(set_node(0, models[index], NULL), 1);
-        ck_assert_int_eq(set_node(0, models[index], NULL), 0);
+        const uint64_t changes = table.changes;
+
+        set_node(0, models[index], NULL);
+        ck_assert_uint_eq(table.changes, changes + 1);
+        set_node(0, models[index], NULL);
+        ck_assert_uint_eq(table.changes, changes + 1);
     }
     ck_assert_uint_eq(table.class_count, 2);
 }
@@ -104,7 +111,7 @@ END_TEST
 
 START_TEST(like_cards_are_tested_once_for_all_classes_of_node)
 {
-    start(3);
+    reset_table(3);
     set_node(0, "b580", NULL);
     set_node(1, "b580 b580", NULL);
     set_node(2, "a770 b580", NULL);
@@ -140,7 +147,7 @@ START_TEST(cards_that_differ_in_one_value_are_tested_apart)
     ck_assert_msg(place != NULL, "%s lacks %s", node.features, token_edits[_i].from);
     text_append(edited, sizeof(edited), "%.*s%s%s", (int)(place - node.features), node.features,
                 token_edits[_i].to, place + strlen(token_edits[_i].from));
-    start(2);
+    reset_table(2);
     node_table_set(&table, 0, node.features, node.gres, NULL);
     node_table_set(&table, 1, edited, node.gres, NULL);
     need_of(token_edits[_i].terms);
@@ -150,13 +157,13 @@ START_TEST(cards_that_differ_in_one_value_are_tested_apart)
 }
 END_TEST
 
-static void start_mixed_cluster(void)
+static void set_mixed_cluster(void)
 {
-    start(4);
+    reset_table(4);
     set_node(0, "a770 a770", NULL);
     set_node(1, "a770 b580", NULL);
     set_node(2, "max1550 max1550 cpu", NULL);
-    ck_assert_int_eq(node_table_set(&table, 3, "sycl_v1:damaged", "sycl:b580:1", NULL), 1);
+    ck_assert_int_eq(node_table_set(&table, 3, "sycl_v1:damaged", "sycl:b580:1", NULL), 0);
 }
 
 static const struct {
@@ -178,7 +185,7 @@ START_TEST(a_refusal_names_the_term_or_the_count_at_fault)
 {
     sycldev_error error = {""};
 
-    start_mixed_cluster();
+    set_mixed_cluster();
     struct device_need need = need_of(refusals[_i].terms);
 
     need.type = refusals[_i].type;
@@ -193,11 +200,11 @@ START_TEST(a_refusal_names_the_term_or_the_count_at_fault)
 }
 END_TEST
 
-START_TEST(a_cpu_device_is_taken_only_where_no_unit_matches)
+START_TEST(a_host_device_is_taken_only_where_no_unit_matches)
 {
     const struct node_filter all = {name_of, NULL};
 
-    start_mixed_cluster();
+    set_mixed_cluster();
     ck_assert(!refusal_leaves_host_devices(&table, need_of("type=gpu,cpu").request,
                                            (struct device_granularity){0}, all));
     ck_assert(refusal_leaves_host_devices(&table, need_of("type=accelerator,cpu").request,
@@ -234,6 +241,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, like_cards_are_tested_once_for_all_classes_of_node);
     ADD_TABLE_TEST(tests, cards_that_differ_in_one_value_are_tested_apart, token_edits);
     ADD_TABLE_TEST(tests, a_refusal_names_the_term_or_the_count_at_fault, refusals);
-    tcase_add_test(tests, a_cpu_device_is_taken_only_where_no_unit_matches);
+    tcase_add_test(tests, a_host_device_is_taken_only_where_no_unit_matches);
     ADD_TABLE_TEST(tests, a_request_shows_whether_it_needs_a_gres, host_device_uses);
 }
