@@ -131,10 +131,11 @@ second_request_waits_on_cloud_node() {
     cluster_node max max
     cluster_start
     daemon_stop slurmctld
+    # Later releases run their own file again as slurmscriptd, and under valgrind need its whole path.
     daemon_spawn slurmctld valgrind --leak-check=full --show-leak-kinds=definite --keep-debuginfo=yes \
         --fullpath-after= --num-callers=6 --child-silent-after-fork=yes --log-file="$PWD/report" \
-        slurmctld -D -i
-    WAIT_SECONDS=180 wait_for controller_serves
+        "$(command -v slurmctld)" -D -i
+    WAIT_SECONDS=180 await_daemon slurmctld controller_serves
 
     first=$(occupy --exclusive -w mixed --gres=sycl:fp64:1)
     second=$(occupy -N2 --gres=sycl:fp64:1)
