@@ -2,6 +2,7 @@
 /* One step in slurmstepd: checks its request once, then gives each task its share. */
 #include "step.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "binding/task_allocation.h"
@@ -166,10 +167,23 @@ void step_task_post_fork(spank_t spank)
         task_table_set_cpus(launch.task_table, &launch.binding, (size_t)local_rank, pid);
 }
 
+static bool is_in_effect(spank_t spank, const struct variable *variable)
+{
+    const char *value = environment_find(step_environment(spank), variable->name);
+
+    if (value == NULL || variable->value == NULL)
+        return value == variable->value;
+    return strcmp(value, variable->value) == 0;
+}
+
 static int apply_changes(spank_t spank, const struct environment *changes, sycldev_error *error)
 {
     for (size_t i = 0; i < changes->count; i++) {
         const struct variable *variable = &changes->variables[i];
+
+        /* Slurm's setenvf clears a buffer of 256 KiB for each variable (22.05 to 26.05). */
+        if (is_in_effect(spank, variable))
+            continue;
         const spank_err_t result = variable->value != NULL
                                        ? spank_setenv(spank, variable->name, variable->value, true)
                                        : spank_unsetenv(spank, variable->name);
@@ -191,7 +205,6 @@ static int launch_task(spank_t spank, sycldev_error *error)
     spank_get_item(spank, S_TASK_ID, &local_rank);
     spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
     origin_find(&origin, step_environment(spank), getppid());
-    node_find_denied(launch.state, task.denied);
     if (step_launch_task(&launch, (size_t)local_rank, read_gpu_report(spank, launch.state), &task,
                          &changes, error) < 0)
         return -1;

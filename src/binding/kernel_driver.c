@@ -135,7 +135,8 @@ static bool step_uses_cards(const struct binding *binding)
     return false;
 }
 
-int kernel_driver_check(const struct binding *binding, struct task *task, sycldev_error *error)
+int kernel_driver_check(const struct binding *binding, struct task *task,
+                        atomic_bool *known_to_work, sycldev_error *error)
 {
     const struct sycldev_inventory *inventory = binding->step->inventory;
 
@@ -149,7 +150,11 @@ int kernel_driver_check(const struct binding *binding, struct task *task, syclde
         if (task->denied[index] || dri_name(card->file) == NULL ||
             (!is_used && card->vendor_id != VENDOR_INTEL))
             continue;
+        if (known_to_work != NULL && known_to_work[index])
+            continue;
         const enum card_state state = ask_card(card, &reason);
+        if (known_to_work != NULL && state == CARD_WORKS)
+            known_to_work[index] = true;
         if (is_used && state != CARD_WORKS)
             return error_set(error, "the driver has dropped the granted %s at %s: %s: %s",
                              card->model, card->pci, card->file, reason);

@@ -14,16 +14,18 @@
 #include <unistd.h>
 
 #define BY_PATH "by-path"
+#define OWN_NAMESPACE "/proc/self/ns/mnt"
 
 enum {
     WAIT_SECONDS = 10, /* for another task, after which a task makes a namespace of its own */
 };
 
-/* What a task needs to join another's namespace, since setns resets the two directories. */
+/* What a task needs to join another's namespace. setns resets the two directories. */
 enum {
     FD_NAMESPACE,
     FD_ROOT,
     FD_CWD,
+    FD_COPIED_FROM, /* only held, so that no other namespace gets its number */
     FD_COUNT,
 };
 
@@ -32,7 +34,7 @@ struct message {
     int fds[FD_COUNT];
 };
 
-static const struct message no_namespace = {.fds = {-1, -1, -1}};
+static const struct message no_namespace = {.fds = {-1, -1, -1, -1}};
 
 /*
  * One message lies in the sockets. Each task takes it out and puts it back, so it is a lock. Once a
@@ -57,11 +59,20 @@ static int fail(sycldev_error *error, const char *action, const char *path)
                      path, strerror(errno));
 }
 
+/* Returns a number that tells this process's mount namespace from the others that exist now. */
 static ino_t mount_namespace(void)
 {
+#ifdef STATX_MNT_ID
+    /* Each namespace has its own mount for /, and this is much quicker than a look into /proc. */
+    struct statx root;
+
+    if (statx(AT_FDCWD, "/", AT_STATX_DONT_SYNC, STATX_MNT_ID, &root) == 0 &&
+        (root.stx_mask & STATX_MNT_ID) != 0)
+        return root.stx_mnt_id;
+#endif
     struct stat status;
 
-    return stat("/proc/self/ns/mnt", &status) == 0 ? status.st_ino : 0;
+    return stat(OWN_NAMESPACE, &status) == 0 ? status.st_ino : 0;
 }
 
 /* Besides its render node a card has a cardN, which udev links by address, and sysfs lists. */
@@ -288,8 +299,10 @@ static void message_fini(struct message *message)
 
 static bool has_namespace(const struct message *message)
 {
-    return message->fds[FD_NAMESPACE] >= 0 && message->fds[FD_ROOT] >= 0 &&
-           message->fds[FD_CWD] >= 0;
+    for (size_t i = 0; i < FD_COUNT; i++)
+        if (message->fds[i] < 0)
+            return false;
+    return true;
 }
 
 union control {
@@ -412,10 +425,11 @@ int private_dri_enter(struct private_dri *dri, const struct sycldev_inventory *i
         result = restore_directories(message.fds, error);
     } else {
         message_fini(&message);
+        message.copied_from = current;
+        message.fds[FD_COPIED_FROM] = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
         result = make_namespace(dri, &node, is_private);
         if (*is_private) {
-            message.copied_from = current;
-            message.fds[FD_NAMESPACE] = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+            message.fds[FD_NAMESPACE] = open(OWN_NAMESPACE, O_RDONLY | O_CLOEXEC);
             message.fds[FD_ROOT] = open("/", O_PATH | O_CLOEXEC);
             message.fds[FD_CWD] = open("/proc/self/cwd", O_PATH | O_CLOEXEC);
         }

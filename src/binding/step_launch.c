@@ -46,7 +46,7 @@ int step_launch_init(struct step_launch *launch, const struct node_state *state,
     launch->step.request = launch->request;
     if (binding_prepare(&launch->binding, &launch->step, error) < 0)
         return -1;
-    if (launch->step.bind.grain == BIND_NONE || tasks <= 1)
+    if (tasks <= 1)
         return 0;
     launch->task_table = task_table_new(tasks, error);
     return launch->task_table != NULL ? 0 : -1;
@@ -139,6 +139,8 @@ int step_launch_task(const struct step_launch *launch, size_t local_rank, struct
     for (size_t card = 0; card < inventory->card_count; card++)
         if (launch->confinement.absent[card] && dri_name(inventory->cards[card].file) != NULL)
             task->denied[card] = true;
+    if (task->user_environment != NULL)
+        node_find_denied(launch->state, task->denied);
 
     int result = launch->confinement_error.text[0] != '\0'
                      ? error_set(error, "%s", launch->confinement_error.text)

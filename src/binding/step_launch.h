@@ -24,7 +24,7 @@ struct step_launch {
     struct sycldev_request *request;
     struct step step;
     struct binding binding;
-    struct task_table *task_table;   /* NULL if there is nothing to divide */
+    struct task_table *task_table;   /* NULL for a single task */
     struct private_dri *private_dri; /* NULL if the tasks keep the node's /dev/dri */
 
     /* Set in each task. */
@@ -57,8 +57,8 @@ bool step_launch_added_file(const struct step_launch *launch, const char *path);
 void step_launch_confine(struct step_launch *launch);
 
 /*
- * Runs task_launch for one task. The caller sets task->origin, task->user_environment, and
- * task->denied as the cgroup has it. Returns 0, or -1 if the task must not start.
+ * Runs task_launch for one task. The caller sets task->origin, and either task->user_environment
+ * or, in a daemon, task->denied. Returns 0, or -1 if the task must not start.
  */
 int step_launch_task(const struct step_launch *launch, size_t local_rank, struct gpu_report gpus,
                      struct task *task, struct environment *changes, sycldev_error *error);

@@ -24,9 +24,12 @@ static int find_share(const struct binding *binding, struct task *task, struct t
 int task_launch(struct environment *changes, const struct binding *binding, struct task *task,
                 struct task_peers peers, sycldev_error *error)
 {
+    atomic_bool *known_to_work = peers.table != NULL ? task_table_working_cards(peers.table) : NULL;
+
     if (find_share(binding, task, peers, error) < 0)
         return -1;
-    if (task->user_environment != NULL && kernel_driver_check(binding, task, error) < 0)
+    if (task->user_environment != NULL &&
+        kernel_driver_check(binding, task, known_to_work, error) < 0)
         return -1;
     return environment_build(changes, binding, task, error);
 }

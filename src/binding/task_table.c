@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -18,6 +17,7 @@ struct shared_memory {
     bool is_divided;
     atomic_size_t tasks_with_gres;
     sem_t all_have_gres;
+    atomic_bool working_cards[CARDS_MAX];
     struct tile_set usable_gres[]; /* by local rank; the shares follow, and then the CPUs */
 };
 
@@ -80,7 +80,7 @@ void task_table_free(struct task_table *table)
 void task_table_set_cpus(struct task_table *table, const struct binding *binding, size_t local_rank,
                          pid_t pid)
 {
-    if (local_rank >= table->tasks)
+    if (binding->step->bind.grain == BIND_NONE || local_rank >= table->tasks)
         return;
     /* On failure the set stays empty, which only costs locality. */
     sched_getaffinity(pid, sizeof(cpu_set_t), &table->own_cpus[local_rank]);
@@ -137,6 +137,10 @@ int task_table_get_share(struct task_table *table, const struct binding *binding
                          const struct tile_set *usable_gres, struct tile_set *share,
                          sycldev_error *error)
 {
+    if (binding->step->bind.grain == BIND_NONE) {
+        binding_divide(binding, usable_gres, NULL, 1, share);
+        return 0;
+    }
     if (!table->shared->is_divided)
         return error_set(error, "cannot divide the devices: slurmstepd did not list the tasks");
     if (usable_gres == NULL) {
@@ -150,4 +154,9 @@ int task_table_get_share(struct task_table *table, const struct binding *binding
         return -1;
     divide_among_peers(table, binding, local_rank, share);
     return 0;
+}
+
+atomic_bool *task_table_working_cards(struct task_table *table)
+{
+    return table->shared->working_cards;
 }

@@ -7,6 +7,7 @@
 #ifndef BINDING_TASK_TABLE_H
 #define BINDING_TASK_TABLE_H
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "binding/binding.h"
@@ -32,5 +33,8 @@ void task_table_set_gres(struct task_table *table, size_t local_rank,
 int task_table_get_share(struct task_table *table, const struct binding *binding, size_t local_rank,
                          const struct tile_set *usable_gres, struct tile_set *share,
                          sycldev_error *error);
+
+/* Returns the table's flags for kernel_driver_check. */
+atomic_bool *task_table_working_cards(struct task_table *table);
 
 #endif

@@ -37,6 +37,6 @@ void node_find_denied(const struct node_state *state, bool denied[CARDS_MAX])
 {
     /* access() obeys a device cgroup as open() does, and wakes no GPU. */
     for (size_t card = 0; card < state->inventory->card_count; card++)
-        denied[card] = state->config.files[card] != 0 &&
-                       access(state->inventory->cards[card].file, R_OK | W_OK) < 0;
+        if (!denied[card] && state->config.files[card] != 0)
+            denied[card] = access(state->inventory->cards[card].file, R_OK | W_OK) < 0;
 }

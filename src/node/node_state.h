@@ -76,7 +76,7 @@ bool node_has_intel_units(const struct node_state *state);
 /* Whether each unit has a device file of its own, so that a cgroup can tell them apart. */
 bool node_units_have_own_files(const struct node_state *state);
 
-/* Sets denied for the cards that this process cannot open, and clears it for the others. */
+/* Adds to denied the cards that this process cannot open. */
 void node_find_denied(const struct node_state *state, bool denied[CARDS_MAX]);
 
 #endif
