@@ -1,22 +1,22 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* From a node's features back to devices, and whether its real devices live up to them. */
+/* From a node's features back to devices, and whether its real devices have as much. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "node/features.h"
 #include "node/token.h"
 
-static int add_view(struct sycldev_inventory *inventory, const struct class_view *view,
-                    unsigned tiles, sycldev_error *error)
+static int add_backend(struct sycldev_inventory *inventory, const struct token_backend *entry,
+                       unsigned tiles, sycldev_error *error)
 {
-    struct sycldev_platform platform = {.backend = view->backend};
+    struct sycldev_platform platform = {.backend = entry->backend};
     struct sycldev_device device = {
         .card = inventory->card_count - 1,
-        .aspects = view->aspects,
-        .subgroups = view->subgroups,
+        .aspects = entry->aspects,
+        .subgroups = entry->subgroups,
     };
 
-    TEXT_COPY(platform.name, view->platform);
+    TEXT_COPY(platform.name, entry->platform);
     while (device.platform < inventory->platform_count &&
            (inventory->platforms[device.platform].backend != platform.backend ||
             strcmp(inventory->platforms[device.platform].name, platform.name) != 0))
@@ -25,14 +25,14 @@ static int add_view(struct sycldev_inventory *inventory, const struct class_view
         inventory_add_platform(inventory, &platform, error) < 0)
         return -1;
 
-    TEXT_COPY(device.name, view->name);
-    TEXT_COPY(device.driver_version, view->driver_version);
-    for (device.tile = WHOLE_CARD; device.tile < (view->has_tiles ? (int)tiles : 0);
+    TEXT_COPY(device.name, entry->name);
+    TEXT_COPY(device.driver_version, entry->driver_version);
+    for (device.tile = WHOLE_CARD; device.tile < (entry->has_tiles ? (int)tiles : 0);
          device.tile++) {
         const bool whole = device.tile == WHOLE_CARD;
-        device.memory = (whole ? view->card_mebibytes : view->tile_mebibytes) << 20;
+        device.memory = (whole ? entry->card_mebibytes : entry->tile_mebibytes) << 20;
         device.compute_units =
-            (uint32_t)(whole ? view->card_compute_units : view->tile_compute_units);
+            (uint32_t)(whole ? entry->card_compute_units : entry->tile_compute_units);
         if (inventory_add_device(inventory, &device, error) < 0)
             return -1;
     }
@@ -52,13 +52,13 @@ static int add_class(struct configured_devices *configured, struct span text, sy
 
     struct card_class *classes =
         reallocarray(configured->classes, (size_t)index + 1, sizeof(*classes));
-    if (!classes)
+    if (classes == NULL)
         return error_no_memory(error);
     configured->classes = classes;
     classes[index].cards = token.cards;
     TEXT_COPY(classes[index].gres_type, token.gres_type);
-    for (size_t i = 0; i < token.view_count; i++)
-        if (add_view(configured->inventory, &token.views[i], token.card.tiles, error) < 0)
+    for (size_t i = 0; i < token.backend_count; i++)
+        if (add_backend(configured->inventory, &token.backends[i], token.card.tiles, error) < 0)
             return -1;
     return 0;
 }
@@ -69,7 +69,7 @@ int configured_devices_decode(struct configured_devices *configured, const char 
     struct span rest = span_of(features);
 
     *configured = (struct configured_devices){.inventory = inventory_new(error)};
-    if (!configured->inventory)
+    if (configured->inventory == NULL)
         return -1;
     for (struct span feature; span_next(&rest, ',', &feature);) {
         if (feature_is_token(feature) && add_class(configured, feature, error) < 0) {
@@ -97,88 +97,89 @@ void configured_devices_fini(struct configured_devices *configured)
 }
 
 /* Names are left out: drivers change them, and an upgrade must not count as a fault. */
-static int verify_view(const struct sycldev_device *promised, const struct sycldev_device *real,
-                       sycldev_error *error)
+static int verify_device(const struct sycldev_device *expected, const struct sycldev_device *real,
+                         sycldev_error *error)
 {
-    const char *backend = backend_names[promised->backend];
+    const char *backend = backend_names[expected->backend];
 
-    if (!real)
+    if (real == NULL)
         return error_set(error, "is not shown by %s", backend);
-    if (natural_compare(span_of(real->driver_version), span_of(promised->driver_version)) < 0)
+    if (natural_compare(span_of(real->driver_version), span_of(expected->driver_version)) < 0)
         return error_set(error, "has %s driver %s, older than the configured %s", backend,
-                         real->driver_version, promised->driver_version);
-    if (real->memory < promised->memory)
+                         real->driver_version, expected->driver_version);
+    if (real->memory < expected->memory)
         return error_set(error, "has %llu MiB on %s, less than the configured %llu",
                          (unsigned long long)(real->memory >> 20), backend,
-                         (unsigned long long)(promised->memory >> 20));
-    if (real->compute_units < promised->compute_units)
+                         (unsigned long long)(expected->memory >> 20));
+    if (real->compute_units < expected->compute_units)
         return error_set(error, "has %u compute units on %s, fewer than the configured %u",
-                         real->compute_units, backend, promised->compute_units);
-    if (promised->aspects & ~real->aspects)
+                         real->compute_units, backend, expected->compute_units);
+    if (expected->aspects & ~real->aspects)
         return error_set(error, "lacks the configured %s on %s",
-                         aspect_names[__builtin_ctzll(promised->aspects & ~real->aspects)],
+                         aspect_names[__builtin_ctzll(expected->aspects & ~real->aspects)],
                          backend);
-    if (promised->subgroups & ~real->subgroups)
+    if (expected->subgroups & ~real->subgroups)
         return error_set(error, "lacks a configured sub-group size on %s", backend);
     return 0;
 }
 
-static int verify_card(const struct configured_devices *record, size_t class_index,
+static int verify_card(const struct configured_devices *configured, size_t class_index,
                        const struct sycldev_inventory *inventory, size_t card, sycldev_error *error)
 {
     size_t count = 0;
-    const struct sycldev_device *views =
-        inventory_card_devices(record->inventory, class_index, &count);
+    const struct sycldev_device *devices =
+        inventory_card_devices(configured->inventory, class_index, &count);
 
     for (size_t i = 0; i < count; i++)
-        if (verify_view(&views[i],
-                        inventory_find_device(inventory, card, views[i].tile, views[i].backend),
-                        error) < 0)
+        if (verify_device(
+                &devices[i],
+                inventory_find_device(inventory, card, devices[i].tile, devices[i].backend),
+                error) < 0)
             return -1;
     return 0;
 }
 
 /* Marks as taken the real cards that make up one class. */
-static int verify_class(const struct configured_devices *record, size_t class_index,
+static int verify_class(const struct configured_devices *configured, size_t class_index,
                         const struct sycldev_inventory *inventory, bool taken[CARDS_MAX],
                         sycldev_error *error)
 {
-    const struct card *promised = &record->inventory->cards[class_index];
-    const char *label = promised->model[0] ? promised->model : type_names[promised->type];
-    const unsigned wanted = record->classes[class_index].cards;
-    sycldev_error weakness = {""};
+    const struct card *expected = &configured->inventory->cards[class_index];
+    const char *label = expected->model[0] != '\0' ? expected->model : type_names[expected->type];
+    const unsigned wanted = configured->classes[class_index].cards;
+    sycldev_error mismatch = {""};
     unsigned found = 0;
 
     for (size_t i = 0; i < inventory->card_count && found < wanted; i++) {
         const struct card *card = &inventory->cards[i];
         sycldev_error cause;
-        if (taken[i] || card->type != promised->type || card->emulator != promised->emulator ||
-            strcmp(card->model, promised->model) != 0)
+        if (taken[i] || card->type != expected->type || card->emulator != expected->emulator ||
+            strcmp(card->model, expected->model) != 0)
             continue;
-        if (verify_card(record, class_index, inventory, i, &cause) == 0) {
+        if (verify_card(configured, class_index, inventory, i, &cause) == 0) {
             taken[i] = true;
             found++;
-        } else if (!weakness.text[0]) {
-            error_write(&weakness, "%s%s%s %s", label, card->pci[0] ? " at " : "", card->pci,
-                        cause.text);
+        } else if (mismatch.text[0] == '\0') {
+            error_write(&mismatch, "%s%s%s %s", label, card->pci[0] != '\0' ? " at " : "",
+                        card->pci, cause.text);
         }
     }
     if (found == wanted)
         return 0;
-    if (weakness.text[0])
-        return error_set(error, "%s", weakness.text);
+    if (mismatch.text[0] != '\0')
+        return error_set(error, "%s", mismatch.text);
     return error_set(error, "found %u of the configured %u %s", found, wanted, label);
 }
 
-int configured_devices_verify(const struct configured_devices *record,
+int configured_devices_verify(const struct configured_devices *configured,
                               const struct sycldev_inventory *inventory,
                               const struct gres_devices *gres_devices, sycldev_error *error)
 {
     bool taken[CARDS_MAX];
 
     memcpy(taken, gres_devices->excluded, sizeof(taken));
-    for (size_t i = 0; i < record->inventory->card_count; i++)
-        if (verify_class(record, i, inventory, taken, error) < 0)
+    for (size_t i = 0; i < configured->inventory->card_count; i++)
+        if (verify_class(configured, i, inventory, taken, error) < 0)
             return -1;
     return 0;
 }

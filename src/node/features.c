@@ -59,7 +59,7 @@ bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX])
     while (span_next(rest, '+', &piece)) {
         char whole[PCI_TEXT_MAX] = "";
         text_append(whole, sizeof(whole), "%.*s%s", SPAN_ARG(piece),
-                    memchr(piece.start, '.', piece.length) ? "" : ":00.0");
+                    memchr(piece.start, '.', piece.length) != NULL ? "" : ":00.0");
         if (pci_normalize(span_of(whole), address))
             return true;
     }
@@ -68,12 +68,13 @@ bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX])
 
 static void put_word(FILE *out, const char *word)
 {
-    (void)fprintf(out, "%ssycl_%s", ftell(out) ? "," : "", word);
+    (void)fprintf(out, "%ssycl_%s", ftell(out) > 0 ? "," : "", word);
 }
 
+/* Returns the word that all have had so far, or "" once two differ. so_far is NULL at first. */
 static const char *shared_word(const char *so_far, const char *next)
 {
-    return !so_far || strcmp(so_far, next) == 0 ? next : "";
+    return so_far == NULL || strcmp(so_far, next) == 0 ? next : "";
 }
 
 /* The words that hold for every unit. An aspect counts on the backend that a plain job gets. */
@@ -88,21 +89,22 @@ static void put_common_words(FILE *out, const struct node *node)
     for (size_t u = 0; u < node->gres_devices->unit_count; u++) {
         const struct card *card = &node->inventory->cards[node->gres_devices->units[u].card];
         size_t count = 0;
-        const struct sycldev_device *views =
+        const struct sycldev_device *devices =
             inventory_card_devices(node->inventory, node->gres_devices->units[u].card, &count);
         unsigned present = 0;
         for (size_t i = 0; i < count; i++)
-            present |= 1U << views[i].backend;
+            present |= 1U << devices[i].backend;
         for (size_t i = 0; i < count; i++)
-            aspects &= views[i].backend == best_backend(present) ? views[i].aspects : UINT64_MAX;
+            if (devices[i].backend == best_backend(present))
+                aspects &= devices[i].aspects;
         backends &= present;
         type = shared_word(type, type_names[card->type]);
         vendor = shared_word(vendor, vendor_word(card->vendor_id));
         arch = shared_word(arch, card->arch);
     }
-    if (!type)
+    if (type == NULL)
         return;
-    if (type[0])
+    if (type[0] != '\0')
         put_word(out, type);
     for (size_t i = 0; i < COUNT_OF(main_aspects); i++)
         if (aspects & BIT(main_aspects[i]))
@@ -110,14 +112,15 @@ static void put_common_words(FILE *out, const struct node *node)
     for (size_t i = 0; i < BACKEND_COUNT; i++)
         if (backends & BIT(i))
             put_word(out, backend_names[i]);
-    if (vendor[0] && strcmp(vendor, "other") != 0)
+    if (vendor[0] != '\0' && strcmp(vendor, "other") != 0)
         put_word(out, vendor);
     /* The word for an architecture such as "v100" would be read as a token. */
-    if (arch[0] && strcmp(arch, "unknown") != 0 && !(arch[0] == 'v' && ascii_is_digit(arch[1])))
+    if (arch[0] != '\0' && strcmp(arch, "unknown") != 0 &&
+        !(arch[0] == 'v' && ascii_is_digit(arch[1])))
         put_word(out, arch);
 }
 
-static bool offers_cpu(const struct node *node)
+static bool has_cpu_device(const struct node *node)
 {
     for (size_t i = 0; i < node->inventory->card_count; i++)
         if (node->inventory->cards[i].type == SYCLDEV_TYPE_CPU && !node->gres_devices->excluded[i])
@@ -126,50 +129,51 @@ static bool offers_cpu(const struct node *node)
 }
 
 /* The host's memory shifts a little with each kernel, which must not make a node fall short. */
-static uint64_t promised_mebibytes(const struct sycldev_device *device)
+static uint64_t token_mebibytes(const struct sycldev_device *device)
 {
     const struct card *card = device_card(device);
     const uint64_t exact = device->memory >> 20;
     const uint64_t rounded = (exact - exact / 64) / 1024 * 1024;
 
-    return (card->integrated || !card_is_schedulable(card)) && rounded ? rounded : exact;
+    return (card->integrated || !card_is_schedulable(card)) && rounded > 0 ? rounded : exact;
 }
 
-static void lower(uint64_t *least, uint64_t value)
-{
-    *least = value < *least ? value : *least;
-}
-
-static void token_add_view(struct token *token, const struct sycldev_device *device)
+static void token_add_device(struct token *token, const struct sycldev_device *device)
 {
     size_t i = 0;
-    while (i < token->view_count && token->views[i].backend != device->backend)
+    while (i < token->backend_count && token->backends[i].backend != device->backend)
         i++;
 
-    struct class_view *view = &token->views[i];
-    if (i == token->view_count) {
-        token->view_count++;
-        view->backend = device->backend;
-        view->card_mebibytes = view->tile_mebibytes = view->subgroups = view->aspects = UINT64_MAX;
-        view->card_compute_units = view->tile_compute_units = UINT64_MAX;
-        TEXT_COPY(view->platform, device_platform(device)->name);
-        TEXT_COPY(view->name, device->name);
-        TEXT_COPY(view->driver_version, device->driver_version);
+    struct token_backend *entry = &token->backends[i];
+    if (i == token->backend_count) {
+        token->backend_count++;
+        entry->backend = device->backend;
+        entry->card_mebibytes = entry->tile_mebibytes = entry->subgroups = entry->aspects =
+            UINT64_MAX;
+        entry->card_compute_units = entry->tile_compute_units = UINT64_MAX;
+        TEXT_COPY(entry->platform, device_platform(device)->name);
+        TEXT_COPY(entry->name, device->name);
+        TEXT_COPY(entry->driver_version, device->driver_version);
     }
 
-    const bool whole = device->tile == WHOLE_CARD;
-    view->has_tiles |= !whole;
-    lower(whole ? &view->card_mebibytes : &view->tile_mebibytes, promised_mebibytes(device));
-    lower(whole ? &view->card_compute_units : &view->tile_compute_units, device->compute_units);
-    view->subgroups &= device->subgroups;
-    view->aspects &= device->aspects;
-    if (natural_compare(span_of(device->driver_version), span_of(view->driver_version)) < 0)
-        TEXT_COPY(view->driver_version, device->driver_version);
+    if (device->tile == WHOLE_CARD) {
+        entry->card_mebibytes = minimum(entry->card_mebibytes, token_mebibytes(device));
+        entry->card_compute_units = minimum(entry->card_compute_units, device->compute_units);
+    } else {
+        entry->has_tiles = true;
+        entry->tile_mebibytes = minimum(entry->tile_mebibytes, token_mebibytes(device));
+        entry->tile_compute_units = minimum(entry->tile_compute_units, device->compute_units);
+    }
+    entry->subgroups &= device->subgroups;
+    entry->aspects &= device->aspects;
+    if (natural_compare(span_of(device->driver_version), span_of(entry->driver_version)) < 0)
+        TEXT_COPY(entry->driver_version, device->driver_version);
 }
 
 static const char *gres_type_of(const struct node *node, size_t card)
 {
-    return node->site_types ? node->site_types->of_card[card] : node->inventory->cards[card].model;
+    return node->site_types != NULL ? node->site_types->of_card[card]
+                                    : node->inventory->cards[card].model;
 }
 
 /* Writes the token of the class that starts at a card, and marks its members done. */
@@ -188,22 +192,22 @@ static int put_class(FILE *out, const struct node *node, size_t first, bool done
             continue;
 
         size_t count = 0;
-        const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
+        const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
         for (size_t i = 0; i < count; i++)
-            token_add_view(&token, &views[i]);
+            token_add_device(&token, &devices[i]);
         token.cards++;
         done[card] = true;
     }
-    for (size_t i = 0; i < token.view_count; i++) {
-        struct class_view *view = &token.views[i];
-        if (view->card_mebibytes == UINT64_MAX) { /* the driver showed only tiles */
-            view->card_mebibytes = view->tile_mebibytes * token.card.tiles;
-            view->card_compute_units = view->tile_compute_units * token.card.tiles;
+    for (size_t i = 0; i < token.backend_count; i++) {
+        struct token_backend *entry = &token.backends[i];
+        if (entry->card_mebibytes == UINT64_MAX) { /* the driver showed only tiles */
+            entry->card_mebibytes = entry->tile_mebibytes * token.card.tiles;
+            entry->card_compute_units = entry->tile_compute_units * token.card.tiles;
         }
     }
     if (token_write(&token, text, error) < 0)
         return -1;
-    (void)fprintf(out, "%s%s", ftell(out) ? "," : "", text);
+    (void)fprintf(out, "%s%s", ftell(out) > 0 ? "," : "", text);
     return 0;
 }
 
@@ -214,15 +218,17 @@ static void put_addresses(FILE *out, const struct node *node)
     for (size_t card = 0; card < node->inventory->card_count; card++) {
         const char *address = node->inventory->cards[card].pci;
         struct span brief = span_of(address);
-        if (!gres_devices_has_card(node->gres_devices, card) || !address[0] ||
+        if (!gres_devices_has_card(node->gres_devices, card) || address[0] == '\0' ||
             strcmp(address, previous) == 0)
             continue;
         if (span_equals_nocase(span_cut(brief, strlen("0000:")), "0000:"))
             brief = span_skip(brief, strlen("0000:"));
-        if (strstr(brief.start, ":00.0"))
+        if (strstr(brief.start, ":00.0") != NULL)
             brief.length -= strlen(":00.0");
-        (void)fprintf(out, "%s%s%.*s", previous[0] ? "+" : ",", previous[0] ? "" : addresses_prefix,
-                      SPAN_ARG(brief));
+        if (previous[0] == '\0')
+            (void)fprintf(out, ",%s%.*s", addresses_prefix, SPAN_ARG(brief));
+        else
+            (void)fprintf(out, "+%.*s", SPAN_ARG(brief));
         previous = address;
     }
 }
@@ -238,20 +244,20 @@ char *features_encode(const struct sycldev_inventory *inventory,
     int result = 0;
 
     FILE *out = open_memstream(&text, &size);
-    if (!out) {
+    if (out == NULL) {
         (void)error_no_memory(error);
         return NULL;
     }
     put_common_words(out, &node);
-    if (offers_cpu(&node))
+    if (has_cpu_device(&node))
         put_word(out, type_names[SYCLDEV_TYPE_CPU]);
     memcpy(done, gres_devices->excluded, sizeof(done));
-    for (size_t card = 0; card < inventory->card_count && result == 0; card++)
-        if (!done[card])
+    for (size_t card = 0; card < inventory->card_count; card++)
+        if (result == 0 && !done[card])
             result = put_class(out, &node, card, done, error);
     put_addresses(out, &node);
 
-    if (!stream_finish(out, &text) && result == 0)
+    if (stream_finish(out, &text) == NULL && result == 0)
         result = error_no_memory(error);
     if (result == 0)
         return text;
@@ -263,25 +269,23 @@ char *gres_encode(const struct sycldev_inventory *inventory,
                   const struct gres_devices *gres_devices, sycldev_error *error)
 {
     char text[UNITS_MAX * (WORD_MAX + sizeof("sycl::256,"))];
-    bool counted[UNITS_MAX] = {false};
+    size_t count = 0;
 
     text[0] = '\0';
-    for (size_t first = 0; first < gres_devices->unit_count; first++) {
-        const char *model = inventory->cards[gres_devices->units[first].card].model;
-        size_t count = 0;
-        for (size_t i = first; i < gres_devices->unit_count; i++) {
-            if (!counted[i] &&
-                strcmp(inventory->cards[gres_devices->units[i].card].model, model) == 0) {
-                counted[i] = true;
-                count++;
-            }
-        }
-        if (count)
-            text_append(text, sizeof(text), "%ssycl:%s:%zu", first ? "," : "", model, count);
+    /* gres_devices_build keeps the units of a model together. */
+    for (size_t index = 0; index < gres_devices->unit_count; index++) {
+        const char *model = inventory->cards[gres_devices->units[index].card].model;
+
+        count++;
+        if (index + 1 < gres_devices->unit_count &&
+            strcmp(inventory->cards[gres_devices->units[index + 1].card].model, model) == 0)
+            continue;
+        text_append(text, sizeof(text), "%ssycl:%s:%zu", text[0] != '\0' ? "," : "", model, count);
+        count = 0;
     }
 
     char *copy = strdup(text);
-    if (!copy)
+    if (copy == NULL)
         (void)error_no_memory(error);
     return copy;
 }

@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Node features, out and in: all that the controller knows of a node's devices. */
+/* Writes and reads a node's features, which are all that the controller knows of its devices. */
 #ifndef NODE_FEATURES_H
 #define NODE_FEATURES_H
 
 #include "node/gres_devices.h"
 
 /*
- * A node's devices, decoded from its tokens. Each class of like cards is one ordinary card in the
- * inventory, with its model, its tiles and a device for each view. Excluded cards are absent.
+ * A node's devices, decoded from its tokens. Each device class is one ordinary card in the
+ * inventory, with its model, its tiles and its devices on each backend. Excluded cards are absent.
  */
 struct configured_devices {
     struct sycldev_inventory *inventory;
     struct card_class {
         unsigned cards;           /* how many the node has */
-        char gres_type[WORD_MAX]; /* Slurm's type for them: the model, or under gres=gpu the site's
-                                   */
+        char gres_type[WORD_MAX]; /* the model, or under gres=gpu the type in gres.conf */
     } * classes;                  /* indexed as the inventory's cards */
 };
 
@@ -23,11 +22,12 @@ struct site_types {
     char of_card[CARDS_MAX][WORD_MAX];
 };
 
-/* "sycl_gpu,sycl_fp64,...,TOKEN,...", for the caller to free. site_types may be NULL. */
+/* Returns "sycl_gpu,sycl_fp64,...,TOKEN,..." for the caller to free, or NULL. site_types may be
+ * NULL. */
 char *features_encode(const struct sycldev_inventory *inventory,
                       const struct gres_devices *gres_devices, const struct site_types *site_types,
                       sycldev_error *error);
-/* "sycl:max1550:2,sycl:a770:1", or "" without units, for the caller to free. */
+/* Returns "sycl:max1550:2,sycl:a770:1" for the caller to free, or NULL without memory. */
 char *gres_encode(const struct sycldev_inventory *inventory,
                   const struct gres_devices *gres_devices, sycldev_error *error);
 
@@ -36,21 +36,24 @@ bool feature_is_ours(struct span feature);
 bool feature_is_token(struct span feature);
 
 /*
- * The feature that lists the cards' PCI addresses, "sycl_pci:3a+9a", or an empty span. It comes
- * last, and serves only to name a card that is gone. addresses_next takes one address from it.
+ * Returns the feature that lists the cards' PCI addresses, "sycl_pci:3a+9a", or an empty span. It
+ * comes last, and serves only to name a card that is gone. addresses_next consumes one address of
+ * it, and returns whether there was one.
  */
 struct span features_addresses(const char *features);
 bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX]);
 
-/* Reads the tokens among a node's comma-separated features. NULL or no token gives no cards. */
+/*
+ * Reads the tokens among a node's features, which may be NULL. Returns 0, or -1 with nothing to
+ * release if one is damaged.
+ */
 int configured_devices_decode(struct configured_devices *configured, const char *features,
                               sycldev_error *error);
 void configured_devices_fini(struct configured_devices *configured);
 
 /*
- * Whether a node's real devices are at least what its record promises: as many of each class,
- * with no less memory, no fewer aspects and no older driver. If not, returns -1 and says what falls
- * short.
+ * Returns 0 if a node has at least the configured devices: as many of each class, with no less
+ * memory, no fewer aspects and no older driver. Otherwise it returns -1 and says what falls short.
  */
 int configured_devices_verify(const struct configured_devices *record,
                               const struct sycldev_inventory *inventory,

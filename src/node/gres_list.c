@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A note in parentheses, such as (IDX:0,2), can hold commas. */
-static struct span take_entry(struct span *rest)
+static struct span next_entry(struct span *rest)
 {
     size_t length = 0;
 
@@ -13,7 +13,8 @@ static struct span take_entry(struct span *rest)
 
         if (c == ',' && !in_note)
             break;
-        in_note = c == '(' || (in_note && c != ')');
+        if (c == '(' || c == ')')
+            in_note = c == '(';
     }
     const struct span entry = {rest->start, length};
     const size_t taken = length < rest->length ? length + 1 : length;
@@ -31,16 +32,17 @@ static struct span without_prefix_and_note(struct span text)
         text = (struct span){text.start + prefix, text.length - prefix};
     const char *note = memrchr(text.start, '(', text.length);
 
-    if (note && text.start[text.length - 1] == ')')
+    if (note != NULL && text.start[text.length - 1] == ')')
         text.length = (size_t)(note - text.start);
     return text;
 }
 
+/* A count may end in k, m, g, t or p, for powers of 1024. */
 static bool read_count(struct span text, unsigned *count)
 {
     uint64_t number = 0, factor = 1;
 
-    if (text.length > 1 && strchr("kmgtp", ascii_lower(text.start[text.length - 1])))
+    if (text.length > 1 && strchr("kmgtp", ascii_lower(text.start[text.length - 1])) != NULL)
         factor = ascii_lower(text.start[--text.length]) == 'k' ? 1024 : GRES_ITEM_COUNT_MAX;
     if (!span_number(text, UINT64_MAX, &number))
         return false;
@@ -55,12 +57,12 @@ bool gres_list_next(struct span *rest, struct gres_item *entry)
     while (entry->text.length == 0) {
         if (rest->length == 0)
             return false;
-        entry->text = take_entry(rest);
+        entry->text = next_entry(rest);
     }
     struct span fields = without_prefix_and_note(entry->text), field;
     const char *equals = memchr(fields.start, '=', fields.length);
 
-    if (equals) {
+    if (equals != NULL) {
         const size_t before = (size_t)(equals - fields.start);
 
         read_count((struct span){equals + 1, fields.length - before - 1}, &entry->count);
@@ -70,7 +72,7 @@ bool gres_list_next(struct span *rest, struct gres_item *entry)
     while (span_next(&fields, ':', &field)) {
         const bool is_last = fields.length == 0;
 
-        if (is_last && !equals && read_count(field, &entry->count))
+        if (is_last && equals == NULL && read_count(field, &entry->count))
             break;
         if (!span_equals_nocase(field, "no_consume") && !span_equals_nocase(field, "(null)"))
             entry->type = field;

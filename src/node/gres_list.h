@@ -16,7 +16,7 @@ struct gres_item {
     unsigned count;   /* larger ones read as GRES_ITEM_COUNT_MAX */
 };
 
-/* Moves the next entry of *rest to *entry. */
+/* Moves the next entry of *rest to *entry, and returns whether there was one. */
 bool gres_list_next(struct span *rest, struct gres_item *entry);
 /* Whether the list, which may be NULL, has an entry for that GRES. */
 bool gres_list_has_name(const char *list, const char *name);

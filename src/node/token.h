@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* One class of cards as one node feature. doc/tokens.md describes the format, which sites store. */
+/* One device class as one node feature. doc/tokens.md describes the format, which sites store. */
 #ifndef NODE_TOKEN_H
 #define NODE_TOKEN_H
 
@@ -12,8 +12,8 @@ enum {
 
 #define TOKEN_PREFIX "sycl_v"
 
-/* What a class has at least, through one backend. */
-struct class_view {
+/* The least that the cards of a class have on one backend. */
+struct token_backend {
     sycldev_backend backend;
     bool has_tiles; /* if not, the figures for a tile mean nothing */
     uint64_t card_mebibytes, tile_mebibytes;
@@ -29,11 +29,13 @@ struct token {
     struct card card; /* its model, type, vendor, architecture, tiles and two flags */
     unsigned cards;
     char gres_type[WORD_MAX];
-    size_t view_count;
-    struct class_view views[BACKEND_COUNT - 1];
+    size_t backend_count;
+    struct token_backend backends[BACKEND_COUNT - 1];
 };
 
+/* Returns 0, or -1 if the class does not fit into a token. */
 int token_write(const struct token *token, char text[TOKEN_MAX], sycldev_error *error);
+/* Returns 0, or -1 if the text is damaged or from a newer release. */
 int token_read(struct token *token, struct span text, sycldev_error *error);
 
 #endif

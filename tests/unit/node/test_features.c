@@ -52,7 +52,7 @@ START_TEST(a_word_holds_only_if_every_unit_has_it)
 
     ck_assert_str_eq(gres, lines[_i].gres);
     ck_assert(span_equals_nocase(features_addresses(features), lines[_i].addresses));
-    if (token)
+    if (token != NULL)
         *token = '\0';
     ck_assert_str_eq(features, lines[_i].words);
     free(gres);
@@ -132,7 +132,7 @@ START_TEST(a_class_promises_its_weakest_member_and_keeps_odd_text)
 END_TEST
 
 #define HEAD "sycl_v1:h200:x2:gpu:nvidia:sm_90:1t"
-#define VIEW "/cuda:580:100M:132cu:sg32:a72:CUDA:H200"
+#define CUDA "/cuda:580:100M:132cu:sg32:a72:CUDA:H200"
 
 static const struct {
     const char *token, *message;
@@ -140,25 +140,25 @@ static const struct {
     {"sycl_v2:anything", "format 2, from a newer release"},
     {"sycl_v1", "its model"},
     {"sycl_v1:h200:x0", "its count"},
-    {"sycl_v1::x2:gpu:nvidia:sm_90:1t" VIEW, "its model"},
+    {"sycl_v1::x2:gpu:nvidia:sm_90:1t" CUDA, "its model"},
     {HEAD, "its backends"},
-    {HEAD ":shiny" VIEW, "its flags"},
-    {HEAD ":as-a@2Cb" VIEW, "its flags"},
+    {HEAD ":shiny" CUDA, "its flags"},
+    {HEAD ":as-a@2Cb" CUDA, "its flags"},
     {HEAD "/cuda:580:100", "its memory"},
     {HEAD "/cuda:580:99999999999999999M", "its memory"},
     {HEAD "/cuda:580:100M:132cu:sg33:a72:CUDA:H200", "its sub-group sizes"},
     {HEAD "/cuda:580:100M:132cu:sg32:axyz:CUDA:H200", "its aspects"},
     {HEAD "/cuda:580:100-50M:132-66cu:sg32:a72:CUDA:H200", "has no tile 0"},
-    {HEAD VIEW "@0", "its name"},
-    {HEAD VIEW VIEW, "shown twice"},
-    {HEAD VIEW VIEW VIEW VIEW VIEW, "its backends"},
+    {HEAD CUDA "@0", "its name"},
+    {HEAD CUDA CUDA, "shown twice"},
+    {HEAD CUDA CUDA CUDA CUDA CUDA, "its backends"},
 };
 
 START_TEST(damaged_tokens_are_refused)
 {
     struct configured_devices configured;
     ck_assert_int_eq(
-        configured_devices_decode(&configured, "rack1,sycl_vendor, " HEAD VIEW, &error), 0);
+        configured_devices_decode(&configured, "rack1,sycl_vendor, " HEAD CUDA, &error), 0);
     configured_devices_fini(&configured);
     ck_assert_int_eq(configured_devices_decode(&configured, damages[_i].token, &error), -1);
     ck_assert_contains(error.text, damages[_i].message);
@@ -182,7 +182,7 @@ END_TEST
 
 START_TEST(an_overlong_token_is_refused)
 {
-    char token[TOKEN_MAX + 1] = HEAD VIEW;
+    char token[TOKEN_MAX + 1] = HEAD CUDA;
     struct configured_devices configured;
 
     memset(token + strlen(token), 'x', TOKEN_MAX - strlen(token));
@@ -191,39 +191,78 @@ START_TEST(an_overlong_token_is_refused)
 }
 END_TEST
 
-START_TEST(an_upgrade_meets_the_record_and_a_loss_does_not)
+/* Two Max 1100 as they were when conf ran. device is the second one on Level Zero. */
+static struct {
+    struct sycldev_inventory *inventory;
+    struct sycldev_device *device;
+    struct configured_devices configured;
+} node;
+
+static void configure_node(void)
 {
-    struct sycldev_inventory *real = fixture_inventory("max1100 max1100");
-    struct sycldev_device *device = &real->devices[2];
-    const struct sycldev_device before = *device;
-    char *features = encode(real, "unit=card");
-    struct configured_devices record;
+    node.inventory = fixture_inventory("max1100 max1100");
+    node.device = &node.inventory->devices[2];
 
-    ck_assert_int_eq(configured_devices_decode(&record, features, &error), 0);
-    TEXT_COPY(device->driver_version, "1.15.1");
-    TEXT_COPY(device->name, "renamed");
-    device->aspects |= ASPECT(EXT_ONEAPI_GRAPH);
-    device->memory += 1 << 30;
-    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), 0);
+    char *features = encode(node.inventory, "unit=card");
+    ck_assert_int_eq(configured_devices_decode(&node.configured, features, &error), 0);
+    free(features);
+}
 
-    TEXT_COPY(device->driver_version, "1.3.1");
-    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
+static int verify_and_free_node(void)
+{
+    const int result =
+        configured_devices_verify(&node.configured, node.inventory, &gres_devices, &error);
+
+    configured_devices_fini(&node.configured);
+    sycldev_inventory_free(node.inventory);
+    return result;
+}
+
+START_TEST(an_upgraded_driver_still_matches_slurm_conf)
+{
+    configure_node();
+    TEXT_COPY(node.device->driver_version, "1.15.1");
+    TEXT_COPY(node.device->name, "renamed");
+    node.device->aspects |= ASPECT(EXT_ONEAPI_GRAPH);
+    node.device->memory += 1 << 30;
+    ck_assert_int_eq(verify_and_free_node(), 0);
+}
+END_TEST
+
+START_TEST(an_older_driver_does_not_match_slurm_conf)
+{
+    configure_node();
+    TEXT_COPY(node.device->driver_version, "1.3.1");
+    ck_assert_int_eq(verify_and_free_node(), -1);
     ck_assert_str_eq(error.text, "max1100 at 0000:11:00.0 has level_zero driver 1.3.1, older than "
                                  "the configured 1.6.33578+42");
-    *device = before;
-    device->memory--;
-    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
+}
+END_TEST
+
+START_TEST(less_memory_does_not_match_slurm_conf)
+{
+    configure_node();
+    node.device->memory--;
+    ck_assert_int_eq(verify_and_free_node(), -1);
     ck_assert_contains(error.text, "49135 MiB on level_zero, less than the configured 49136");
-    *device = before;
-    device->aspects &= ~ASPECT(FP64);
-    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
+}
+END_TEST
+
+START_TEST(a_lost_aspect_does_not_match_slurm_conf)
+{
+    configure_node();
+    node.device->aspects &= ~ASPECT(FP64);
+    ck_assert_int_eq(verify_and_free_node(), -1);
     ck_assert_contains(error.text, "lacks the configured fp64");
+}
+END_TEST
+
+START_TEST(a_newly_excluded_card_does_not_match_slurm_conf)
+{
+    configure_node();
     gres_devices.excluded[1] = true;
-    ck_assert_int_eq(configured_devices_verify(&record, real, &gres_devices, &error), -1);
+    ck_assert_int_eq(verify_and_free_node(), -1);
     ck_assert_str_eq(error.text, "found 1 of the configured 2 max1100");
-    configured_devices_fini(&record);
-    free(features);
-    sycldev_inventory_free(real);
 }
 END_TEST
 
@@ -284,6 +323,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_word_can_be_taken_for_a_token);
     tcase_add_test(tests, an_overlong_token_is_refused);
     tcase_add_loop_test(tests, tiles_whose_sum_no_token_can_hold_are_refused, 0, 2);
-    tcase_add_test(tests, an_upgrade_meets_the_record_and_a_loss_does_not);
+    tcase_add_test(tests, an_upgraded_driver_still_matches_slurm_conf);
+    tcase_add_test(tests, an_older_driver_does_not_match_slurm_conf);
+    tcase_add_test(tests, less_memory_does_not_match_slurm_conf);
+    tcase_add_test(tests, a_lost_aspect_does_not_match_slurm_conf);
+    tcase_add_test(tests, a_newly_excluded_card_does_not_match_slurm_conf);
     tcase_add_test(tests, addresses_round_trip);
 }

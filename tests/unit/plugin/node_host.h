@@ -33,14 +33,14 @@ void host_configure(const char *name, const char *type, unsigned count, const ch
 /* slurmd starts, with these words in plugstack.conf. Then host.records holds what it reports. */
 void host_load_node(const char *settings);
 
-/* Bits are a mask, and 0 stands for no bitmap. */
+/* Sets of GRES indices are masks, and 0 stands for no bitmap. */
 struct launch {
     const char *variables[4];
     unsigned granted;
     unsigned tasks;
     unsigned usable[4];       /* for each task; the task hook runs if the first is not 0 */
     bool task_hook;           /* or for the sake of another GRES */
-    unsigned task_granted;    /* if the task hook is told another grant than the step's */
+    unsigned task_granted;    /* if the task hook is told another allocation than the step's */
     const char *task_gpus[4]; /* what gres/gpu's task hook exports */
     bool without_spank;
     bool without_gres;
