@@ -24,7 +24,7 @@ teardown() {
     cluster_clear
 }
 
-@test "a task cannot reach a device outside its step's grant, whatever its variables" {
+@test "a task cannot reach a device outside its step's allocation, whatever its variables" {
     assert_equal "$(can_open)" -
     job=$(sbatch --parsable --output=/dev/null -n2 --gres=sycl:3 --wrap 'sleep 600')
     wait_for job_is "$job" running

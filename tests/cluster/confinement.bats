@@ -148,7 +148,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     assert_equal "$(by_rank <<<"$output")" "${own:0:2}"
 }
 
-@test "under plain mpirun each rank sees its own node's grant, where the grants differ in place" {
+@test "under plain mpirun each rank sees its own node's allocation, where the allocations differ in place" {
     require_command mpiexec.mpich
     run -0 as_batch -w n1,n2 --ntasks-per-node=1 --gres=sycl:3 'srun sycl-witness >granted
         mpiexec.mpich -localhost localhost -n 2 sycl-witness'
@@ -158,7 +158,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     assert_equal "$(by_rank <<<"$output")" "$first $second"
 }
 
-@test "the variables travel to a node with a larger grant, and to another hierarchy" {
+@test "the variables travel to a node with a larger allocation, and to another hierarchy" {
     require_command mpiexec.mpich
     cluster_use "$GPU_SITE"
     run -0 as_batch -w g1,g2 --ntasks-per-node=1 --gpus=7 'export ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE

@@ -37,7 +37,7 @@ teardown() {
     [[ $(scontrol -d show job "$job") =~ CPU_IDs=([4-7].*IDX:0|[0-3].*IDX:1) ]]
 }
 
-@test "unit numbers are listed for the job and for each step" {
+@test "GRES indices are listed for the job and for each step" {
     run -0 batch -w max -n2 --gres=sycl:2 'echo "$SLURM_JOB_SYCL/$SLURM_STEP_SYCL"
         srun -n1 --gres=sycl:1 printenv SLURM_STEP_SYCL
         srun -n1 --gres=none sh -c "echo \$SLURM_STEP_SYCL/\$ONEAPI_DEVICE_SELECTOR; ze-witness"'
@@ -130,7 +130,7 @@ teardown() {
     assert_equal "$(by_rank <<<"$output")" '3a.0 3a.1 9a.0 9a.1'
 }
 
-@test "exec divides a job's grant by Slurm's ranks, and never widens it" {
+@test "exec divides a job's allocation by Slurm's ranks, and never widens it" {
     hold max sycl:1
     own=$(sycl_sees -w max --gres=sycl:1)
     run -0 srun -w max -n2 --gres=sycl:1 env -u ZE_AFFINITY_MASK -u ONEAPI_DEVICE_SELECTOR \

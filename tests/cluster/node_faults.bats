@@ -14,7 +14,7 @@ teardown() {
     cluster_stop
 }
 
-# break_drivers NODE FAULT...: after its record has been taken.
+# break_drivers NODE FAULT...: after sycl-gres conf has run there.
 break_drivers() {
     node_words "$1" >/dev/null
     printf 'fault %s\n' "${@:2}" >>"$CLUSTER/nodes/$1.node"
@@ -89,7 +89,15 @@ resident_kib() {
     wait_for node_is max idle
 }
 
-@test "gres_sycl alone serves typed requests, and slurmd grows by at most 2 MiB" {
+@test "gres_sycl alone serves typed requests" {
+    cluster_node aurora aurora
+    cluster_without spank cli_filter job_submit
+    cluster_start
+    assert_equal "$(srun --gres=sycl:max1550:2 ze-witness | wc -l)" 4
+    assert_equal "$(srun ze-witness)" ''
+}
+
+@test "slurmd grows by at most 2 MiB" {
     cluster_node aurora aurora
     cluster_without all
     cluster_start
@@ -99,15 +107,9 @@ resident_kib() {
     cluster_stop
     cluster_init
     cluster_node aurora aurora
-    cluster_without spank cli_filter job_submit
-    cluster_start
-    assert_equal "$(srun --gres=sycl:max1550:2 ze-witness | wc -l)" 4
-    assert_equal "$(srun ze-witness)" ''
-
     cluster_without cli_filter job_submit
-    write_configuration
-    daemon_restart aurora
-    wait_for srun --gres=sycl:6 --sycl-bind=tile true
+    cluster_start
+    srun --gres=sycl:6 --sycl-bind=tile true
     grep -q spank_sycl "/proc/$(daemon_pid aurora)/maps"
     echo "# slurmd grew by $(($(resident_kib aurora) - stock)) KiB" >&3
     (($(resident_kib aurora) - stock <= 2048))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
-# Ways in which wrapper scripts and other plugins have given tasks the wrong silicon.
+# Ways in which wrapper scripts and other plugins have given tasks the wrong devices.
 # shellcheck disable=SC2016
 
 load ../harness/bats
@@ -67,7 +67,7 @@ teardown() {
     done
 }
 
-@test "a grant of several families is divided by address, on either backend" {
+@test "an allocation of several families is divided by address, on either backend" {
     for backend in level_zero opencl; do
         run -0 srun -w families -n4 --gres=sycl:$backend:3 --sycl-bind=tile sycl-witness
         assert_equal "$(by_rank <<<"$output")" '03 3a.0 3a.1 9a'
@@ -97,7 +97,7 @@ teardown() {
     assert_equal "$(by_rank <<<"$output")" '3a.0 3a.1 9a.0 9a.1 03'
 }
 
-@test "exec divides each node's own grant under an MPI launcher that starts its ranks through Slurm" {
+@test "exec divides each node's own allocation under an MPI launcher that starts its ranks through Slurm" {
     require_command mpiexec.mpich
     hold twin sycl:2
     first=$(sycl_sees -w max4 -n2 --gres=sycl:2 --sycl-bind=card)
@@ -109,7 +109,7 @@ teardown() {
     assert_equal "$(by_rank <<<"$output")" "$first $second"
 }
 
-@test "exec keeps Open MPI's ranks inside a batch job's grant" {
+@test "exec keeps Open MPI's ranks inside a batch job's allocation" {
     require_command mpirun.openmpi
     allow_mpi_on_loopback
     hold max sycl:1
