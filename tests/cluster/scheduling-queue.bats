@@ -33,9 +33,10 @@ fill_up() {
     wait_for have_started 3
 }
 
-# Without slurmdbd, Slurm 23.11.4 gives InvalidAccount as the reason for any job that waits.
+# Without slurmdbd only backfill tests jobs on Slurm 23.11.4, and it sets a start time but no reason.
 waits_for_resources() {
-    job_has "$1" Reason Resources || { [[ $(slurm_version) == 23.11.* ]] && job_has "$1" Reason InvalidAccount; }
+    job_has "$1" Reason Resources ||
+        { [[ $(slurm_version) == 23.11.* ]] && job_is "$1" pending && ! job_has "$1" StartTime Unknown; }
 }
 
 is_queued() {
