@@ -57,9 +57,9 @@ draw_site() {
     local node cards weight memory name nodes word
     site=() present='' has_course='' has_tres_per_task=
     ! slurm_at_least 24.11 || has_tres_per_task=yes
-    # Slurm 24.11.5 can crash at it without our plugins too.
-    spread_job=--spread-job
-    [[ $(slurm_version) != 24.11.* ]] || spread_job=
+    # Slurm 24.11.5 can crash at --spread-job without our plugins too.
+    can_spread=yes
+    [[ $(slurm_version) != 24.11.* ]] || can_spread=
     for node in "${NODES[@]}"; do
         draw cards 'max1550 max1550' 'max1550 max1550 max1550 max1550' 'a770 a770' 'b580 b580' \
             'a770 b580' 'b580 b580 a770 a770' 'a770 max1550 b580' 'a770 a770 max1550 max1550' \
@@ -117,7 +117,7 @@ maybe() {
 
 # Sets request, matching, options, and count, where @ stands for the type or the request.
 draw_job() {
-    local row number node ways=("--gres=$GRES:@")
+    local row number node spread='' ways=("--gres=$GRES:@")
     # A request that no card meets should be rare.
     for _ in 1 2 3; do
         draw row "${REQUESTS[@]}"
@@ -148,5 +148,7 @@ draw_job() {
     maybe 8 --exclusive
     maybe 8 --gres-flags=enforce-binding
     [[ -z $has_course ]] || maybe 5 --reservation=course
-    maybe 12 --use-min-nodes --contiguous "$spread_job"
+    # With --gpus, Slurm gives a spread job more cards than it asked for, and counts only the latter.
+    [[ -z $can_spread || $count == *--gpus=* ]] || spread=--spread-job
+    maybe 12 --use-min-nodes --contiguous "$spread"
 }
