@@ -118,6 +118,38 @@ static int test_within_limits(struct selection *selection, const struct job_test
     return result;
 }
 
+/* On success the job keeps the type, and Slurm itself holds it to that type's limits. */
+static int test_as_type(struct selection *selection, const struct job_test *test, const char *type)
+{
+    job_gres_lend_type_to_select(selection->gres, type);
+    const int result = test_sparing_nodes(selection, test);
+
+    if (result != SLURM_SUCCESS)
+        job_gres_take_type_back(selection->gres);
+    return result;
+}
+
+/* A type that is at a limit comes last, and the job then waits for that limit. */
+static int test_as_each_type(struct selection *selection, const struct job_test *test)
+{
+    const char *limited_type = NULL;
+
+    candidates_unbar_types(&selection->candidates);
+    for (size_t index = 0; index < selection->candidates.type_count; index++) {
+        const char *type = selection->candidates.types[index]->name;
+
+        if (type[0] == '\0' || test_as_type(selection, test, type) != SLURM_SUCCESS)
+            continue;
+        job_gres_take_type_back(selection->gres);
+        if (typed_limits_allow(test->job, selection->gres, type, test->nodes)) {
+            job_gres_lend_type_to_select(selection->gres, type);
+            return SLURM_SUCCESS;
+        }
+        limited_type = type;
+    }
+    return limited_type != NULL ? test_as_type(selection, test, limited_type) : SLURM_ERROR;
+}
+
 /*
  * Slurm's _handle_gres_exc_by_type (from 23.11) applies a reservation of a GRES type only to jobs
  * of that type. So the job is tested without such types, and then as a job of each type that
@@ -142,16 +174,21 @@ static int test_around_reservations(struct selection *selection, const struct jo
 
     if (result == SLURM_SUCCESS || !any_reserved)
         return result;
-    candidates_unbar_types(candidates);
-    for (size_t index = 0; index < candidates->type_count; index++) {
-        if (candidates->types[index]->name[0] == '\0')
-            continue;
-        job_gres_lend_type_to_select(selection->gres, candidates->types[index]->name);
-        if (test_sparing_nodes(selection, test) == SLURM_SUCCESS)
-            return SLURM_SUCCESS;
-        job_gres_take_type_back(selection->gres);
-    }
-    return SLURM_ERROR;
+    return test_as_each_type(selection, test);
+}
+
+/*
+ * With --spread-job, Slurm's _eval_nodes_spread (seen in 26.05) can fail on a set of nodes though
+ * it would succeed on a part of them, such as those with one type.
+ */
+static int test_spread_job(struct selection *selection, const struct job_test *test)
+{
+    const int result = test_around_reservations(selection, test);
+
+    if (result == SLURM_SUCCESS || (test->job->bit_flags & SPREAD_JOB) == 0 ||
+        !job_gres_is_untyped(selection->gres) || selection->candidates.type_count < 2)
+        return result;
+    return test_as_each_type(selection, test);
 }
 
 /* A failed test settles nothing, and may be Slurm's last, as under --constraint=[a|b]. */
@@ -163,7 +200,7 @@ static int test_without_lent_type(struct selection *selection, const struct job_
         TEXT_COPY(lent_type, job_gres_lent_type(selection->gres));
         job_gres_take_type_back(selection->gres);
     }
-    const int result = test_around_reservations(selection, test);
+    const int result = test_spread_job(selection, test);
 
     if (result != SLURM_SUCCESS && lent_type[0] != '\0')
         job_gres_lend_type(selection->gres, lent_type);

@@ -27,6 +27,7 @@ SAME_TYPE(gres_ctld_set_job_tres_cnt, void(slurm_list, uint32_t, uint64_t *, boo
 SAME(JOB_RECORD_MAGIC, JOB_MAGIC);
 SAME_MEMBER(job_record_head, job_record_t, magic);
 SAME_MEMBER(job_record_head, job_record_t, admin_comment);
+SAME_MEMBER(job_record_head, job_record_t, bit_flags);
 #define MOVED(name) (offsetof(job_record_t, name) - offsetof(struct job_record_head, name))
 SAME(MOVED(gres_list_req), MOVED(job_id));
 SAME(MOVED(het_job_id), MOVED(job_id));

@@ -77,6 +77,13 @@ static bool limits_allow(struct job_record_head *job, const struct gres_state_he
     return allowed;
 }
 
+bool typed_limits_allow(struct job_record_head *job, const struct gres_state_head *gres,
+                        const char *type, bitstr_t *chosen)
+{
+    return !limits_are_enforced() ||
+           limits_allow(job, gres, type, (size_t)slurm_bit_set_count(chosen), 0);
+}
+
 /* How many units of a type the chosen nodes have. nodes_of_class counts those nodes. */
 static uint64_t chosen_units(const struct node_table *table, const size_t *nodes_of_class,
                              uint32_t type_id)

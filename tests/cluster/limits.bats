@@ -466,6 +466,34 @@ take_whole_nodes() {
     holds "$(job --reservation=course --gres=sycl:fp64:1)" b580
 }
 
+@test "a request in a reservation of two types takes the one that is within its limit" {
+    local model other
+    require_slurm 26.05 # 24.11 cannot make such a reservation
+    use_site sycl
+    for model in a770 b580; do
+        reserve_nodes mixed1 TRES=gres/sycl:a770=1,gres/sycl:b580=1
+        other=$([[ $model == a770 ]] && echo b580 || echo a770)
+        limit qos MaxTRESPerUser "$other=0"
+        holds "$(job --reservation=course --gres=sycl:gpu:1)" "$model"
+        reset
+    done
+}
+
+spread() {
+    local options=(-n2 --spread-job)
+    holds "$(job "$(typed max1550 1)" "${options[@]}")" 'max1550 max1550'
+    cluster_clear
+    wait_for job_is "$(job --gres=sycl:fp64:1 "${options[@]}")" running
+    cluster_clear
+    limit qos MaxTRESPerUser max1550=0
+    holds "$(job --gres=sycl:fp64:1 "${options[@]}")" 'b580 b580'
+}
+
+@test "a spread job starts where a typed one does, within the limits" {
+    [[ $(slurm_version) != 24.11.* ]] || skip 'Slurm 24.11.5 can crash at --spread-job'
+    at_both_sites spread
+}
+
 count_plainly() {
     local first next
     limit qos MaxTRESPerUser max1550=2 a770=0 b580=0
