@@ -28,7 +28,7 @@ static int read_job_request(struct own_job *job, struct job_request *request, sy
 }
 
 static int set_types(struct cli_options *options, const struct own_job *own,
-                     const struct step_job *job, struct job_request *request, sycldev_error *error)
+                     const struct held_gres *job, struct job_request *request, sycldev_error *error)
 {
     struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
 
@@ -62,7 +62,7 @@ static int keep_to_request(struct cli_options *options, struct own_job *own,
                                  slurm_option_isset(options->slurm, "external-launcher");
     const int untyped =
         step_counts_inherit(&options->gres, request, of_job, takes_whole_job, error);
-    struct step_job job;
+    struct held_gres job;
 
     if (untyped <= 0)
         return untyped;

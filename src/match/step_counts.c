@@ -32,7 +32,7 @@ int step_counts_inherit(struct count_options *options, struct job_request *step,
     return 0;
 }
 
-int step_counts_need_types(const struct step_job *job, const struct job_request *job_request,
+int step_counts_need_types(const struct held_gres *job, const struct job_request *job_request,
                            const struct job_request *step, sycldev_error *error)
 {
     const uint64_t held = gres_parts_units(&job->held);
@@ -47,7 +47,7 @@ int step_counts_need_types(const struct step_job *job, const struct job_request 
 }
 
 int step_counts_set_types(struct count_options *options, const struct job_request *step,
-                          const struct step_job *job, const struct step_gres *step_gres,
+                          const struct held_gres *job, const struct step_gres *step_gres,
                           sycldev_error *error)
 {
     const bool splittable = step->per == COUNT_PER_NODE && counts_given(&options->counts) == 1;

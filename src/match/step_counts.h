@@ -7,7 +7,7 @@
 #include "match/step_gres.h"
 
 /* What the controller says of the job. */
-struct step_job {
+struct held_gres {
     struct gres_parts held; /* on all its nodes */
     bool is_exclusive;
     bool takes_typed_steps; /* whether Slurm lets its steps name a GRES type */
@@ -20,11 +20,11 @@ struct step_job {
 int step_counts_inherit(struct count_options *options, struct job_request *step,
                         const struct job_request *job, bool takes_whole_job, sycldev_error *error);
 /* Returns 1 if the job may hold units that fail the step's request, or else 0. */
-int step_counts_need_types(const struct step_job *job, const struct job_request *job_request,
+int step_counts_need_types(const struct held_gres *job, const struct job_request *job_request,
                            const struct job_request *step, sycldev_error *error);
 /* Gives the counts the types that step_gres finds on the step's nodes. Returns 0. */
 int step_counts_set_types(struct count_options *options, const struct job_request *step,
-                          const struct step_job *job, const struct step_gres *step_gres,
+                          const struct held_gres *job, const struct step_gres *step_gres,
                           sycldev_error *error);
 
 #endif

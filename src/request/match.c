@@ -17,11 +17,11 @@ const struct sycldev_device *device_for_driver_term(const struct sycldev_request
         return device;
 
     size_t count = 0;
-    const struct sycldev_device *views =
+    const struct sycldev_device *devices =
         inventory_card_devices(device->inventory, device->card, &count);
     for (size_t i = 0; i < count; i++)
-        if (views[i].backend != SYCLDEV_BACKEND_OPENCL)
-            return &views[i];
+        if (devices[i].backend != SYCLDEV_BACKEND_OPENCL)
+            return &devices[i];
     return device;
 }
 
@@ -39,27 +39,17 @@ static bool arch_is(struct span value, struct span arch)
            span_find(span_cut(value, prefix), prefixes, COUNT_OF(prefixes)) >= 0;
 }
 
-/* The text of a device that alone decides the term, or NULL if the term is of another kind. */
+/* Returns the text of a device that a term tests, or NULL if its key has none. */
 static const char *tested_text(const struct sycldev_request *request, const struct term *term,
                                const struct sycldev_device *device)
 {
-    switch (term->key) {
-    case KEY_PLATFORM:
-        return device_platform(device)->name;
-    case KEY_NAME:
-        return device->name;
-    case KEY_ARCH:
-        return device_card(device)->arch;
-    case KEY_DRIVER:
-        return device_for_driver_term(request, device)->driver_version;
-    case KEY_PCI:
-        return device_card(device)->pci;
-    default:
+    if (term->key == KEY_WORDS || keys[term->key].text == NULL)
         return NULL;
-    }
+    return keys[term->key].text(term->key == KEY_DRIVER ? device_for_driver_term(request, device)
+                                                        : device);
 }
 
-/* text is a whole string. */
+/* text must end in a terminator. */
 static bool value_matches(enum key key, struct span value, struct span text)
 {
     char address[PCI_TEXT_MAX];
@@ -87,10 +77,18 @@ static bool list_holds(const struct term *term, const char *text)
     return term->relation != EQUAL;
 }
 
+/* = asks for one of a set, and != for none of it. */
+static bool member_holds(const struct term *term, uint64_t set, unsigned member)
+{
+    const bool is_member = (set & BIT(member)) != 0;
+
+    return is_member == (term->relation == EQUAL);
+}
+
 /* = asks for all of a set, and != for none of it. */
 static bool set_holds(const struct term *term, uint64_t present)
 {
-    return (present & term->number) == (term->relation == EQUAL ? term->number : 0);
+    return (present & term->set) == (term->relation == EQUAL ? term->set : 0);
 }
 
 static bool driver_holds(const struct term *term, const char *text)
@@ -120,21 +118,16 @@ bool request_term_holds(const struct sycldev_request *request, size_t index,
 
     switch (term->key) {
     case KEY_TYPE:
-        return satisfies(term, !(term->types & BIT(device_card(device)->type)));
+        return member_holds(term, term->types, device_card(device)->type);
     case KEY_BACKEND:
-        return satisfies(term, !(term->backends & BIT(device->backend)));
+        return member_holds(term, term->backends, device->backend);
     case KEY_VENDOR:
-        return satisfies(term, !(term->number & BIT(vendor_index(device_card(device)->vendor_id))));
+        return member_holds(term, term->set,
+                            (unsigned)vendor_index(device_card(device)->vendor_id));
     case KEY_ASPECT:
         return set_holds(term, device_aspects(device, hierarchy));
     case KEY_SUBGROUP:
         return set_holds(term, device->subgroups);
-    case KEY_MEM:
-        return satisfies(term, COMPARE(device->memory, term->number));
-    case KEY_CU:
-        return satisfies(term, COMPARE(device->compute_units, term->number));
-    case KEY_TILES:
-        return satisfies(term, COMPARE(device_card(device)->tiles, term->number));
     case KEY_DRIVER:
         return driver_holds(term, tested_text(request, term, device));
     case KEY_HIERARCHY:
@@ -142,6 +135,8 @@ bool request_term_holds(const struct sycldev_request *request, size_t index,
     case KEY_WORDS:
         return words_hold(term, device, hierarchy);
     default:
+        if (keys[term->key].quantity != NULL)
+            return satisfies(term, COMPARE(keys[term->key].quantity(device), term->quantity));
         return list_holds(term, tested_text(request, term, device));
     }
 }
@@ -203,7 +198,7 @@ struct request_subjects request_subjects(const struct sycldev_request *request)
             break;
         case KEY_ASPECT:
         case KEY_WORDS:
-            subjects.aspects |= term->number;
+            subjects.aspects |= term->set;
             subjects.driver |= term->relation != EQUAL;
             break;
         default:
@@ -220,8 +215,8 @@ bool request_may_use_card(const struct sycldev_request *request,
         return inventory->cards[card].type != SYCLDEV_TYPE_CPU || request->names_cpu;
 
     size_t count = 0;
-    const struct sycldev_device *views = inventory_card_devices(inventory, card, &count);
-    return count && names_emulator(request, device_platform(views)->name);
+    const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
+    return count && names_emulator(request, device_platform(devices)->name);
 }
 
 static bool rules_out_units(const struct term *term)
@@ -229,7 +224,7 @@ static bool rules_out_units(const struct term *term)
     if (term->key == KEY_PLATFORM)
         return !mentions(term->values, ",") && mentions(term->values, "emul");
     if (term->key == KEY_ASPECT || term->key == KEY_WORDS)
-        return term->number & BIT(SYCLDEV_ASPECT_CPU) || term->types == BIT(SYCLDEV_TYPE_CPU);
+        return term->set & BIT(SYCLDEV_ASPECT_CPU) || term->types == BIT(SYCLDEV_TYPE_CPU);
     return term->key == KEY_TYPE && term->types == BIT(SYCLDEV_TYPE_CPU);
 }
 

@@ -20,8 +20,8 @@ void memory_describe(uint64_t bytes, char *buffer, size_t size)
 /* Names the aspects that decide the term: those that are lacking, else those that are present. */
 static void describe_aspects(const struct term *term, uint64_t present, char *buffer, size_t size)
 {
-    const uint64_t lacking = term->number & ~present;
-    const uint64_t found = term->number & present;
+    const uint64_t lacking = term->set & ~present;
+    const uint64_t found = term->set & present;
     const bool names_lacking = found == 0 || (term->relation == EQUAL && lacking != 0);
     const char *before = names_lacking ? "lacks " : "has ";
 
@@ -52,7 +52,7 @@ static void describe_words(const struct term *term, const struct sycldev_device 
         text_append(buffer, size, "has backend=%s", backend_names[device->backend]);
     else if (term->values.length != 0 && !span_equals_nocase(term->values, card->model))
         text_append(buffer, size, "is not of GRES type \"%.*s\"", SPAN_ARG(term->values));
-    else if (term->number != 0)
+    else if (term->set != 0)
         describe_aspects(term, aspects, buffer, size);
     else
         text_append(buffer, size, "is %.*s", SPAN_ARG(term->text));
@@ -61,30 +61,22 @@ static void describe_words(const struct term *term, const struct sycldev_device 
 static void describe_value(enum key key, const struct sycldev_device *device,
                            enum hierarchy hierarchy, char *buffer, size_t size)
 {
-    const struct card *card = device_card(device);
-    const char *const texts[KEY_WORDS] = {
-        [KEY_PLATFORM] = device_platform(device)->name,
-        [KEY_NAME] = device->name,
-        [KEY_TYPE] = type_names[card->type],
-        [KEY_BACKEND] = backend_names[device->backend],
-        [KEY_VENDOR] = vendor_word(card->vendor_id),
-        [KEY_ARCH] = card->arch,
-        [KEY_DRIVER] = device->driver_version,
-        [KEY_PCI] = card->pci,
-        [KEY_HIERARCHY] = hierarchy_name(hierarchy),
-    };
     char memory[WORD_MAX];
 
-    text_append(buffer, size, "has %s=", key_names[key]);
-    if (texts[key] != NULL) {
-        text_append(buffer, size, "%s", texts[key][0] != '\0' ? texts[key] : "unknown");
-    } else if (key == KEY_SUBGROUP) {
+    text_append(buffer, size, "has %s=", keys[key].name);
+    if (key == KEY_SUBGROUP) {
         describe_subgroups(device->subgroups, buffer, size);
+    } else if (key == KEY_HIERARCHY) {
+        text_append(buffer, size, "%s", hierarchy_name(hierarchy));
     } else if (key == KEY_MEM) {
         memory_describe(device->memory, memory, sizeof(memory));
         text_append(buffer, size, "%s", memory);
+    } else if (keys[key].quantity != NULL) {
+        text_append(buffer, size, "%" PRIu64, keys[key].quantity(device));
     } else {
-        text_append(buffer, size, "%u", key == KEY_CU ? device->compute_units : card->tiles);
+        const char *text = keys[key].text(device);
+
+        text_append(buffer, size, "%s", text[0] != '\0' ? text : "unknown");
     }
     if ((key == KEY_MEM || key == KEY_CU) && device->tile != WHOLE_CARD)
         text_append(buffer, size, " for each tile");
@@ -113,12 +105,8 @@ static bool is_nearer(const struct sycldev_request *request, const struct term *
 {
     int order = 0;
 
-    if (term->key == KEY_MEM)
-        order = COMPARE(a->memory, b->memory);
-    else if (term->key == KEY_CU)
-        order = COMPARE(a->compute_units, b->compute_units);
-    else if (term->key == KEY_TILES)
-        order = COMPARE(device_card(a)->tiles, device_card(b)->tiles);
+    if (term->key != KEY_WORDS && keys[term->key].quantity != NULL)
+        order = COMPARE(keys[term->key].quantity(a), keys[term->key].quantity(b));
     else if (term->key == KEY_DRIVER)
         order = natural_compare(span_of(device_for_driver_term(request, a)->driver_version),
                                 span_of(device_for_driver_term(request, b)->driver_version));

@@ -13,14 +13,17 @@ enum {
 enum request_use {
     REQUEST_FOR_NODE,    /* list, exec, env and the library: anything goes */
     REQUEST_FOR_EXCLUDE, /* no index */
-    REQUEST_FOR_JOB,     /* no index and no pci, since the node is not known yet */
+    REQUEST_FOR_JOB,     /* no index, and no key that is not_for_jobs */
 };
 
 /*
- * NULL text is the empty request. Free with sycldev_request_free. To narrow a request, parse the
+ * NULL text is the empty request. Returns a request for sycldev_request_free, or NULL.
+ * To narrow a request, parse the
  * two texts joined by ';'.
  */
 struct sycldev_request *request_parse(const char *text, enum request_use use, sycldev_error *error);
+
+/* The request owns the text that the following functions return. */
 
 /* The terms joined by ';', on one line, without control characters. It parses to the same. */
 const char *request_text(const struct sycldev_request *request);
@@ -35,7 +38,7 @@ bool request_is_gres_type(const struct sycldev_request *request);
 /* Whether it is a filter string with an index; if so, sets *index. */
 bool request_index(const struct sycldev_request *request, size_t *index);
 
-/* Whether every term holds for the device. An index is no term: only a selection applies it. */
+/* Whether every term holds for the device. An index is not a term: only a selection applies it. */
 bool request_holds(const struct sycldev_request *request, const struct sycldev_device *device,
                    enum hierarchy hierarchy);
 
@@ -68,12 +71,12 @@ struct device_granularity {
     bool by_tile; /* tiles even under the composite hierarchy: unit=tile or --sycl-bind=tile */
 };
 
-/* Whether a task with that outlook sees the device, given its card and its backend. */
+/* Whether a task with that granularity sees the device, given its card and its backend. */
 bool granularity_shows(struct device_granularity granularity, const struct sycldev_device *device);
 
 /*
  * The set of backends on which each device that the task would see of a card meets the request;
- * empty if the request is not offered the card. This is the test for scheduling and for binding.
+ * empty if the request may not use the card. This is the test for scheduling and for binding.
  */
 unsigned request_card_backends(const struct sycldev_request *request,
                                const struct sycldev_inventory *inventory, size_t card,

@@ -8,11 +8,6 @@ enum {
     FRACTION_DIGITS_MAX = 6
 };
 
-const char *const key_names[KEY_WORDS] = {
-    "platform", "name", "type", "backend", "vendor", "arch", "aspect",
-    "subgroup", "mem",  "cu",   "tiles",   "driver", "pci",  "hierarchy",
-};
-
 #define QUOTED(span) SPAN_ARG(span_cut(span, QUOTE_MAX))
 
 static size_t count_digits(struct span text)
@@ -32,7 +27,7 @@ static int parse_count(struct span text, uint64_t *number, sycldev_error *error)
     return error_set(error, "\"%.*s\" is not one whole number", QUOTED(text));
 }
 
-/* Bytes in a unit such as B, G, GiB or GB, or 0. */
+/* Returns the bytes in a unit such as B, G, GiB or GB, or 0 if it is not a unit. */
 static uint64_t unit_bytes(struct span unit)
 {
     static const char prefixes[] = "kmgt";
@@ -46,7 +41,10 @@ static uint64_t unit_bytes(struct span unit)
 
     const struct span rest = span_skip(unit, 1);
     const bool decimal = span_equals_nocase(rest, "b");
-    uint64_t bytes = decimal || !rest.length || span_equals_nocase(rest, "ib");
+    uint64_t bytes = 1;
+
+    if (!decimal && rest.length > 0 && !span_equals_nocase(rest, "ib"))
+        return 0;
     for (const char *step = prefixes; step <= prefix; step++)
         bytes *= decimal ? 1000 : 1024;
     return bytes;
@@ -99,7 +97,7 @@ static int parse_subgroup(struct term *term, struct span value, sycldev_error *e
         return -1;
     if (!size || (size & (size - 1)))
         return error_set(error, "a sub-group size is a power of two, such as 16");
-    term->number |= size;
+    term->set |= size;
     return 0;
 }
 
@@ -125,17 +123,17 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
     case KEY_ASPECT:
         index = word_parse(value, "aspect", aspect_names, ASPECT_COUNT, error);
         if (index >= 0)
-            term->number |= BIT(index);
+            term->set |= BIT(index);
         request->names_cpu |= index == SYCLDEV_ASPECT_CPU && term->relation == EQUAL;
         return index;
     case KEY_VENDOR:
         if (span_equals_nocase(value, "all")) {
-            term->number = UINT64_MAX;
+            term->set = UINT64_MAX;
             return 0;
         }
         index = word_parse(value, "vendor", vendor_names, VENDOR_COUNT, error);
         if (index >= 0)
-            term->number |= BIT(index);
+            term->set |= BIT(index);
         return index;
     case KEY_ARCH:
         if (span_is_word(value, "_.-"))
@@ -210,9 +208,7 @@ static int parse_keyed(struct sycldev_request *request, struct term *term, size_
                        enum request_use use, sycldev_error *error)
 {
     const struct span name = span_trim(span_cut(term->text, key_length));
-    const int key = span_equals_nocase(name, "plat")
-                        ? KEY_PLATFORM
-                        : word_parse(name, "key", key_names, KEY_WORDS, error);
+    const int key = key_parse(name, error);
     if (key < 0)
         return -1;
 
@@ -224,27 +220,24 @@ static int parse_keyed(struct sycldev_request *request, struct term *term, size_
     if (!term->values.length)
         return error_set(error, "the value is empty");
 
-    const bool ordered = term->relation != EQUAL && term->relation != UNEQUAL;
-    switch (term->key) {
-    case KEY_MEM:
-        return parse_size(term->values, &term->number, error);
-    case KEY_CU:
-    case KEY_TILES:
-        return parse_count(term->values, &term->number, error);
-    case KEY_HIERARCHY:
+    if (keys[key].not_for_jobs != NULL && use == REQUEST_FOR_JOB)
+        return error_set(error,
+                         "a job cannot ask for %s, since Slurm picks its devices; %s is for list, "
+                         "exec and exclude=",
+                         keys[key].not_for_jobs, keys[key].name);
+    if (key == KEY_MEM)
+        return parse_size(term->values, &term->quantity, error);
+    if (keys[key].quantity != NULL)
+        return parse_count(term->values, &term->quantity, error);
+    if (key == KEY_HIERARCHY)
         return parse_hierarchy(request, term, error);
-    case KEY_DRIVER:
-        if (ordered && memchr(term->values.start, ',', term->values.length))
-            return error_set(error, "only = and != take a list of versions");
-        return parse_list(request, term, error);
-    default:
-        if (ordered)
-            return error_set(error, "%s takes only = and !=", key_names[key]);
-        if (term->key == KEY_PCI && use == REQUEST_FOR_JOB)
-            return error_set(error, "a job cannot ask for a PCI address, since Slurm picks its "
-                                    "devices; pci is for list, exec and exclude=");
-        return parse_list(request, term, error);
-    }
+
+    const bool is_ordered = term->relation != EQUAL && term->relation != UNEQUAL;
+    if (is_ordered && key != KEY_DRIVER)
+        return error_set(error, "%s takes only = and !=", keys[key].name);
+    if (is_ordered && memchr(term->values.start, ',', term->values.length) != NULL)
+        return error_set(error, "only = and != take a list of versions");
+    return parse_list(request, term, error);
 }
 
 static int parse_index(struct sycldev_request *request, struct span text, enum request_use use,
@@ -328,7 +321,7 @@ static int parse_words(struct sycldev_request *request, struct term *term, sycld
         else if (backend >= 0)
             term->backends = with_member(term->backends, backend);
         else if (aspect >= 0)
-            term->number |= BIT(aspect);
+            term->set |= BIT(aspect);
         else if (parse_gres_type(request, term, word, error) < 0)
             return -1;
     }

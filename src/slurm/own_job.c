@@ -40,17 +40,17 @@ static bool names_only_types(const job_info_t *info, const char *gres_name)
     return false;
 }
 
-bool own_job_describe(const struct own_job *job, const char *gres_name, struct step_job *step_job)
+bool own_job_describe(const struct own_job *job, const char *gres_name, struct held_gres *held)
 {
     const job_info_t *info = job->info;
 
     if (info == NULL || info->nodes == NULL)
         return false;
-    step_job->is_exclusive = info->shared == JOB_SHARED_NONE;
+    held->is_exclusive = info->shared == JOB_SHARED_NONE;
     /* Before 24.11 gres_step_state_validate wants a step's type among those that its job lists. */
-    step_job->takes_typed_steps = SLURM_TYPES_STEPS_OF_UNTYPED_JOBS || step_job->is_exclusive ||
-                                  names_only_types(info, gres_name);
-    return gres_parts_read(&step_job->held, info->gres_total, gres_name);
+    held->takes_typed_steps = SLURM_TYPES_STEPS_OF_UNTYPED_JOBS || held->is_exclusive ||
+                              names_only_types(info, gres_name);
+    return gres_parts_read(&held->held, info->gres_total, gres_name);
 }
 
 static int add_nodes(const node_info_msg_t *msg, struct hostlist *job_nodes,

@@ -20,7 +20,7 @@ int own_job_load(struct own_job *job, sycldev_error *error);
 void own_job_fini(struct own_job *job);
 
 /* Whether the loaded job holds nodes. If so, it fills *step_job. */
-bool own_job_describe(const struct own_job *job, const char *gres_name, struct step_job *step_job);
+bool own_job_describe(const struct own_job *job, const char *gres_name, struct held_gres *held);
 /* Adds its nodes that are in step_nodes, or all if that is NULL. Returns 0 or -1. */
 int own_job_add_nodes(const struct own_job *job, struct hostlist *step_nodes,
                       struct step_gres *step_gres, sycldev_error *error);

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
+#include <stdlib.h>
+
 #include "binding/allowlist.h"
 #include "binding/task_allocation.h"
 #include "main.h"
 #include "step_fixture.h"
+#include "util/file.h"
 
 static const struct origin origin = {
     .host = 1, .job = 2, .step = 3, .stepd = 4, .pid_namespace = 5};
@@ -93,7 +96,16 @@ START_TEST(an_allowlist_that_was_written_is_not_the_users)
 END_TEST
 
 /* As release 1.0 wrote it beside the selector opencl:gpu, for the second tile of the card below. */
-#define VERSION_1 "1/1/e2dafafa/tile/flat/1a8fb974.3.2.4"
+static const char *version_1(void)
+{
+    static char line[TEXT_MAX];
+    char *text = file_read(SOURCE_DIR "/tests/stored/1.0/task_allocation.txt", TEXT_MAX, NULL);
+
+    ck_assert_ptr_nonnull(text);
+    span_copy(line, sizeof(line), span_trim(span_of(text)));
+    free(text);
+    return line;
+}
 
 START_TEST(a_job_of_release_1_0_keeps_its_share)
 {
@@ -105,7 +117,7 @@ START_TEST(a_job_of_release_1_0_keeps_its_share)
     struct step step = {.inventory = &(struct sycldev_inventory){.cards = &card, .card_count = 1}};
     struct tile_set share = {0};
 
-    ck_assert_int_eq(read_text(VERSION_1, &step, &share), 0);
+    ck_assert_int_eq(read_text(version_1(), &step, &share), 0);
     ck_assert_int_eq(share.tiles[0], BIT(1));
 }
 END_TEST
@@ -113,11 +125,12 @@ END_TEST
 /* Its steps have no other record of the user's backend. */
 START_TEST(a_job_of_release_1_0_hands_its_selector_to_its_steps)
 {
-    char *const environment[] = {(char[]){SELECTOR_VARIABLE "=opencl:gpu"},
-                                 (char[]){JOB_RECEIPT_VARIABLE "=" VERSION_1}, NULL};
+    char variable[TEXT_MAX] = JOB_RECEIPT_VARIABLE "=";
+    char *const environment[] = {(char[]){SELECTOR_VARIABLE "=opencl:gpu"}, variable, NULL};
     char buffer[TEXT_MAX];
 
-    ck_assert(task_allocation_gave_selector(VERSION_1, "opencl:gpu"));
+    text_append(variable, sizeof(variable), "%s", version_1());
+    ck_assert(task_allocation_gave_selector(version_1(), "opencl:gpu"));
     ck_assert_pstr_eq(task_allocation_user_value(environment, WRITTEN_SELECTOR, buffer),
                       "opencl:gpu");
 }
