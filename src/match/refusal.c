@@ -99,7 +99,7 @@ static int report_failed_term(const struct search *search, sycldev_error *error)
                     " (one that does is outside the job's partition or nodes)");
     /* Nodes that we know nothing of may be the very ones that the user had in mind. */
     if (unknown < table->class_count)
-        text_append(error->text, sizeof(error->text), " (node %s was passed over: %s)",
+        text_append(error->text, sizeof(error->text), " (node %s was skipped: %s)",
                     search->first_node[unknown],
                     node_class_unknown_reason(&table->entries[unknown].class));
     return -1;

@@ -109,7 +109,7 @@ is_queued() {
 
 @test "a node with a damaged token serves no request, but other jobs, and the other nodes serve" {
     set_features mixed1 "$(node_word mixed Features | sed 's/\(sycl_v1:b580\):x1/\1:xx/')"
-    assert_refused 'node mixed1 was passed over' -w mixed1 --gres=sycl:fp64
+    assert_refused 'node mixed1 was skipped' -w mixed1 --gres=sycl:fp64
     occupy --array=1-4 --gres=sycl:fp64
     assert_equal "$(all_seen 3)" 'max1 max1550,max1 max1550,mixed2 b580'
     assert_starts 'mixed1 a770 b580' -w mixed1 --gres=sycl:2

@@ -13,7 +13,7 @@ fuzz() {
 
 @test "fuzzing requests finds nothing" { fuzz request 30000; }
 @test "fuzzing --gres strings finds nothing" { fuzz gres 30000; }
-@test "fuzzing orders and records finds nothing" { fuzz job 30000; }
+@test "fuzzing the text of a job's request finds nothing" { fuzz job 30000; }
 @test "fuzzing tokens finds nothing" { fuzz token 5000; }
 @test "fuzzing settings finds nothing" { fuzz settings 2000; }
 @test "fuzzing inventory files finds nothing" { fuzz inventory 2000; }

@@ -178,7 +178,7 @@ static const struct {
     {"fp64", .total = 4, .reason = "the job needs 4 matching units, and there are only 3"},
     {"fp64", "n0", .reason = "a770, lacks fp64 (one that does is outside the job's partition"},
     {"fp64", .type = "a770", .reason = "too few units of GRES type \"a770\" meet the request"},
-    {"vendor=amd", .reason = "has vendor=intel (node n3 was passed over: token"},
+    {"vendor=amd", .reason = "has vendor=intel (node n3 was skipped: token"},
 };
 
 START_TEST(a_refusal_names_the_term_or_the_count_at_fault)
