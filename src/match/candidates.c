@@ -16,6 +16,7 @@ int candidates_init(struct candidates *candidates, const struct sycldev_request 
 {
     const struct node_table *table = candidates->table;
 
+    candidates->type_count = 0;
     candidates->matches = node_table_match(table, terms, granularity);
     candidates->classes = calloc(table->class_count, sizeof(struct class_candidates));
     candidates->types = calloc(table->class_count * GRES_TYPES_MAX, sizeof(struct gres_type *));

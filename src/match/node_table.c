@@ -102,18 +102,23 @@ static struct table_entry *find_free_entry(struct node_table *table)
 static int entry_init(struct node_table *table, struct table_entry *entry, struct span tokens,
                       const char *gres_text, const struct gres_parts *gres)
 {
+    char *text = strndup(tokens.start, tokens.length);
+
+    if (text == NULL ||
+        node_class_init(&entry->class, text, gres->count <= GRES_TYPES_MAX ? gres : NULL,
+                        table->settings, NULL) < 0) {
+        free(text);
+        return -1;
+    }
+    const size_t cards = node_class_card_count(&entry->class);
+
+    entry->tokens = text;
     entry->gres = *gres;
-    entry->tokens = strndup(tokens.start, tokens.length);
     entry->gres_text = strdup(gres_text);
-    if (entry->tokens == NULL || entry->gres_text == NULL)
+    entry->card_ids = calloc(cards + 1, sizeof(*entry->card_ids));
+    if (entry->gres_text == NULL || entry->card_ids == NULL)
         return -1;
-    if (node_class_init(&entry->class, entry->tokens, gres->count <= GRES_TYPES_MAX ? gres : NULL,
-                        table->settings, NULL) < 0)
-        return -1;
-    entry->card_ids = calloc(node_class_card_count(&entry->class) + 1, sizeof(*entry->card_ids));
-    if (entry->card_ids == NULL)
-        return -1;
-    for (size_t card = 0; card < node_class_card_count(&entry->class); card++)
+    for (size_t card = 0; card < cards; card++)
         entry->card_ids[card] = find_card_id(table, &entry->class, card);
     return 0;
 }
@@ -130,12 +135,15 @@ static struct table_entry *find_entry(struct node_table *table, struct span toke
         if (has_gres(&table->entries[index], &gres) && has_tokens(&table->entries[index], tokens))
             return &table->entries[index];
 
-    struct table_entry *entry = find_free_entry(table);
+    struct table_entry added = {0}, *entry = NULL;
 
-    if (entry != NULL && entry_init(table, entry, tokens, gres_text, &gres) < 0) {
-        entry_fini(entry);
+    if (entry_init(table, &added, tokens, gres_text, &gres) == 0)
+        entry = find_free_entry(table);
+    if (entry == NULL) {
+        entry_fini(&added);
         return NULL;
     }
+    *entry = added;
     return entry;
 }
 
@@ -143,10 +151,8 @@ int node_table_reset(struct node_table *table, size_t node_count, sycldev_error 
 {
     node_table_fini(table);
     table->class_of = calloc(node_count + 1, sizeof(*table->class_of));
-    if (table->class_of == NULL || find_entry(table, span_of(""), "") == NULL) {
-        node_table_fini(table);
+    if (table->class_of == NULL || find_entry(table, span_of(""), "") == NULL)
         return error_no_memory(error);
-    }
     table->node_count = node_count;
     table->entries[0].nodes = node_count;
     return 0;
@@ -180,7 +186,10 @@ void node_table_fini(struct node_table *table)
         entry_fini(&table->entries[index]);
     free(table->entries);
     free(table->class_of);
-    *table = (struct node_table){.settings = table->settings, .changes = table->changes + 1};
+    table->entries = NULL;
+    table->class_of = NULL;
+    table->class_count = table->node_count = table->card_id_count = 0;
+    table->changes++;
 }
 
 /* Many classes of node have the same cards, and a long request is costly to test. */

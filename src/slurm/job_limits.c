@@ -96,7 +96,7 @@ static uint64_t requested(const job_info_t *job, struct span tres)
             continue;
         char *end = NULL;
         const double count = strtod(item.start + tres.length + 1, &end);
-        const char *unit = memchr(units, *end, strlen(units));
+        const char *unit = *end != '\0' ? strchr(units, *end) : NULL;
         const uint64_t factor = unit != NULL ? UINT64_C(1) << 10 * (unit - units) : 1;
 
         return (uint64_t)(count * (double)factor);
