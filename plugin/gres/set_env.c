@@ -72,8 +72,9 @@ static int build_changes(const struct node_state *state, struct environment *cha
 
     if (state->inventory == NULL || node_has_fault(state))
         return error_set(error, "%s", state->config.fault.text);
-    int result = step_launch_init(&launch, state, &allocation, &unbound, 1, error);
-    if (result == 0)
+    int result = -1;
+
+    if (step_launch_init(&launch, state, &allocation, &unbound, 1, error) == 0)
         result = launch_task(&launch, changes, error);
     step_launch_fini(&launch);
     return result;
