@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
-# Real NVIDIA GPUs of one model, through their OpenCL driver. tests/hardware/nvidia runs this file.
+# Real NVIDIA GPUs of one model, through their OpenCL driver, in an ordinary user's tasks.
+# tests/hardware/nvidia runs this file.
 # shellcheck disable=SC2016
 
 load ../harness/bats
@@ -10,6 +11,11 @@ setup_file() {
     require_root
     require_command nvidia-smi
     require_command clinfo
+    open_build_to_all_users
+}
+
+srun() {
+    setpriv --reuid=daemon --regid=daemon --clear-groups srun --chdir=/ "$@"
 }
 
 teardown() {
@@ -57,15 +63,16 @@ gpus_of() {
     awk '$3 == "gpu" { print "GPU-" $6 }' <<<"$lines"
 }
 
+# assert_granted_task_computes OPTION...: a task with one GPU sees one and computes on it, and verify
+# names that same card.
 assert_granted_task_computes() {
-    run -0 --separate-stderr srun "$@" sh -c 'echo "$CUDA_VISIBLE_DEVICES $ONEAPI_DEVICE_SELECTOR"; cl-witness --kernel'
-    local seen listed=${lines[0]% *}
+    local seen address
     seen=$(gpus_of srun "$@")
-    [[ $seen == GPU-* && $seen != *$'\n'* ]]
-    assert_contains "$(smi uuid)" "$seen"
-    # The variable is unset where the task can open no other GPU.
-    assert_equal "${listed:-$seen} ${lines[0]#* }" "$seen cuda:gpu"
-    assert_equal "${lines[1]}" "0 kernel ok $(smi name | uniq)"
+    address=$(smi uuid pci.bus_id | sed -n "s/^$seen, 0000//p")
+    assert_equal "$(srun "$@" cl-witness --kernel)" "0 kernel ok $(smi name | uniq)"
+    assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR "$@")" cuda:gpu
+    run -0 --separate-stderr srun "$@" sycl-gres verify --json
+    assert_equal "$(jq -r '.share[].pci' <<<"$output")" "${address,,}"
 }
 
 @test "list agrees with nvidia-smi" {
@@ -101,7 +108,54 @@ assert_granted_task_computes() {
     cluster_start
     assert_granted_task_computes --gres='sycl:type=gpu;aspect=fp64:1'
     assert_equal "$(CUDA_VISIBLE_DEVICES=0 gpus_of srun)" ''
-    assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" "$(smi uuid)"
+    run -0 srun sycl-gres verify
+    assert_equal "$output" 'here: this environment shows no unit, and none was allocated to it'
+}
+
+@test "a task with every GPU sees them all, whatever variables its job was submitted with" {
+    local all
+    all=--gres=sycl:$(smi name | wc -l)
+    cluster_init
+    cluster_node here real
+    cluster_start
+    export CUDA_VISIBLE_DEVICES=99 ONEAPI_DEVICE_SELECTOR=cuda:99
+    assert_equal "$(values_of CUDA_VISIBLE_DEVICES "$all") $(values_of ONEAPI_DEVICE_SELECTOR "$all")" '- cuda:gpu'
+    assert_equal "$(gpus_of srun "$all")" "$(smi uuid)"
+    run -0 batch "$all" 'sycl-gres verify && srun sycl-gres verify'
+    assert_equal "$(grep -c 'shows its whole share and nothing else' <<<"$output")" 2
+}
+
+@test "verify names the variable that hides a task's GPU, and exec shows the GPU again" {
+    cluster_init
+    cluster_node here real
+    cluster_start
+    local hidden=(srun --gres=sycl:1 env CUDA_VISIBLE_DEVICES=99)
+    assert_equal "$(gpus_of "${hidden[@]}")" ''
+    run -1 "${hidden[@]}" sycl-gres verify
+    assert_contains "$output" 'missing: '
+    assert_contains "$output" 'cause: CUDA_VISIBLE_DEVICES is 99, but should be'
+    run -0 "${hidden[@]}" sycl-gres exec -- sycl-gres verify
+    assert_equal "$("${hidden[@]}" sycl-gres exec -- cl-witness --kernel)" "0 kernel ok $(smi name | uniq)"
+}
+
+@test "verify names the GPUs that a task without units shows itself by changing the variables" {
+    cluster_init
+    cluster_node here real
+    cluster_start
+    local shown=(srun env -u CUDA_VISIBLE_DEVICES -u ONEAPI_DEVICE_SELECTOR)
+    assert_equal "$(gpus_of "${shown[@]}")" "$(smi uuid)"
+    run -1 --separate-stderr "${shown[@]}" sycl-gres verify --json
+    assert_equal "$(jq -r '"0000" + .foreign[].pci | ascii_upcase' <<<"$output")" "$(smi pci.bus_id)"
+    assert_equal "$(gpus_of "${shown[@]}" sycl-gres exec --)" ''
+}
+
+@test "a request that no GPU meets is refused with the reason" {
+    cluster_init
+    cluster_node here real
+    cluster_start
+    run ! srun '--gres=sycl:type=gpu;mem>=4000G:1' echo started
+    assert_lacks "$output" started
+    assert_contains "$output" 'mem>=4000G'
 }
 
 @test "under a device cgroup, no variable gives a GPU to a task that was allocated none" {
@@ -110,7 +164,9 @@ assert_granted_task_computes() {
     cluster_node here real
     cluster_start
     assert_granted_task_computes --gres='sycl:type=gpu;aspect=fp64:1'
+    assert_equal "$(values_of CUDA_VISIBLE_DEVICES --gres=sycl:1)" -
     assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" ''
+    run -0 srun env -u CUDA_VISIBLE_DEVICES -u ONEAPI_DEVICE_SELECTOR sycl-gres verify
     run ! srun sh -c ': <>"$1"' - "$(listed .card.file | head -n 1)"
     assert_contains "$output" 'not permitted'
     wait_for node_is here idle
@@ -125,6 +181,7 @@ assert_granted_task_computes() {
     cluster_node here real "Gres=gpu:site:$(smi name | wc -l)"
     cluster_start
     assert_granted_task_computes --gpus=1 --sycl=aspect=fp64
+    assert_equal "$(values_of CUDA_VISIBLE_DEVICES --gpus=1 --sycl=aspect=fp64)" -
     assert_equal "$(values_of CUDA_VISIBLE_DEVICES --gpus=1) $(values_of ONEAPI_DEVICE_SELECTOR --gpus=1)" '0 -'
     assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" ''
 }
