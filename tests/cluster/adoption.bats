@@ -3,25 +3,7 @@
 # The procedures of doc/admin.md, on a cluster that starts without the plugins.
 
 load ../harness/bats
-
-setup() {
-    cluster_init
-}
-
-teardown() {
-    cluster_stop
-}
-
-# Applies the calls so far as the guide does, by restarting the daemons.
-restart_all() {
-    write_configuration
-    for daemon in slurmctld $(cluster_nodes); do
-        daemon_restart "$daemon"
-    done
-    for node in $(cluster_nodes); do
-        wait_for node_has_registered "$node"
-    done
-}
+load ../harness/cluster_per_test
 
 cards_seen_by() {
     local lines
@@ -49,7 +31,7 @@ stage_nodes() {
     assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
 
     stage_nodes
-    restart_all
+    cluster_restart
     assert_equal "$(cards_seen_by --gres=sycl:b580:1)" 0000:83:00.0
     run -0 cards_seen_by -w pilot
     assert_equal "$output" ''
@@ -57,23 +39,23 @@ stage_nodes() {
     assert_equal "$(cards_seen_by -w other)" '0000:3a:00.0 0000:9a:00.0'
 
     cluster_without cli_filter
-    restart_all
+    cluster_restart
     assert_equal "$(cards_seen_by --gres=sycl:1 --sycl=fp64)" 0000:83:00.0
 
     cluster_without
-    restart_all
+    cluster_restart
     assert_equal "$(cards_seen_by --gres='sycl:aspect=fp64:1')" 0000:83:00.0
 
     # A job that is queued when the submission plugins leave keeps its request.
     queued=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --output="$BATS_TEST_TMPDIR/out" --wrap=ze-witness)
     stage_nodes
-    restart_all
+    cluster_restart
     scontrol release "$queued"
     wait_for job_is "$queued" completed
     assert_equal "$(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out")" 0000:83:00.0
 
     stage_stock
-    restart_all
+    cluster_restart
     assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
     job_is "$job" running
 }
@@ -96,7 +78,7 @@ stage_nodes() {
     cluster_settings exclude=n1@pci=0000:3a:00.0
     cp "$CLUSTER/nodes/n1.node" "$BATS_TEST_TMPDIR/broken.node"
     cluster_node n1 "$BATS_TEST_TMPDIR/broken.node"
-    restart_all
+    cluster_restart
     wait_for node_is n1 idle
     assert_contains "$(node_field n1 Gres)" sycl:max1550:1
     assert_equal "$(cards_seen_by --gres=sycl:fp64:1)" 0000:9a:00.0
@@ -126,7 +108,7 @@ driver_on() {
     run ! srun --gres='sycl:driver>=1.15:1' true
     assert_contains "$output" 'no device meets "driver>=1.15"'
     cluster_node new "$BATS_TEST_TMPDIR/new.node"
-    restart_all
+    cluster_restart
     run -0 --separate-stderr srun --gres='sycl:driver>=1.15:1' printenv SLURMD_NODENAME
     assert_equal "$output" new
     wait_for node_is old idle

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/one_cluster
 load shares
 
 setup_file() {
@@ -14,14 +15,6 @@ setup_file() {
     cluster_cgroups
     cluster_node gapped gapped
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-teardown() {
-    cluster_clear
 }
 
 @test "a task cannot reach a device outside its step's allocation, whatever its variables" {

@@ -4,14 +4,7 @@
 # shellcheck disable=SC2016,SC2086
 
 load ../harness/bats
-
-setup() {
-    cluster_init
-}
-
-teardown() {
-    cluster_stop
-}
+load ../harness/cluster_per_test
 
 check() {
     on_node n1 sycl-gres check

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/one_cluster
 load shares
 
 setup_file() {
@@ -23,18 +24,6 @@ setup_file() {
     cluster_node amd2 ./amd.node
     cluster_node max max
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
 }
 
 # mpiexec_on NAME OPTION...: in a job on NAME1 and NAME2, sets granted to the cards that srun's task

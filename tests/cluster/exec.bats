@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/one_cluster
 load shares
 
 setup_file() {
@@ -21,18 +22,10 @@ setup_file() {
     cluster_start
 }
 
-teardown_file() {
-    cluster_stop
-}
-
 setup() {
     cd "$(mktemp -d "$CLUSTER/home.XXXXXX")" || return
     chown daemon .
     chmod 755 .
-}
-
-teardown() {
-    cluster_clear
 }
 
 as_user() {

@@ -3,6 +3,7 @@
 # The main job, end to end: a request goes in, and a SYCL program says what it sees.
 
 load ../harness/bats
+load ../harness/one_cluster
 
 setup_file() {
     cluster_init
@@ -11,14 +12,6 @@ setup_file() {
     cluster_node mixed mixed
     cluster_node here real
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-teardown() {
-    cluster_clear
 }
 
 # Reduces a witness's lines to "BACKEND TYPE PCI TILE FP64".

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/one_cluster
 load shares
 
 setup_file() {
@@ -18,14 +19,6 @@ setup_file() {
     cluster_node tioga tioga
     cluster_node reversed mixed Gres=sycl:b580:1,sycl:a770:1
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-teardown() {
-    cluster_clear
 }
 
 @test "Slurm learns each unit and its socket without a gres.conf" {

@@ -4,15 +4,8 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/cluster_per_test
 load shares
-
-setup() {
-    cluster_init
-}
-
-teardown() {
-    cluster_stop
-}
 
 # break_drivers NODE FAULT...: after sycl-gres conf has run there.
 break_drivers() {

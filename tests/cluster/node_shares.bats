@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/one_cluster
 load shares
 
 setup_file() {
@@ -15,14 +16,6 @@ setup_file() {
     done
     cluster_node twin max4
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-teardown() {
-    cluster_clear
 }
 
 @test "each of two jobs sees both tiles of the card that Slurm granted it, under any hierarchy" {

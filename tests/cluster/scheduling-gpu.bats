@@ -3,7 +3,7 @@
 # the A770 "small" and the B580 "big", and Slurm would pick the A770 first.
 
 load ../harness/bats
-load one_cluster
+load ../harness/one_cluster
 load scheduling
 
 setup_file() {

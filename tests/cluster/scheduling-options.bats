@@ -3,7 +3,7 @@
 # have less memory, disk and cores than the others.
 
 load ../harness/bats
-load one_cluster
+load ../harness/one_cluster
 load scheduling
 
 setup_file() {

@@ -2,7 +2,7 @@
 # Jobs with a request, while cards come free, nodes join or change, and the controller restarts.
 
 load ../harness/bats
-load one_cluster
+load ../harness/one_cluster
 load scheduling
 
 setup_file() {

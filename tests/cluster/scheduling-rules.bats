@@ -3,7 +3,7 @@
 # priority and updates. On a mixed node, Slurm would pick the A770 first.
 
 load ../harness/bats
-load one_cluster
+load ../harness/one_cluster
 load scheduling
 
 setup_file() {

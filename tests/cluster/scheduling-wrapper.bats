@@ -2,7 +2,7 @@
 # Clusters whose PluginDir lacks the select wrapper, and adding and removing it under jobs.
 
 load ../harness/bats
-load one_cluster
+load ../harness/one_cluster
 load scheduling
 
 setup_file() {

@@ -3,7 +3,7 @@
 # first card of a node: the A770 on mixed and trio, and the integrated GPU on desk.
 
 load ../harness/bats
-load one_cluster
+load ../harness/one_cluster
 load scheduling
 
 setup_file() {

@@ -2,6 +2,7 @@
 # Steps and jobs started inside a job. Node "families" has an A770, a Max 1550 and a B580.
 
 load ../harness/bats
+load ../harness/one_cluster
 load ../harness/submission
 
 setup_file() {
@@ -13,18 +14,6 @@ setup_file() {
     cluster_conf 'PartitionName=main Nodes=ALL Default=YES' \
         'PartitionName=whole Nodes=mixed OverSubscribe=EXCLUSIVE'
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
 }
 
 # inside OPTION... <<<SCRIPT

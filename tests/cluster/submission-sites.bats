@@ -3,19 +3,11 @@
 
 # shellcheck disable=SC2016 # other programs expand what is quoted
 load ../harness/bats
+load ../harness/cluster_per_test
 load ../harness/submission
 
 setup_file() {
     install_cards
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-    cluster_init
-}
-
-teardown() {
-    cluster_stop
 }
 
 beside_lua() {

@@ -3,6 +3,7 @@
 
 # shellcheck disable=SC2016 # other programs expand what is quoted
 load ../harness/bats
+load ../harness/one_cluster
 load ../harness/submission
 
 setup_file() {
@@ -15,18 +16,6 @@ setup_file() {
         'PartitionName=arc Nodes=arc' 'PartitionName=all Nodes=ALL' ScronParameters=enable \
         SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
     cluster_start
-}
-
-teardown_file() {
-    cluster_stop
-}
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-teardown() {
-    cluster_clear
 }
 
 @test "srun takes each form of a request" {

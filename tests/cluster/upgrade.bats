@@ -72,13 +72,7 @@ setup_file() {
     submit_jobs
 
     cluster_without
-    write_configuration
-    for daemon in slurmctld $(cluster_nodes); do
-        daemon_restart "$daemon"
-    done
-    for node in $(cluster_nodes); do
-        wait_for node_has_registered "$node"
-    done
+    cluster_restart
     touch upgraded
 }
 

@@ -258,6 +258,18 @@ cluster_reconfigure() {
     write_configuration && scontrol reconfigure && wait_for controller_serves && start_new_nodes
 }
 
+# The same by restarting the daemons, which a change of plugins needs.
+cluster_restart() {
+    local daemon node
+    write_configuration
+    for daemon in slurmctld $(cluster_nodes); do
+        daemon_restart "$daemon"
+    done
+    for node in $(cluster_nodes); do
+        wait_for node_has_registered "$node"
+    done
+}
+
 queue_is_empty() {
     local jobs
     jobs=$(squeue --all --noheader --format=%i) && [[ -z $jobs ]]
