@@ -18,7 +18,7 @@ enum field {
     FIELD_BINDING,
     FIELD_HIERARCHY,
     FIELD_CARDS,
-    FIELD_HOST_DEVICE, /* version 1 ends before this */
+    FIELD_KINDS, /* version 1 ends before this */
     FIELD_USER_HIERARCHY,
     FIELD_USER_SELECTOR,
     FIELD_COUNT,
@@ -102,6 +102,15 @@ static void write_cards(struct environment *changes, const struct binding *bindi
     }
 }
 
+static bool manages_vendor(const struct step *step, uint32_t vendor)
+{
+    for (size_t card = 0; card < step->inventory->card_count; card++) {
+        if (step->inventory->cards[card].vendor_id == vendor && !step->unmanaged[card])
+            return true;
+    }
+    return false;
+}
+
 /* No runtime accepts other characters, and they could break the text. */
 static const char *if_storable(const char *value)
 {
@@ -136,7 +145,8 @@ void task_allocation_write(struct environment *changes, const struct binding *bi
                        step->bind.mask ? ",mask" : "",
                        hierarchy_name(binding->granularity.hierarchy), is_named ? "!" : "");
     write_cards(changes, binding, task);
-    environment_append(changes, "/%x/%s/%s", (unsigned)binding->host_device,
+    environment_append(changes, "/%x.%d.%d/%s/%s", (unsigned)binding->host_device,
+                       manages_vendor(step, VENDOR_NVIDIA), manages_vendor(step, VENDOR_AMD),
                        if_storable(step->user_hierarchy), if_storable(step->user_selector));
 }
 
@@ -178,15 +188,17 @@ static bool parse_version_1(struct task_allocation *task_allocation, const struc
 static bool parse_version_2(struct task_allocation *task_allocation, const struct span *fields)
 {
     uint32_t origin[5] = {0};
-    uint32_t host_device = 0;
+    uint32_t kinds[3] = {0};
 
     if (!read_numbers(fields[FIELD_ORIGIN], origin, COUNT_OF(origin)) ||
         !read_numbers(fields[FIELD_WRITTEN], task_allocation->written, WRITTEN_COUNT) ||
-        !read_hex(fields[FIELD_HOST_DEVICE], &host_device) || host_device >= TYPE_COUNT)
+        !read_numbers(fields[FIELD_KINDS], kinds, COUNT_OF(kinds)) || kinds[0] >= TYPE_COUNT)
         return false;
     task_allocation->origin =
         (struct origin){origin[0], origin[1], origin[2], origin[3], origin[4]};
-    task_allocation->host_device = (sycldev_type)host_device;
+    task_allocation->host_device = (sycldev_type)kinds[0];
+    task_allocation->manages_nvidia = kinds[1] != 0;
+    task_allocation->manages_amd = kinds[2] != 0;
     task_allocation->has_user_values = true;
     task_allocation->user[WRITTEN_SELECTOR] = fields[FIELD_USER_SELECTOR];
     task_allocation->user[WRITTEN_HIERARCHY] = fields[FIELD_USER_HIERARCHY];
@@ -206,7 +218,7 @@ int task_allocation_parse(struct task_allocation *task_allocation, const char *t
     while (count < FIELD_COUNT && span_next(&rest, '/', &fields[count]))
         count++;
     *task_allocation = (struct task_allocation){.cards = fields[FIELD_CARDS]};
-    if (span_equals_nocase(fields[FIELD_VERSION], "1") && count == FIELD_HOST_DEVICE)
+    if (span_equals_nocase(fields[FIELD_VERSION], "1") && count == FIELD_KINDS)
         is_valid = parse_version_1(task_allocation, fields);
     else if (span_equals_nocase(fields[FIELD_VERSION], "2") && count == FIELD_COUNT)
         is_valid = parse_version_2(task_allocation, fields);

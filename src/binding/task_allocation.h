@@ -5,13 +5,14 @@
  * count GRES indices. Users can change it, so nothing that runs as root grants a device by it.
  * Running jobs hold it across upgrades, so a change of its form needs a new version:
  *
- *     2/ORIGIN/WRITTEN/BINDING/HIERARCHY[!]/CARD+CARD.../HOST_DEVICE/USER_HIERARCHY/USER_SELECTOR
+ *     2/ORIGIN/WRITTEN/BINDING/HIERARCHY[!]/CARD+CARD.../KINDS/USER_HIERARCHY/USER_SELECTOR
  *     1/HOST/SELECTOR/BINDING/HIERARCHY[!]/CARD+CARD...
  *
  *     ORIGIN   HOST.JOB.STEP.STEPD.PID_NAMESPACE
  *     WRITTEN  SELECTOR.HIERARCHY.MASK.ALLOWLIST: hashes of the values written with it, or 0
  *     CARD     KEY.STEP.SHARE.BACKENDS[@ADDRESS]: a hash, two sets of tiles and a set of backends;
  *              the sets are empty for an unmanaged card that the task may see
+ *     KINDS    HOST_DEVICE.NVIDIA.AMD: a device type, and 1 for a vendor that has a managed card
  *
  * Numbers are hexadecimal. "!" marks a hierarchy that the request named.
  */
@@ -59,6 +60,7 @@ struct task_allocation {
     enum hierarchy hierarchy;
     bool hierarchy_is_named;
     sycldev_type host_device;
+    bool manages_nvidia, manages_amd; /* false in version 1 */
     struct span cards;
 };
 

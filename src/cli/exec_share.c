@@ -18,14 +18,15 @@ static bool has_card_of_vendor(const struct step *step, uint32_t vendor)
     return false;
 }
 
-/* If a task has no card of NVIDIA or AMD, that vendor's variables stay as the task got them. */
-static void mark_other_vendors_unmanaged(struct step *step)
+/* Another GRES may allocate NVIDIA's or AMD's cards. Their variables then stay as they are. */
+static void mark_other_vendors_unmanaged(struct step *step, const struct task_allocation *recorded)
 {
     for (size_t card = 0; card < step->inventory->card_count; card++) {
         const uint32_t vendor = step->inventory->cards[card].vendor_id;
+        const bool is_left_alone = (vendor == VENDOR_NVIDIA && !recorded->manages_nvidia) ||
+                                   (vendor == VENDOR_AMD && !recorded->manages_amd);
 
-        step->unmanaged[card] =
-            (vendor == VENDOR_NVIDIA || vendor == VENDOR_AMD) && !has_card_of_vendor(step, vendor);
+        step->unmanaged[card] = is_left_alone && !has_card_of_vendor(step, vendor);
     }
 }
 
@@ -85,7 +86,7 @@ static int describe_step(struct exec_context *context, const struct sycldev_requ
     *slurm_has_divided =
         memcmp(&context->usable_gres, &context->step.allocation, sizeof(context->usable_gres)) != 0;
     if (context->has_task_allocation)
-        mark_other_vendors_unmanaged(&context->step);
+        mark_other_vendors_unmanaged(&context->step, &context->task_allocation);
     return request_index(request, &index) ? apply_index(context, index) : 0;
 }
 
