@@ -126,7 +126,7 @@ int job_request_parse(struct job_request *request, struct span text, sycldev_err
 
 struct span admin_comment_find(const char *comment)
 {
-    const char *start = comment != NULL ? strstr(comment, comment_opening) : NULL;
+    const char *start = strstr(text_or_empty(comment), comment_opening);
     const char *end = start != NULL ? strchr(start, '}') : NULL;
 
     return end != NULL ? (struct span){start, (size_t)(end + 1 - start)} : span_of("");

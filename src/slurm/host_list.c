@@ -4,16 +4,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Returns how many numbers a bracket such as "[1-4,7]" stands for, or 0 if it is malformed. */
-static uint64_t count_numbers(const char *bracket, size_t length)
-{
-    char *text = strndup(bracket, length);
-    struct hostlist *list = text != NULL ? slurm_hostlist_create(text) : NULL;
-    const int count = list != NULL ? slurm_hostlist_count(list) : 0;
+enum {
+    RANGE_MAX = 65536 /* Slurm's MAX_RANGE */
+};
 
-    host_list_free(list);
-    free(text);
-    return (uint64_t)count;
+/*
+ * Returns how many numbers the inside of a bracket, such as "1-4,7", stands for, or 0 if it is
+ * malformed. Slurm 22.05's _hostlist_create_bracketed would leak memory on such a one.
+ */
+static uint64_t count_numbers(struct span ranges)
+{
+    uint64_t count = 0;
+
+    for (struct span range, start; span_next(&ranges, ',', &range);) {
+        uint64_t first = 0, last = 0;
+
+        span_next(&range, '-', &start);
+        if (!span_number(start, UINT64_MAX, &first) ||
+            !span_number(range.start != NULL ? range : start, UINT64_MAX, &last) || last < first ||
+            last - first >= RANGE_MAX)
+            return 0;
+        count += last - first + 1;
+    }
+    return count;
 }
 
 /*
@@ -31,7 +44,7 @@ static int check_size(const char *text, sycldev_error *error)
         if (*at == '[') {
             const char *end = strchr(at, ']');
 
-            names *= end != NULL ? count_numbers(at, (size_t)(end - at) + 1) : 0;
+            names *= end != NULL ? count_numbers((struct span){at + 1, (size_t)(end - at) - 1}) : 0;
             at = end;
         } else if (*at == ',' || ascii_is_space(*at)) {
             earlier_names += names;
