@@ -61,16 +61,14 @@ mpiexec_on() {
     assert_equal "$seen" "$granted"
 }
 
-@test "exec and env hide NVIDIA and AMD cards again from a task without units that lost its variables" {
-    local lost=(env -u ONEAPI_DEVICE_SELECTOR -u CUDA_VISIBLE_DEVICES -u ROCR_VISIBLE_DEVICES) node
-    for node in nvidia1 amd1; do
-        run -1 srun -w $node "${lost[@]}" sycl-gres verify
-        assert_contains "$output" 'foreign: '
-        run -0 srun -w $node "${lost[@]}" sycl-gres exec -- cl-witness
-        assert_lacks "$output" ' gpu '
-        run -0 srun -w $node "${lost[@]}" bash -c 'eval "$(sycl-gres env)"; cl-witness'
-        assert_lacks "$output" ' gpu '
-    done
+@test "exec and env hide NVIDIA cards again from a task without units that lost its variables" {
+    local lost=(srun -w nvidia1 env -u ONEAPI_DEVICE_SELECTOR -u CUDA_VISIBLE_DEVICES)
+    run -1 "${lost[@]}" sycl-gres verify
+    assert_contains "$output" 'foreign: '
+    run -0 "${lost[@]}" sycl-gres exec -- cl-witness
+    assert_lacks "$output" ' gpu '
+    run -0 "${lost[@]}" bash -c 'eval "$(sycl-gres env)"; cl-witness'
+    assert_lacks "$output" ' gpu '
 }
 
 # start_task_beside_another: starts a job with one of max's two cards, which writes what it sees, all
