@@ -23,7 +23,7 @@ shape_line() {
             printf '%s pci=0000:%02x:00.0\n' "${part%:*}" $((16 * ++card))
         done
     done >"$TMPDIR/shape.node"
-    on-node --node "$TMPDIR/shape.node" sycl-gres conf
+    on-node --node "$TMPDIR/shape.node" sycl-gres conf --tokens
 }
 
 # shape_nodes INDEX: their host list.

@@ -10,6 +10,7 @@
 #include "node/node_config_load.h"
 #include "set_env.h"
 #include "slurm/site_settings.h"
+#include "slurm_os.h"
 #include "slurmd_conf.h"
 
 PLUGIN_IDENTITY("SYCL devices", "gres/sycl");
@@ -108,11 +109,15 @@ int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load)
 /* gres/gpu detects and sorts its GPUs in its own gres_p_node_config_load, perhaps after ours. */
 static void follow_final_conf(slurm_list gres_conf_list)
 {
-    struct gres_conf gres_conf;
+    struct gres_conf gres_conf = {0};
+    sycldev_error error;
 
-    if (slurmd_conf_read(gres_conf_list, &gres_conf, &state.config.fault) < 0 ||
-        node_config_renumber(&state, &gres_conf) < 0)
+    if (!node_has_fault(&state) &&
+        (slurmd_conf_read(gres_conf_list, &gres_conf, &state.config.fault) < 0 ||
+         node_config_renumber(&state, &gres_conf) < 0))
         log_error(state.config.fault.text);
+    if (slurm_os_set_report(&state, &gres_conf, &error) < 0)
+        log_error(error.text);
     gres_conf_fini(&gres_conf);
 }
 
@@ -121,7 +126,7 @@ void gres_p_send_stepd(buf_t *buffer)
     void *inventory = NULL;
     size_t size = 0;
 
-    if (conf_list_being_loaded != NULL && !node_has_fault(&state))
+    if (conf_list_being_loaded != NULL)
         follow_final_conf(conf_list_being_loaded);
     conf_list_being_loaded = NULL;
 

@@ -15,19 +15,22 @@
 #include "slurm/site_settings.h"
 #include "slurm/submit_limits.h"
 #include "slurm/typed_limits.h"
+#include "slurm/wrapper_query.h"
 
 PLUGIN_IDENTITY("SYCL device requests", "job_submit/sycl");
 
 static struct settings settings;
 static sycldev_error settings_error;
-static struct node_records records = {.table.settings = &settings};
-static pthread_mutex_t records_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct node_records records_without_wrapper = NODE_RECORDS_INITIALIZER(&settings);
 
 struct new_job {
     job_desc_msg_t *desc;
     struct job_request request;
     struct counts counts;
     struct job_nodes nodes;
+    struct node_records *records;
+    enum wrapper_status wrapper;
+    sycldev_error wrapper_error;
 };
 
 /* An error from here would stop slurmctld, and with it the jobs that ask for no device. */
@@ -41,7 +44,7 @@ int init(void)
 
 int fini(void)
 {
-    node_table_fini(&records.table);
+    node_records_fini(&records_without_wrapper);
     return SLURM_SUCCESS;
 }
 
@@ -71,8 +74,9 @@ static bool runs_last(void)
 
 static const struct node_table *load_nodes(void *context)
 {
-    (void)context;
-    return node_records_read_all(&records, NULL) == 0 ? &records.table : NULL;
+    struct node_records *records = context;
+
+    return node_records_read_all(records, NULL) == 0 ? &records->usual : NULL;
 }
 
 /* Does for slurmrestd, scrontab and the C API what the cli_filter does for the commands. */
@@ -83,8 +87,8 @@ static int complete_counts(struct new_job *job, sycldev_error *error)
     const bool site_saw_gres = has_gres && !(mode->uses_gres_gpu && job->counts.spelled_sycl);
     /* A count that the cli_filter left must stay, since srun's own step asks for it. */
     const bool needs_gres = (mode->is_scheduled && has_gres && job_desc_was_filtered(job->desc)) ||
-                            submission_needs_gres(&job->request, &settings, load_nodes, NULL,
-                                                  job_nodes_listed(&job->nodes));
+                            submission_needs_gres(&job->request, &settings, load_nodes,
+                                                  job->records, job_nodes_listed(&job->nodes));
 
     counts_complete(&job->counts, &job->request, needs_gres);
     if (counts_ask_for_gres(&job->counts) && !site_saw_gres &&
@@ -101,7 +105,9 @@ static int check_typed_always(const struct counts *counts, sycldev_error *error)
 {
     if (!settings.always_typed || !counts_ask_for_gres(counts) || counts_type(counts) != NULL)
         return 0;
-    return select_wrapper_status(error) == WRAPPER_WORKS ? 0 : -1;
+    struct node_records *records = NULL;
+
+    return select_wrapper_status(&records, error) == WRAPPER_WORKS ? 0 : -1;
 }
 
 /* Whether the wrapper must choose the job's devices, or under gres=none its nodes. */
@@ -122,31 +128,30 @@ static bool may_be_denied(const struct new_job *job)
  * Slurm has the last word on all but a job that no node of the cluster can serve. It knows what we
  * do not, such as an alternate partition. So *message may be written though the job passes.
  */
-static int check_devices(const struct submission *submission, sycldev_error *message)
+static int check_devices(const struct new_job *job, const struct submission *submission,
+                         sycldev_error *message)
 {
-    sycldev_error wrapper_error;
-    const enum wrapper_status wrapper = select_wrapper_status(&wrapper_error);
-
     if (submission_check_nodes(submission, message) < 0 && !submission_fits_cluster(submission))
         return ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE;
-    if (wrapper == WRAPPER_WORKS ||
-        (wrapper == WRAPPER_MISSING && !submission_needs_wrapper(submission)))
+    if (job->wrapper == WRAPPER_WORKS ||
+        (job->wrapper == WRAPPER_MISSING && !submission_needs_wrapper(submission)))
         return SLURM_SUCCESS;
-    *message = wrapper_error;
+    *message = job->wrapper_error;
     return ESLURM_NOT_SUPPORTED;
 }
 
-static int check_job(const struct new_job *job, sycldev_error *message)
+static int check_job_on(const struct new_job *job, const struct node_table *table,
+                        sycldev_error *message)
 {
     struct submission submission;
     int status = SLURM_SUCCESS;
 
     message->text[0] = '\0';
     if (submission_init(&submission, &job->request, &job->counts,
-                        job_nodes_for_submission(&job->nodes, &records.table), message) < 0)
+                        job_nodes_for_submission(&job->nodes, table), message) < 0)
         status = ESLURM_INVALID_GRES;
     else if (has_request(job))
-        status = check_devices(&submission, message);
+        status = check_devices(job, &submission, message);
     if (status == SLURM_SUCCESS && may_be_denied(job) &&
         submit_limits_check(&submission, &job->nodes, &job->counts, message) < 0)
         status = ESLURM_ACCOUNTING_POLICY;
@@ -154,17 +159,39 @@ static int check_job(const struct new_job *job, sycldev_error *message)
     return status;
 }
 
+/* No job is refused for a passing fault, or because a node has yet to report. */
+static int check_job(const struct new_job *job, sycldev_error *message)
+{
+    const struct node_records *records = job->records;
+    const int status = check_job_on(job, &records->usual, message);
+    sycldev_error now;
+
+    if (status != ESLURM_REQUESTED_NODE_CONFIG_UNAVAILABLE || job->wrapper != WRAPPER_WORKS)
+        return status;
+    if (records->current.incomplete_nodes > 0 &&
+        check_job_on(job, &records->current, &now) == SLURM_SUCCESS) {
+        *message = now;
+        return SLURM_SUCCESS;
+    }
+    if (!node_records_await_reports(records))
+        return status;
+    error_prefix(message, "some nodes have yet to report their devices; so far");
+    return SLURM_SUCCESS;
+}
+
 /* The table may lag behind Slurm's nodes, so it is brought up to date before any complaint. */
 static int check_job_on_latest_nodes(const struct new_job *job, sycldev_error *message)
 {
-    if (node_records_read_some(&records, message) < 0)
+    struct node_records *records = job->records;
+
+    if (node_records_read_some(records, message) < 0)
         return ESLURM_NOT_SUPPORTED;
     const int status = check_job(job, message);
-    const uint64_t changes = records.table.changes;
+    const uint64_t changes = records->current.changes;
 
-    if (message->text[0] != '\0' && node_records_read_all(&records, message) < 0)
+    if (message->text[0] != '\0' && node_records_read_all(records, message) < 0)
         return ESLURM_NOT_SUPPORTED;
-    return records.table.changes != changes ? check_job(job, message) : status;
+    return records->current.changes != changes ? check_job(job, message) : status;
 }
 
 static int admit(struct new_job *job, sycldev_error *message)
@@ -201,18 +228,22 @@ static int admit(struct new_job *job, sycldev_error *message)
 
 int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
 {
-    struct new_job job = {.desc = description};
+    struct new_job job = {.desc = description, .records = &records_without_wrapper};
     sycldev_error error = {""};
     int status = SLURM_SUCCESS;
 
+    if (strcmp(text_or_empty(description->name), WRAPPER_QUERY_NAME) == 0)
+        return select_wrapper_status(&job.records, NULL) == WRAPPER_WORKS ? WRAPPER_QUERY_YES
+                                                                          : WRAPPER_QUERY_NO;
     if (job_desc_read_request(description, &job.request, &error) < 0) {
         status = ESLURM_INVALID_GRES;
     } else if (job_request_wants_devices(&job.request) ||
                job_desc_has_counts(description, &settings)) {
         job_nodes_init(&job.nodes, description);
-        pthread_mutex_lock(&records_lock);
+        job.wrapper = select_wrapper_status(&job.records, &job.wrapper_error);
+        pthread_mutex_lock(&job.records->lock);
         status = admit(&job, &error);
-        pthread_mutex_unlock(&records_lock);
+        pthread_mutex_unlock(&job.records->lock);
         job_nodes_fini(&job.nodes);
     }
     if (status == SLURM_SUCCESS)

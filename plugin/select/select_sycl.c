@@ -2,13 +2,14 @@
 /*
  * Wraps one of Slurm's select plugins. It has that plugin's file name and type, and is linked
  * against it, so Slurm finds there every operation that is not defined here. Slurm calls these
- * under its job and node locks, so they do no I/O and never overlap.
+ * under its job and node locks, so they do no I/O.
  */
 #include <config.h>
 #include <dlfcn.h>
 #include <string.h>
 
 #include "slurm/job_record.h"
+#include "slurm/node_watcher.h"
 #include "slurm/select_wrapper.h"
 #include "slurm/selection.h"
 #include "slurm/site_settings.h"
@@ -24,13 +25,18 @@ static struct {
 } wrapped;
 
 static struct settings settings;
-static struct selection selection = {.records.table.settings = &settings};
+static struct selection selection = {.records = NODE_RECORDS_INITIALIZER(&settings)};
 static sycldev_error fault; /* once it is set, every job with a request fails */
 static bool is_allocating;  /* between select_p_job_begin and select_p_select_nodeinfo_set */
 
 PLUGIN_EXPORT const char *select_sycl_fault(void)
 {
     return fault.text[0] != '\0' ? fault.text : NULL;
+}
+
+PLUGIN_EXPORT struct node_records *select_sycl_node_records(const char *build)
+{
+    return strcmp(build, SELECT_WRAPPER_BUILD) == 0 ? &selection.records : NULL;
 }
 
 static void set_fault(const char *text)
@@ -68,6 +74,7 @@ int init(void)
 
 int fini(void)
 {
+    node_watcher_stop();
     selection_fini(&selection);
     if (wrapped.fini != NULL)
         wrapped.fini();
@@ -79,10 +86,14 @@ int select_p_reconfigure(void)
 {
     sycldev_error error;
 
+    pthread_mutex_lock(&selection.records.lock);
     selection_forget_job(&selection);
-    if (select_sycl_fault() == NULL && node_records_read_all(&selection.records, &error) < 0 &&
+    if (select_sycl_fault() == NULL && node_records_read_anew(&selection.records, &error) < 0 &&
         selection.records.layout_is_wrong)
         set_fault(error.text);
+    if (select_sycl_fault() == NULL && node_watcher_start(&selection.records, &error) < 0)
+        set_fault(error.text);
+    pthread_mutex_unlock(&selection.records.lock);
     return wrapped.reconfigure();
 }
 
@@ -134,22 +145,31 @@ int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min
         .last_arguments = {JOB_TEST_LAST_ARGUMENTS},
     };
 
+    int result = SLURM_ERROR;
+
+    pthread_mutex_lock(&selection.records.lock);
     selection_forget_job(&selection);
     if (job->magic != JOB_RECORD_MAGIC)
         set_fault("job_record_t" LAYOUT_FAULT);
     if (has_request(job))
-        return test_job_with_request(&test);
-    if (settings.always_typed && select_sycl_fault() == NULL && limits_are_enforced() &&
-        job_record_gres(job, &settings) != NULL)
-        return test_job(&test, NULL);
-    return wrapped.job_test(job, nodes, min_nodes, max_nodes, req_nodes, mode, preemptee_candidates,
-                            preemptees, JOB_TEST_LAST_ARGUMENTS);
+        result = test_job_with_request(&test);
+    else if (select_sycl_fault() != NULL)
+        result = wrapped.job_test(job, nodes, min_nodes, max_nodes, req_nodes, mode,
+                                  preemptee_candidates, preemptees, JOB_TEST_LAST_ARGUMENTS);
+    else if (settings.always_typed && limits_are_enforced() &&
+             job_record_gres(job, &settings) != NULL)
+        result = test_job(&test, NULL);
+    else
+        result = selection_test_plain(&selection, &test);
+    pthread_mutex_unlock(&selection.records.lock);
+    return result;
 }
 
+/* Slurm holds its node lock for writing here, so nothing else uses the records. */
 static int allocate(int (*operation)(struct job_record_head *job), struct job_record_head *job)
 {
-    if (is_allocating && selection.starting_job == job)
-        selection_hide_for_allocation(&selection, strcmp(WRAPPED_NAME, "cons_tres") == 0);
+    if (is_allocating && select_sycl_fault() == NULL)
+        selection_hide_for_allocation(&selection, job, strcmp(WRAPPED_NAME, "cons_tres") == 0);
     const int result = operation(job);
 
     hidden_gres_restore(&selection.hidden);

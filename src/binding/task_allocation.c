@@ -41,7 +41,7 @@ static uint32_t hash_more(uint32_t hash, const char *text)
 
 static uint32_t hash_of(const char *text)
 {
-    return text != NULL ? hash_more(UINT32_C(2166136261), text) : 0;
+    return text != NULL ? span_hash(span_of(text)) : 0;
 }
 
 static uint32_t hash_with_uuid(const struct card *card)

@@ -106,27 +106,6 @@ void check_devices(struct check_report *report)
     }
 }
 
-static void append_lost_cards(const struct check_report *report, const char *features,
-                              sycldev_error *problem)
-{
-    const struct sycldev_inventory *inventory = report->inventory;
-    struct span rest = features_addresses(features);
-    char address[PCI_TEXT_MAX];
-
-    while (addresses_next(&rest, address)) {
-        const char *state = "is no longer on the PCI bus";
-        for (size_t i = 0; i < inventory->unclaimed_count; i++)
-            if (strcmp(inventory->unclaimed[i].pci, address) == 0)
-                state = "has no working driver";
-        for (size_t i = 0; i < inventory->card_count; i++)
-            if (strcmp(inventory->cards[i].pci, address) == 0)
-                state = report->line->gres_devices.excluded[i] ? "is excluded" : NULL;
-        if (state != NULL)
-            text_append(problem->text, sizeof(problem->text), "; the card at %s %s", address,
-                        state);
-    }
-}
-
 static bool has_model(const struct sycldev_inventory *inventory, const char *model)
 {
     for (size_t i = 0; i < inventory->card_count; i++)
@@ -218,7 +197,6 @@ void check_node_record(struct check_report *report, const struct node_record *re
                              "the node's features describe %zu of its %zu cards",
                              count_configured(&configured), count_cards(gres_devices));
     } else if (!check_configured_twice(report, &configured)) {
-        append_lost_cards(report, record->features, &error);
         check_report_add(report, SEVERITY_FAULT, update_slurm_conf, "does not match slurm.conf: %s",
                          error.text);
     }

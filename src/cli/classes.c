@@ -9,7 +9,7 @@
 #include "job/job_request.h"
 #include "slurm/controller.h"
 
-static const char *const state_keys[UNIT_STATES] = {"free", "busy", "reserved", "drained"};
+static const char *const state_keys[UNIT_USES] = {"free", "busy", "reserved", "drained"};
 
 static void warn_if_unknown(const struct cluster_state *cluster, size_t class_index)
 {
@@ -118,7 +118,7 @@ size_t classes_put(struct json_object *parent, const struct cluster_state *clust
 
         json_put_text(class, "gres_type", total->class.type);
         json_put_number(class, "units", (int64_t)total->units);
-        for (size_t state = 0; state < UNIT_STATES; state++)
+        for (size_t state = 0; state < UNIT_USES; state++)
             json_put_number(class, state_keys[state], (int64_t)total->units_in[state]);
         json_put_number(class, "node_count",
                         (int64_t)cli_put_nodes(class, "nodes", cluster, total->nodes));
@@ -173,7 +173,7 @@ struct table *classes_table_new(struct json_object *parent)
                 table_cell(table, "?");
         }
         table_cell(table, "%s", json_text(class, "units"));
-        for (size_t state = 0; state < UNIT_STATES; state++)
+        for (size_t state = 0; state < UNIT_USES; state++)
             if (state != UNIT_RESERVED || any_reserved)
                 table_cell(table, "%s", json_text(class, state_keys[state]));
         table_cell(table, "%s", json_text(class, "nodes"));

@@ -43,7 +43,8 @@ struct command {
 };
 
 extern const struct command list_command, conf_command, nodes_command, explain_command,
-    exec_command, env_command, verify_command, check_command;
+    exec_command, env_command, verify_command, check_command, cards_command, drain_command,
+    resume_command;
 
 enum {
     OPTION_HELP = 'h',

@@ -12,21 +12,33 @@
 #include "util/file.h"
 
 enum {
-    OPTION_DIFF = OPTION_OWN
+    OPTION_DIFF = OPTION_OWN,
+    OPTION_TOKENS,
 };
 
 struct conf_node {
     const char *source; /* for messages: a file's name, or "this node" */
     char *name;
     char *gres;
-    char *features;  /* without the next */
-    char *addresses; /* the feature that lists the cards' PCI addresses, or empty */
-    bool done;       /* printed already, or a repeat */
+    char *features;     /* as they are printed */
+    char *all_features; /* with the tokens */
+    bool wants_tokens;
+    bool done; /* printed already, or a repeat */
 };
 
 static enum status worse(enum status a, enum status b)
 {
     return a > b ? a : b;
+}
+
+/* The tokens come after the words. */
+static char *words_of(const char *features)
+{
+    struct span rest = span_of(features), words = {features, 0};
+
+    for (struct span feature; span_next(&rest, ',', &feature) && !feature_is_token(feature);)
+        words.length = (size_t)(feature.start - features) + feature.length;
+    return strndup(words.start, words.length);
 }
 
 static enum status describe(struct conf_node *node, const struct sycldev_inventory *inventory,
@@ -38,15 +50,10 @@ static enum status describe(struct conf_node *node, const struct sycldev_invento
     if (node_line_init(&line, inventory, is_local, invocation, &error) < 0)
         return cli_fail(STATUS_USAGE, "%s: %s", node->source, error.text);
 
-    const struct span addresses = features_addresses(line.features);
-    const size_t before_addresses = addresses.length > 0
-                                        ? (size_t)(addresses.start - line.features) - strlen(",")
-                                        : strlen(line.features);
-
     node->name = cli_need(strdup(inventory->node));
     node->gres = cli_need(strdup(line.gres));
-    node->features = cli_need(strndup(line.features, before_addresses));
-    node->addresses = cli_need(strndup(addresses.start, addresses.length));
+    node->features = cli_need(node->wants_tokens ? strdup(line.features) : words_of(line.features));
+    node->all_features = cli_need(strdup(line.features));
     for (size_t i = 0; i < inventory->warning_count; i++)
         cli_warn("%s: %s", node->source, inventory->warnings[i].text);
     for (size_t i = 0; i < inventory->card_count; i++)
@@ -134,7 +141,6 @@ static void drop_repeats(struct conf_node *nodes, size_t count)
 static void put_line(struct json_object *line, struct conf_node *nodes, size_t count)
 {
     const char **names = cli_need(calloc(count, sizeof(*names)));
-    bool has_addresses = nodes[0].addresses[0] != '\0';
     size_t name_count = 0;
 
     for (size_t i = 0; i < count; i++) {
@@ -142,9 +148,6 @@ static void put_line(struct json_object *line, struct conf_node *nodes, size_t c
             continue;
         nodes[i].done = true;
         names[name_count++] = nodes[i].name;
-        /* Addresses only improve one message, which is not worth a line for each node. */
-        if (strcmp(nodes[i].addresses, nodes[0].addresses) != 0)
-            has_addresses = false;
     }
     char *folded = cli_need(host_list_fold(names, name_count));
 
@@ -157,8 +160,6 @@ static void put_line(struct json_object *line, struct conf_node *nodes, size_t c
     for (struct span feature; span_next(&rest, ',', &feature);)
         if (feature.length > 0)
             json_put_span(features, NULL, feature);
-    if (has_addresses)
-        json_put_text(features, NULL, nodes[0].addresses);
     free(folded);
     free(names);
 }
@@ -225,17 +226,18 @@ static void put_difference(struct json_object *differences, struct change change
     json_put_span(difference, "value", value);
 }
 
-/* Adds each item of ours that is in list but not in other. Addresses are not compared. */
+/* Adds each item of ours that is in list but not in other. Older lines end in a list of addresses.
+ */
 static void put_surplus(struct json_object *differences, struct change change, const char *list,
                         const char *other)
 {
     const bool is_gres = strcmp(change.field, "Gres") == 0;
-    const struct span addresses = features_addresses(list);
     struct span rest = span_of(list);
 
     for (struct span item; span_next(&rest, ',', &item);)
         if (item.length > 0 && (is_gres || feature_is_ours(item)) &&
-            item.start != addresses.start && !list_has_nocase(other, item))
+            !span_equals_nocase(span_cut(item, strlen("sycl_pci:")), "sycl_pci:") &&
+            !list_has_nocase(other, item))
             put_difference(differences, change, item);
 }
 
@@ -253,7 +255,7 @@ static void compare_node(struct json_object *differences, const struct conf_node
         put_surplus(differences, (struct change){name, "remove", "Gres"}, gres, node->gres);
         put_surplus(differences, (struct change){name, "add", "Gres"}, node->gres, gres);
         put_surplus(differences, (struct change){name, "remove", "Features"}, record.features,
-                    node->features);
+                    node->all_features);
         put_surplus(differences, (struct change){name, "add", "Features"}, node->features,
                     record.features);
         free(gres);
@@ -292,20 +294,26 @@ static enum status report_differences(const struct invocation *invocation,
 
 static enum status run(struct invocation *invocation)
 {
-    static const struct option options[] = {
-        {"diff", no_argument, NULL, OPTION_DIFF}, JSON_OPTION, COMMON_OPTIONS};
+    static const struct option options[] = {{"diff", no_argument, NULL, OPTION_DIFF},
+                                            {"tokens", no_argument, NULL, OPTION_TOKENS},
+                                            JSON_OPTION,
+                                            COMMON_OPTIONS};
     enum status status = STATUS_GOOD;
-    bool diff = false;
+    bool diff = false, tokens = false;
 
-    while (cli_next_option(invocation, "", options) == OPTION_DIFF)
-        diff = true;
+    for (int option; (option = cli_next_option(invocation, "", options)) != -1;) {
+        diff = diff || option == OPTION_DIFF;
+        tokens = tokens || option == OPTION_TOKENS;
+    }
 
     char **files = invocation->argv + optind;
     const size_t file_count = (size_t)(invocation->argc - optind);
     const size_t count = file_count > 0 ? file_count : 1;
     struct conf_node *nodes = cli_need(calloc(count, sizeof(*nodes)));
 
-    if (invocation->config.is_fetched && gres_mode(&invocation->settings)->uses_gres_gpu)
+    for (size_t i = 0; i < count; i++)
+        nodes[i].wants_tokens = tokens;
+    if (tokens && invocation->config.is_fetched && gres_mode(&invocation->settings)->uses_gres_gpu)
         cli_warn("a configless controller does not send gres.conf to commands, so its types are "
                  "not used; run conf on the controller, or on a node whose slurmd is running");
     if (file_count == 0)
@@ -323,7 +331,7 @@ static enum status run(struct invocation *invocation)
         free(nodes[i].name);
         free(nodes[i].gres);
         free(nodes[i].features);
-        free(nodes[i].addresses);
+        free(nodes[i].all_features);
     }
     free(nodes);
     return status;
@@ -331,9 +339,10 @@ static enum status run(struct invocation *invocation)
 
 const struct command conf_command = {
     .name = "conf",
-    .synopsis = "[FILE...] [--diff] [--json]",
+    .synopsis = "[FILE...] [--tokens] [--diff] [--json]",
     .summary = "print the Gres and Features for slurm.conf",
     .help = "  FILE                 saved output of 'list --json', instead of this node\n"
+            "      --tokens         add the tokens, for cloud nodes that have never booted\n"
             "      --diff           compare with what the controller has\n",
     .slurm_use = USES_CONFIG,
     .run = run,

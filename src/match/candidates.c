@@ -19,13 +19,20 @@ int candidates_init(struct candidates *candidates, const struct sycldev_request 
     candidates->type_count = 0;
     candidates->matches = node_table_match(table, terms, granularity);
     candidates->classes = calloc(table->class_count, sizeof(struct class_candidates));
-    candidates->types = calloc(table->class_count * GRES_TYPES_MAX, sizeof(struct gres_type *));
+    candidates->types = calloc(table->class_count * CLASS_TYPES_MAX, sizeof(struct gres_type *));
     if (candidates->matches == NULL || candidates->classes == NULL || candidates->types == NULL)
         return error_no_memory(error);
-    for (size_t index = 0; index < table->class_count; index++)
-        for (size_t type = 0; type < GRES_TYPES_MAX; type++)
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+        const unsigned all = node_class_all_types(class);
+
+        if (candidates->is_for_any_time && class->is_unknown)
+            candidates->matches[index] =
+                (struct class_match){.types = all, .discrete_types = all, .host_device = true};
+        for (size_t type = 0; type < class->type_count; type++)
             if (types_have(candidates->matches[index].types, type))
-                list_type(candidates, &table->entries[index].class.types[type]);
+                list_type(candidates, &class->types[type]);
+    }
     return 0;
 }
 
@@ -36,6 +43,7 @@ void candidates_fini(struct candidates *candidates)
     free(candidates->types);
     *candidates = (struct candidates){.table = candidates->table,
                                       .source = candidates->source,
+                                      .is_for_any_time = candidates->is_for_any_time,
                                       .least_units = candidates->least_units};
 }
 

@@ -19,11 +19,13 @@ enum device_source {
     FROM_HOST,       /* it has no GRES, so only a host device can serve it */
 };
 
-/* Set the first three members, and zero the rest. It is stale once the table has changed. */
+/* Set the first four members, and zero the rest. It is stale once the table has changed. */
 struct candidates {
     const struct node_table *table;
     enum device_source source;
     unsigned least_units; /* on a whole node */
+    /* Could the job ever run? Then drained units count, and so do nodes that are still unknown. */
+    bool is_for_any_time;
 
     size_t type_count;
     const struct gres_type **types; /* each that matches on some node, once */
@@ -39,7 +41,7 @@ struct candidates {
 /* terms is NULL if every unit will do. Returns 0, or -1 without memory. */
 int candidates_init(struct candidates *candidates, const struct sycldev_request *terms,
                     struct device_granularity granularity, sycldev_error *error);
-/* Keeps the first three members. It may be called twice, and after a failure. */
+/* Keeps the first four members. It may be called twice, and after a failure. */
 void candidates_fini(struct candidates *candidates);
 
 /* Keeps the job off a GRES type on all nodes, or lets it have all matching types again. */

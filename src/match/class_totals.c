@@ -47,7 +47,7 @@ static void add_node(struct class_total *total, const struct device_class *class
     unsigned usable = 1, idle = status->cpus_busy ? 0 : 1;
 
     if (!device_class_is_host(class)) {
-        usable = node_class_units(class->node_class, class->types);
+        usable = node_class_units_in_service(class->node_class, class->types);
         idle = node_free_units(class->node_class, status, class->types, settings);
     }
     usable = status->drained ? 0 : minimum(usable - minimum(usable, earlier), class->units);

@@ -7,7 +7,7 @@
 #include "match/node_status.h"
 #include "request/mismatch.h"
 
-enum unit_state {
+enum unit_use {
     UNIT_FREE,
     UNIT_BUSY,
     UNIT_RESERVED, /* free, on a node that is reserved for other jobs */
@@ -15,7 +15,7 @@ enum unit_state {
 };
 
 enum {
-    UNIT_STATES = UNIT_DRAINED + 1,
+    UNIT_USES = UNIT_DRAINED + 1,
     CLOSEST_MAX = 5,
 };
 
@@ -24,7 +24,7 @@ struct class_total {
     bool serves;               /* as device_class_serves says */
     struct mismatch mismatch;  /* without a closest device, unless it fails a term */
     size_t units;
-    size_t units_in[UNIT_STATES];
+    size_t units_in[UNIT_USES];
     bool *nodes; /* by node: whether it has such devices */
 };
 

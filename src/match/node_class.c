@@ -10,9 +10,13 @@
 
 const char *node_class_unknown_reason(const struct node_class *class)
 {
-    if (class->fault == NULL && class->type_count > 0 && node_class_card_count(class) == 0)
-        return "its features describe no SYCL device";
-    return class->fault;
+    if (class->fault != NULL || class->type_count == 0)
+        return class->fault;
+    for (size_t card = 0; card < node_class_card_count(class); card++)
+        if (card_is_schedulable(&class->configured.inventory->cards[card]))
+            return NULL;
+    return class->is_unknown ? "it has not registered, and its features have no token"
+                             : "it has reported no SYCL device";
 }
 
 unsigned node_class_units(const struct node_class *class, unsigned types)
@@ -25,6 +29,16 @@ unsigned node_class_units(const struct node_class *class, unsigned types)
     return units;
 }
 
+unsigned node_class_units_in_service(const struct node_class *class, unsigned types)
+{
+    unsigned units = node_class_units(class, types);
+
+    for (size_t index = 0; index < class->unit_count; index++)
+        if (class->units_out.set[index] && types_have(types, class->type_of_unit[index]))
+            units--;
+    return units;
+}
+
 unsigned node_class_card_units(const struct node_class *class, size_t card,
                                const struct settings *settings)
 {
@@ -32,6 +46,8 @@ unsigned node_class_card_units(const struct node_class *class, size_t card,
 
     if (!card_is_schedulable(model))
         return 0;
+    if (class->is_reported)
+        return node_class_units(class, class->types_of_card[card]);
     return class->configured.classes[card].cards * (settings->unit_is_tile ? model->tiles : 1);
 }
 
@@ -117,29 +133,160 @@ static void assign_cards(struct node_class *class, const struct settings *settin
             class->types_of_card[card] = unfilled_types;
 }
 
-int node_class_init(struct node_class *class, const char *features, const struct gres_parts *gres,
+static void number_units_by_type(struct node_class *class)
+{
+    for (size_t type = 0; type < class->type_count; type++)
+        for (unsigned unit = 0; unit < class->types[type].units; unit++)
+            if (class->unit_count < UNITS_MAX)
+                class->type_of_unit[class->unit_count++] = (uint8_t)type;
+}
+
+/* Gives each unit the type that its token names, and the other units what is left. */
+static void number_units_by_report(struct node_class *class, const struct node_report *report,
+                                   const struct settings *settings)
+{
+    unsigned left[CLASS_TYPES_MAX] = {0};
+    bool is_named[UNITS_MAX] = {0};
+
+    for (size_t type = 0; type < class->type_count; type++)
+        left[type] = class->types[type].units;
+    class->unit_count = report->unit_count;
+    for (size_t index = 0; index < report->unit_count; index++) {
+        const struct report_unit *unit = &report->units[index];
+        const unsigned type =
+            unit->state == UNIT_WORKING ? named_type(class, unit->card, settings) : 0;
+
+        if (type == 0 || left[__builtin_ctz(type)] == 0)
+            continue;
+        is_named[index] = true;
+        class->type_of_unit[index] = (uint8_t)__builtin_ctz(type);
+        left[__builtin_ctz(type)]--;
+    }
+    for (size_t index = 0, type = 0; index < report->unit_count; index++) {
+        if (is_named[index])
+            continue;
+        while (left[type] == 0 && type + 1 < class->type_count)
+            type++;
+        class->type_of_unit[index] = (uint8_t)type;
+        left[type]--;
+        /* Among several types this is a guess, so the unit must be hidden by its index. */
+        class->is_split = class->is_split || class->type_count > 1;
+    }
+}
+
+/* Makes an entry for each device class of each type. Returns 0, or -1 if they are too many. */
+static int split_types(struct node_class *class, const struct node_report *report)
+{
+    struct gres_type whole[CLASS_TYPES_MAX];
+    size_t card_of_type[CLASS_TYPES_MAX] = {0};
+    const size_t whole_count = class->type_count;
+
+    memcpy(whole, class->types, sizeof(whole));
+    class->type_count = 0;
+    for (size_t index = 0; index < report->unit_count; index++) {
+        const struct gres_type *own = &whole[class->type_of_unit[index]];
+        const bool is_working = report->units[index].state == UNIT_WORKING;
+        const size_t card = is_working ? report->units[index].card : CARDS_MAX;
+        size_t type = 0;
+
+        while (type < class->type_count &&
+               (class->types[type].id != own->id || card_of_type[type] != card))
+            type++;
+        if (type == CLASS_TYPES_MAX)
+            return -1;
+        if (type == class->type_count) {
+            class->types[class->type_count++] = *own;
+            class->types[type].units = 0;
+            class->types[type].described = is_working;
+            card_of_type[type] = card;
+        }
+        class->types[type].units++;
+        class->type_of_unit[index] = (uint8_t)type;
+        if (is_working)
+            class->types_of_card[card] |= 1U << type;
+    }
+    class->is_split = class->is_split || class->type_count > whole_count;
+    return 0;
+}
+
+/* A report of another number of units than the Gres has tells nothing by its indices. */
+static int assign_units(struct node_class *class, const struct node_report *report,
+                        const struct settings *settings)
+{
+    const bool is_scheduled = gres_mode(settings)->is_scheduled;
+
+    if (is_scheduled && report->unit_count > 0 &&
+        report->unit_count == node_class_units(class, node_class_all_types(class))) {
+        number_units_by_report(class, report, settings);
+        class->is_reported = true;
+        return split_types(class, report);
+    }
+    assign_cards(class, settings);
+    if (is_scheduled)
+        number_units_by_type(class);
+    return 0;
+}
+
+static void note_units_out(struct node_class *class, const struct node_report *report,
+                           const struct gres_bitmap *drained)
+{
+    for (size_t index = 0; index < class->unit_count; index++) {
+        class->units_out.set[index] =
+            (drained != NULL && drained->set[index]) ||
+            (index < report->unit_count && report->units[index].state == UNIT_LOST);
+        class->has_units_out = class->has_units_out || class->units_out.set[index];
+    }
+}
+
+static int decode(struct node_class *class, struct node_report *report,
+                  const struct class_description *description, sycldev_error *fault)
+{
+    report->unit_count = 0;
+    if (!description->is_report)
+        return configured_devices_decode(&class->configured, description->text, fault);
+    const int result = node_report_parse(report, &class->configured, description->text, fault);
+
+    if (result < 0)
+        report->unit_count = 0;
+    class->is_incomplete = result < 0 || report->is_incomplete;
+    return result;
+}
+
+int node_class_init(struct node_class *class, const struct class_description *description,
                     const struct settings *settings, sycldev_error *error)
 {
     sycldev_error fault = {""};
+    struct node_report report;
 
-    *class = (struct node_class){0};
+    *class = (struct node_class){
+        .is_unknown = !description->has_registered && description->text[0] == '\0',
+    };
     errno = 0;
     /* A lack of memory is no fault of the node's, and must not keep jobs off it for good. */
-    if (configured_devices_decode(&class->configured, features, &fault) < 0 && errno == ENOMEM)
+    if (decode(class, &report, description, &fault) < 0 && errno == ENOMEM)
         return error_no_memory(error);
-    if (gres == NULL || add_types(class, gres, settings) < 0) {
+    class->types_of_card = calloc(node_class_card_count(class) + 1, sizeof(*class->types_of_card));
+    if (class->types_of_card == NULL)
+        goto fail;
+    if (description->gres == NULL || add_types(class, description->gres, settings) < 0)
         error_write(&fault, "it has more than %d GRES types, or one longer than %d characters",
                     GRES_TYPES_MAX, WORD_MAX - 1);
-        class->type_count = 0;
+    else if (assign_units(class, &report, settings) < 0)
+        error_write(&fault, "it has more than %d device classes", CLASS_TYPES_MAX);
+    else
+        note_units_out(class, &report, description->drained);
+    if (fault.text[0] == '\0')
+        return 0;
+    if (class->configured.inventory != NULL || description->gres == NULL) {
+        class->type_count = class->unit_count = 0;
+        memset(class->types_of_card, 0, node_class_card_count(class) * sizeof(unsigned));
     }
-    class->types_of_card = calloc(node_class_card_count(class) + 1, sizeof(*class->types_of_card));
-    class->fault = fault.text[0] != '\0' ? strdup(fault.text) : NULL;
-    if (class->types_of_card == NULL || (fault.text[0] != '\0' && class->fault == NULL)) {
-        node_class_fini(class);
-        return error_no_memory(error);
-    }
-    assign_cards(class, settings);
-    return 0;
+    class->fault = strdup(fault.text);
+    if (class->fault != NULL)
+        return 0;
+fail:
+    node_class_fini(class);
+    return error_no_memory(error);
 }
 
 void node_class_fini(struct node_class *class)
@@ -148,62 +295,4 @@ void node_class_fini(struct node_class *class)
     free(class->types_of_card);
     free(class->fault);
     *class = (struct node_class){0};
-}
-
-bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings)
-{
-    if (request_term_count(request) == 0)
-        return gres_mode(settings)->is_scheduled;
-    return gres_mode(settings)->defines_gres && request_is_gres_type(request);
-}
-
-bool gres_type_meets(const struct gres_type *type, const struct sycldev_request *request,
-                     const struct settings *settings)
-{
-    const char *name = request_gres_type(request);
-
-    return request_is_plain_gres(request, settings) &&
-           (name == NULL || (!type->merged && span_equals_nocase(span_of(name), type->name)));
-}
-
-struct class_match node_class_match(const struct node_class *class,
-                                    const struct sycldev_request *request, const bool *card_meets,
-                                    const struct settings *settings)
-{
-    struct class_match match = {0};
-    unsigned failing = 0, integrated = 0;
-
-    for (size_t card = 0; card < node_class_card_count(class); card++) {
-        const struct card *model = &class->configured.inventory->cards[card];
-
-        if (!card_meets[card]) {
-            failing |= class->types_of_card[card];
-            continue;
-        }
-        match.host_device = match.host_device || !card_is_schedulable(model);
-        match.matching_units += node_class_card_units(class, card, settings);
-        if (model->integrated)
-            integrated |= class->types_of_card[card];
-    }
-    for (size_t type = 0; type < class->type_count; type++)
-        if (class->types[type].described ? !types_have(failing, type)
-                                         : gres_type_meets(&class->types[type], request, settings))
-            match.types |= 1U << type;
-    match.discrete_types = match.types & ~integrated;
-    return match;
-}
-
-bool devices_have_same_values(const struct sycldev_device *a, const struct sycldev_device *b)
-{
-    const struct card *card = device_card(a), *other = device_card(b);
-
-    if (card->type != other->type || card->vendor_id != other->vendor_id ||
-        card->tiles != other->tiles || card->emulator != other->emulator ||
-        card->integrated != other->integrated || strcmp(card->arch, other->arch) != 0 ||
-        strcmp(card->model, other->model) != 0)
-        return false;
-    return a->backend == b->backend && a->tile == b->tile && a->memory == b->memory &&
-           a->compute_units == b->compute_units && a->aspects == b->aspects &&
-           a->subgroups == b->subgroups && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->driver_version, b->driver_version) == 0;
 }

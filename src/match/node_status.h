@@ -14,7 +14,7 @@ struct node_status {
     const char *gres_used; /* may be NULL */
 };
 
-/* Returns how many units in a set of the node's types no job holds. */
+/* Returns how many units in a set of the node's types are in service, and held by no job. */
 unsigned node_free_units(const struct node_class *class, const struct node_status *status,
                          unsigned types, const struct settings *settings);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "node/card_drain.h"
 #include "node/gres_mode.h"
 #include "node/token.h"
 
@@ -22,10 +23,27 @@ static struct span find_tokens(const char *features)
     return (struct span){first, (size_t)(strchrnul(last, ',') - first)};
 }
 
-static bool has_tokens(const struct table_entry *entry, struct span tokens)
+bool features_have_tokens(const char *features)
 {
-    return entry->tokens != NULL && strncmp(entry->tokens, tokens.start, tokens.length) == 0 &&
-           entry->tokens[tokens.length] == '\0';
+    return features != NULL && strstr(features, TOKEN_PREFIX) != NULL;
+}
+
+/* What the nodes of one entry share, but for their Gres. */
+struct entry_key {
+    struct span text;
+    bool is_report, is_unknown;
+    const struct gres_bitmap *drained; /* NULL if no card is */
+};
+
+static bool has_key(const struct table_entry *entry, const struct entry_key *key)
+{
+    if (entry->text == NULL || entry->is_report != key->is_report ||
+        entry->class.is_unknown != key->is_unknown || entry->has_drains != (key->drained != NULL))
+        return false;
+    if (key->drained != NULL && memcmp(&entry->drained, key->drained, sizeof(entry->drained)) != 0)
+        return false;
+    return strncmp(entry->text, key->text.start, key->text.length) == 0 &&
+           entry->text[key->text.length] == '\0';
 }
 
 static bool has_gres(const struct table_entry *entry, const struct gres_parts *gres)
@@ -75,7 +93,7 @@ static void entry_fini(struct table_entry *entry)
 {
     node_class_fini(&entry->class);
     free(entry->card_ids);
-    free(entry->tokens);
+    free(entry->text);
     free(entry->gres_text);
     *entry = (struct table_entry){0};
 }
@@ -99,20 +117,29 @@ static struct table_entry *find_free_entry(struct node_table *table)
 }
 
 /* A count of parts above the limit stands for a Gres that cannot be read. */
-static int entry_init(struct node_table *table, struct table_entry *entry, struct span tokens,
-                      const char *gres_text, const struct gres_parts *gres)
+static int entry_init(struct node_table *table, struct table_entry *entry,
+                      const struct entry_key *key, const char *gres_text,
+                      const struct gres_parts *gres)
 {
-    char *text = strndup(tokens.start, tokens.length);
+    entry->text = strndup(key->text.start, key->text.length);
 
-    if (text == NULL ||
-        node_class_init(&entry->class, text, gres->count <= GRES_TYPES_MAX ? gres : NULL,
-                        table->settings, NULL) < 0) {
-        free(text);
+    const struct class_description description = {
+        .text = entry->text,
+        .is_report = key->is_report,
+        .has_registered = !key->is_unknown,
+        .gres = gres->count <= GRES_TYPES_MAX ? gres : NULL,
+        .drained = key->drained,
+    };
+
+    if (entry->text == NULL ||
+        node_class_init(&entry->class, &description, table->settings, NULL) < 0)
         return -1;
-    }
     const size_t cards = node_class_card_count(&entry->class);
 
-    entry->tokens = text;
+    entry->is_report = key->is_report;
+    entry->has_drains = key->drained != NULL;
+    if (key->drained != NULL)
+        entry->drained = *key->drained;
     entry->gres = *gres;
     entry->gres_text = strdup(gres_text);
     entry->card_ids = calloc(cards + 1, sizeof(*entry->card_ids));
@@ -124,7 +151,7 @@ static int entry_init(struct node_table *table, struct table_entry *entry, struc
 }
 
 /* Adds the entry if there is none. NULL without memory. */
-static struct table_entry *find_entry(struct node_table *table, struct span tokens,
+static struct table_entry *find_entry(struct node_table *table, const struct entry_key *key,
                                       const char *gres_text)
 {
     struct gres_parts gres;
@@ -132,12 +159,12 @@ static struct table_entry *find_entry(struct node_table *table, struct span toke
     if (!gres_parts_read(&gres, gres_text, gres_mode(table->settings)->gres_name))
         gres = (struct gres_parts){.count = GRES_TYPES_MAX + 1};
     for (size_t index = 0; index < table->class_count; index++)
-        if (has_gres(&table->entries[index], &gres) && has_tokens(&table->entries[index], tokens))
+        if (has_gres(&table->entries[index], &gres) && has_key(&table->entries[index], key))
             return &table->entries[index];
 
     struct table_entry added = {0}, *entry = NULL;
 
-    if (entry_init(table, &added, tokens, gres_text, &gres) == 0)
+    if (entry_init(table, &added, key, gres_text, &gres) == 0)
         entry = find_free_entry(table);
     if (entry == NULL) {
         entry_fini(&added);
@@ -151,29 +178,59 @@ int node_table_reset(struct node_table *table, size_t node_count, sycldev_error 
 {
     node_table_fini(table);
     table->class_of = calloc(node_count + 1, sizeof(*table->class_of));
-    if (table->class_of == NULL || find_entry(table, span_of(""), "") == NULL)
+    if (table->class_of == NULL ||
+        find_entry(table, &(struct entry_key){.text = span_of("")}, "") == NULL)
         return error_no_memory(error);
     table->node_count = node_count;
     table->entries[0].nodes = node_count;
     return 0;
 }
 
-int node_table_set(struct node_table *table, size_t node, const char *features, const char *gres,
+static void count_node(struct node_table *table, struct table_entry *entry, int change)
+{
+    entry->nodes += (size_t)change;
+    if (entry->class.has_units_out)
+        table->nodes_with_units_out += (size_t)change;
+    if (entry->class.is_incomplete)
+        table->incomplete_nodes += (size_t)change;
+}
+
+static struct gres_bitmap drained_units(const struct node_facts *facts)
+{
+    struct node_report report;
+    const bool has_units = facts->report != NULL &&
+                           node_report_parse_units(&report, facts->report, NULL) == 0 &&
+                           report.unit_count > 0;
+
+    return card_drains_units(facts->comment, has_units ? &report : NULL);
+}
+
+int node_table_set(struct node_table *table, size_t node, const struct node_facts *facts,
                    sycldev_error *error)
 {
-    const struct span tokens = find_tokens(features);
-    const char *gres_text = gres != NULL ? gres : "";
+    struct entry_key key = {
+        .text = facts->report != NULL ? node_report_without_addresses(facts->report)
+                                      : find_tokens(facts->features),
+        .is_report = facts->report != NULL,
+    };
+    const char *gres_text = text_or_empty(facts->gres);
     const uint32_t former = table->class_of[node];
+    struct gres_bitmap drained;
 
-    if (has_tokens(&table->entries[former], tokens) &&
+    key.is_unknown = !facts->has_registered && key.text.length == 0;
+    if (card_drains_exist(facts->comment)) {
+        drained = drained_units(facts);
+        key.drained = &drained;
+    }
+    if (has_key(&table->entries[former], &key) &&
         strcmp(table->entries[former].gres_text, gres_text) == 0)
         return 0;
-    struct table_entry *entry = find_entry(table, tokens, gres_text);
+    struct table_entry *entry = find_entry(table, &key, gres_text);
 
     if (entry == NULL)
         return error_no_memory(error);
-    entry->nodes++;
-    table->entries[former].nodes--;
+    count_node(table, entry, 1);
+    count_node(table, &table->entries[former], -1);
     table->class_of[node] = (uint32_t)(entry - table->entries);
     if (table->class_of[node] != former)
         table->changes++;
@@ -186,10 +243,7 @@ void node_table_fini(struct node_table *table)
         entry_fini(&table->entries[index]);
     free(table->entries);
     free(table->class_of);
-    table->entries = NULL;
-    table->class_of = NULL;
-    table->class_count = table->node_count = table->card_id_count = 0;
-    table->changes++;
+    *table = (struct node_table){.settings = table->settings, .changes = table->changes + 1};
 }
 
 /* Many classes of node have the same cards, and a long request is costly to test. */

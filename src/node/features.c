@@ -8,8 +8,6 @@
 #include "inventory/models.h"
 #include "node/token.h"
 
-static const char addresses_prefix[] = "sycl_pci:";
-
 /* The aspects that people choose nodes by. */
 static const sycldev_aspect main_aspects[] = {
     SYCLDEV_ASPECT_FP64,
@@ -23,7 +21,6 @@ static const sycldev_aspect main_aspects[] = {
 struct node {
     const struct sycldev_inventory *inventory;
     const struct gres_devices *gres_devices;
-    const struct site_types *site_types;
 };
 
 bool feature_is_ours(struct span feature)
@@ -36,34 +33,6 @@ bool feature_is_token(struct span feature)
     const size_t length = strlen(TOKEN_PREFIX);
     return feature.length > length && span_equals_nocase(span_cut(feature, length), TOKEN_PREFIX) &&
            ascii_is_digit(feature.start[length]);
-}
-
-struct span features_addresses(const char *features)
-{
-    const size_t length = strlen(addresses_prefix);
-    struct span rest = span_of(features);
-
-    for (struct span feature; span_next(&rest, ',', &feature);)
-        if (span_equals_nocase(span_cut(feature, length), addresses_prefix))
-            return feature;
-    return span_of("");
-}
-
-bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX])
-{
-    const size_t length = strlen(addresses_prefix);
-    struct span piece;
-
-    if (span_equals_nocase(span_cut(*rest, length), addresses_prefix))
-        *rest = span_skip(*rest, length);
-    while (span_next(rest, '+', &piece)) {
-        char whole[PCI_TEXT_MAX] = "";
-        text_append(whole, sizeof(whole), "%.*s%s", SPAN_ARG(piece),
-                    memchr(piece.start, '.', piece.length) != NULL ? "" : ":00.0");
-        if (pci_normalize(span_of(whole), address))
-            return true;
-    }
-    return false;
 }
 
 static void put_word(FILE *out, const char *word)
@@ -170,24 +139,24 @@ static void token_add_device(struct token *token, const struct sycldev_device *d
         TEXT_COPY(entry->driver_version, device->driver_version);
 }
 
-static const char *gres_type_of(const struct node *node, size_t card)
+static const char *gres_type_of(const struct sycldev_inventory *inventory,
+                                const struct site_types *site_types, size_t card)
 {
-    return node->site_types != NULL ? node->site_types->of_card[card]
-                                    : node->inventory->cards[card].model;
+    return site_types != NULL ? site_types->of_card[card] : inventory->cards[card].model;
 }
 
 /* Writes the token of the class that starts at a card, and marks its members done. */
-static int put_class(FILE *out, const struct node *node, size_t first, bool done[CARDS_MAX],
+static int put_class(FILE *out, const struct sycldev_inventory *inventory,
+                     const struct site_types *site_types, size_t first, bool done[CARDS_MAX],
                      sycldev_error *error)
 {
-    const struct sycldev_inventory *inventory = node->inventory;
     struct token token = {.card = inventory->cards[first]};
     char text[TOKEN_MAX];
 
-    TEXT_COPY(token.gres_type, gres_type_of(node, first));
+    TEXT_COPY(token.gres_type, gres_type_of(inventory, site_types, first));
     for (size_t card = first; card < inventory->card_count; card++) {
         if (done[card] || strcmp(inventory->cards[card].model, token.card.model) != 0 ||
-            strcmp(gres_type_of(node, card), token.gres_type) != 0 ||
+            strcmp(gres_type_of(inventory, site_types, card), token.gres_type) != 0 ||
             cards_differ(inventory, first, card))
             continue;
 
@@ -211,37 +180,36 @@ static int put_class(FILE *out, const struct node *node, size_t first, bool done
     return 0;
 }
 
-static void put_addresses(FILE *out, const struct node *node)
+int features_put_tokens(FILE *out, const struct sycldev_inventory *inventory,
+                        const bool omitted[CARDS_MAX], const struct site_types *site_types,
+                        size_t token_of_card[CARDS_MAX], sycldev_error *error)
 {
-    const char *previous = "";
+    bool done[CARDS_MAX];
+    size_t token = 0;
 
-    for (size_t card = 0; card < node->inventory->card_count; card++) {
-        const char *address = node->inventory->cards[card].pci;
-        struct span brief = span_of(address);
-        if (!gres_devices_has_card(node->gres_devices, card) || address[0] == '\0' ||
-            strcmp(address, previous) == 0)
+    memcpy(done, omitted, sizeof(done));
+    for (size_t first = 0; first < inventory->card_count; first++) {
+        if (done[first])
             continue;
-        if (span_equals_nocase(span_cut(brief, strlen("0000:")), "0000:"))
-            brief = span_skip(brief, strlen("0000:"));
-        if (strstr(brief.start, ":00.0") != NULL)
-            brief.length -= strlen(":00.0");
-        if (previous[0] == '\0')
-            (void)fprintf(out, ",%s%.*s", addresses_prefix, SPAN_ARG(brief));
-        else
-            (void)fprintf(out, "+%.*s", SPAN_ARG(brief));
-        previous = address;
+        /* This is final for the class's own cards, and a later class overwrites it for the rest. */
+        for (size_t card = first; card < inventory->card_count; card++)
+            if (!done[card])
+                token_of_card[card] = token;
+        if (put_class(out, inventory, site_types, first, done, error) < 0)
+            return -1;
+        token++;
     }
+    return 0;
 }
 
 char *features_encode(const struct sycldev_inventory *inventory,
                       const struct gres_devices *gres_devices, const struct site_types *site_types,
                       sycldev_error *error)
 {
-    const struct node node = {inventory, gres_devices, site_types};
-    bool done[CARDS_MAX];
+    const struct node node = {inventory, gres_devices};
+    size_t token_of_card[CARDS_MAX];
     char *text = NULL;
     size_t size = 0;
-    int result = 0;
 
     FILE *out = open_memstream(&text, &size);
     if (out == NULL) {
@@ -251,11 +219,8 @@ char *features_encode(const struct sycldev_inventory *inventory,
     put_common_words(out, &node);
     if (has_cpu_device(&node))
         put_word(out, type_names[SYCLDEV_TYPE_CPU]);
-    memcpy(done, gres_devices->excluded, sizeof(done));
-    for (size_t card = 0; card < inventory->card_count; card++)
-        if (result == 0 && !done[card])
-            result = put_class(out, &node, card, done, error);
-    put_addresses(out, &node);
+    int result = features_put_tokens(out, inventory, gres_devices->excluded, site_types,
+                                     token_of_card, error);
 
     if (stream_finish(out, &text) == NULL && result == 0)
         result = error_no_memory(error);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Writes and reads a node's features, which are all that the controller knows of its devices. */
+/* Writes and reads a node's features: words for people, and tokens, which its report has too. */
 #ifndef NODE_FEATURES_H
 #define NODE_FEATURES_H
 
@@ -27,6 +27,13 @@ struct site_types {
 char *features_encode(const struct sycldev_inventory *inventory,
                       const struct gres_devices *gres_devices, const struct site_types *site_types,
                       sycldev_error *error);
+/*
+ * Appends to a list a token for each device class of the cards that are not omitted, and notes the
+ * number of each card's token. Returns 0, or -1 if a class does not fit into a token.
+ */
+int features_put_tokens(FILE *out, const struct sycldev_inventory *inventory,
+                        const bool omitted[CARDS_MAX], const struct site_types *site_types,
+                        size_t token_of_card[CARDS_MAX], sycldev_error *error);
 /* Returns "sycl:max1550:2,sycl:a770:1" for the caller to free, or NULL without memory. */
 char *gres_encode(const struct sycldev_inventory *inventory,
                   const struct gres_devices *gres_devices, sycldev_error *error);
@@ -34,14 +41,6 @@ char *gres_encode(const struct sycldev_inventory *inventory,
 /* Whether one feature is ours, and whether it is a token, of any version. */
 bool feature_is_ours(struct span feature);
 bool feature_is_token(struct span feature);
-
-/*
- * Returns the feature that lists the cards' PCI addresses, "sycl_pci:3a+9a", or an empty span. It
- * comes last, and serves only to name a card that is gone. addresses_next consumes one address of
- * it, and returns whether there was one.
- */
-struct span features_addresses(const char *features);
-bool addresses_next(struct span *rest, char address[PCI_TEXT_MAX]);
 
 /*
  * Reads the tokens among a node's features, which may be NULL. Returns 0, or -1 with nothing to

@@ -121,3 +121,35 @@ bool gres_item_has_index(const struct gres_item *item, unsigned index)
             return true;
     return false;
 }
+
+/* From 23.11 a job's shards are given for each card, as in "shard:2(0/4,2/4)". */
+static bool has_shards_of(const struct gres_item *item, unsigned index)
+{
+    const char *start = memchr(item->text.start, '(', item->text.length);
+    struct span cards = start != NULL
+                            ? span_skip(item->text, (size_t)(start - item->text.start) + 1)
+                            : (struct span){0};
+    struct span card, used;
+    uint64_t count = 0;
+
+    for (unsigned number = 0; span_next(&cards, ',', &card); number++)
+        if (number == index)
+            return span_next(&card, '/', &used) && card.start != NULL &&
+                   span_number(used, UINT64_MAX, &count) && count > 0;
+    return false;
+}
+
+bool gres_list_has_index(const char *list, const char *name, unsigned index)
+{
+    struct span rest = span_of(list);
+
+    for (struct gres_item item; gres_list_next(&rest, &item);) {
+        const bool is_shared = strcmp(name, "gpu") == 0 && gres_name_is_shared(item.name);
+
+        if ((is_shared || span_equals_nocase(item.name, name)) && gres_item_has_index(&item, index))
+            return true;
+        if (is_shared && has_shards_of(&item, index))
+            return true;
+    }
+    return false;
+}

@@ -23,6 +23,9 @@ bool gres_list_has_name(const char *list, const char *name);
 /* Whether the entry's "(IDX:0,2-3)" holds the index. */
 bool gres_item_has_index(const struct gres_item *item, unsigned index);
 
+/* Whether the list has that index of the GRES, or shards of it. list may be NULL. */
+bool gres_list_has_index(const char *list, const char *name, unsigned index);
+
 /* Whether a GRES stands for parts of the units of GRES gpu. */
 static inline bool gres_name_is_shared(struct span name)
 {

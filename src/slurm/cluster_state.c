@@ -13,6 +13,21 @@ static int load_failed(const char *what, sycldev_error *error)
     return error_set(error, "cannot read the %s: %s", what, slurm_strerror(errno));
 }
 
+/* A node that is powered down may come back as another machine, so its tokens win. */
+struct node_facts node_info_facts(const node_info_t *node)
+{
+    const bool tokens_win =
+        (node->node_state & NODE_STATE_ASLEEP) != 0 && features_have_tokens(node->features);
+
+    return (struct node_facts){
+        .features = node->features,
+        .gres = node->gres,
+        .comment = node->comment,
+        .report = tokens_win ? NULL : node_report_find(node->os),
+        .has_registered = node->os != NULL,
+    };
+}
+
 static bool is_drained(uint32_t state)
 {
     const uint32_t base = state & NODE_STATE_BASE;
@@ -60,9 +75,10 @@ int cluster_state_load(struct cluster_state *cluster, const struct settings *set
     for (size_t index = 0; index < cluster->nodes->record_count; index++) {
         const node_info_t *node = &cluster->nodes->node_array[index];
 
+        const struct node_facts facts = node_info_facts(node);
+
         cluster->statuses[index] = status_of(node);
-        if (node->name != NULL &&
-            node_table_set(&cluster->table, index, node->features, node->gres, error) < 0)
+        if (node->name != NULL && node_table_set(&cluster->table, index, &facts, error) < 0)
             return -1;
     }
     return 0;

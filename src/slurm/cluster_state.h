@@ -13,6 +13,9 @@ struct cluster_state {
     struct node_status *statuses; /* likewise; at first, each node that Slurm shows is eligible */
 };
 
+/* The result points into the node. */
+struct node_facts node_info_facts(const node_info_t *node);
+
 /* Returns 0 or -1, and needs cluster_state_fini either way. The settings must outlive it. */
 int cluster_state_load(struct cluster_state *cluster, const struct settings *settings,
                        sycldev_error *error);

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/controller.h"
 
+#include "node/node_report.h"
+
 enum {
     CONTROLLERS_TRIED = 4
 };
@@ -54,6 +56,9 @@ int node_record_load(struct node_record *record, const char *name, sycldev_error
         .features = text_or_empty(node->features),
         .gres = text_or_empty(node->gres),
         .reason = text_or_empty(node->reason),
+        .comment = text_or_empty(node->comment),
+        .report = text_or_empty(node_report_find(node->os)),
+        .invalid = node->node_state & NODE_STATE_INVALID_REG,
         .drained = node->node_state & NODE_STATE_DRAIN,
         .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
         .cloud = node->node_state & NODE_STATE_CLOUD,

@@ -25,8 +25,11 @@ struct node_record {
     const char *features; /* AvailableFeatures */
     const char *gres;     /* as scontrol shows it: "sycl:max1550:2(S:0-1)" */
     const char *reason;
-    bool drained; /* or draining */
+    const char *comment;
+    const char *report; /* the node's own, or empty */
+    bool drained;       /* or draining */
     bool down;
+    bool invalid; /* Slurm has refused its registration */
     bool cloud;
     node_info_msg_t *msg; /* owns the strings */
 };

@@ -25,11 +25,16 @@ struct hidden_gres {
 
 /*
  * Clears from nodes each that the candidates do not show, and on the others hides the units of the
- * types that they do not show. job_gres is NULL for a job without a GRES. Returns 0, or -1 without
- * memory. Call hidden_gres_restore in either case, before Slurm's locks are released.
+ * types that they do not show, and those that are drained or lost. job_gres is NULL for a job
+ * without a GRES. Returns 0, or -1 without memory. Call hidden_gres_restore in either case, before
+ * Slurm's locks are released.
  */
 int hidden_gres_hide(struct hidden_gres *hidden, const struct candidates *candidates,
                      const struct gres_state_head *job_gres, bitstr_t *nodes, enum hiding hiding);
+/* The same for a job without a request: it hides only drained and lost units. nodes may be NULL. */
+int hidden_gres_hide_units_out(struct hidden_gres *hidden, const struct node_table *table,
+                               const struct gres_state_head *job_gres, bitstr_t *nodes,
+                               enum hiding hiding);
 void hidden_gres_restore(struct hidden_gres *hidden);
 void hidden_gres_fini(struct hidden_gres *hidden);
 

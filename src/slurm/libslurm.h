@@ -17,11 +17,16 @@
 #define SLURM_USES_SAVED_GRES_TOPOLOGY SLURM_AT_LEAST(24, 11)
 #define SLURM_TYPES_STEPS_OF_UNTYPED_JOBS SLURM_AT_LEAST(24, 11)
 
+/* A node that power saving has stopped, and that has not registered since. */
+#define NODE_STATE_ASLEEP                                                                          \
+    (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_UP | NODE_STATE_POWERING_DOWN)
+
 /* What stands before a GRES in a job's tres_per_node and its like. */
 #define SLURM_GRES_PREFIX (SLURM_AT_LEAST(23, 11) ? "gres/" : "gres:")
 
 /* Exported by libslurm, but absent from its installed headers. */
 char *slurm_job_state_string(uint32_t state);
+void slurm_free_will_run_response_msg(void *response);
 void slurm_xfree(void **block);
 int slurm_conf_init(const char *path);
 #if SLURM_AT_LEAST(24, 5)

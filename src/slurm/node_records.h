@@ -1,17 +1,24 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
- * Keeps a node table in step with slurmctld's own nodes. The caller holds Slurm's node lock. Slurm
- * tells no plugin when a node's Features or Gres change, so they are compared as text.
+ * Keeps node tables in step with slurmctld's own nodes. Slurm tells no plugin when a node's report,
+ * Features, Gres or Comment change, so they are compared as text. The caller holds Slurm's node
+ * lock, and then the records' own.
  */
 #ifndef SLURM_NODE_RECORDS_H
 #define SLURM_NODE_RECORDS_H
 
+#include <pthread.h>
+
 #include "match/node_table.h"
+#include "match/saved_reports.h"
 #include "slurm/slurmctld.h"
 
-/* Start from {.table.settings = ...}, and release the table with node_table_fini. */
 struct node_records {
-    struct node_table table;
+    pthread_mutex_t lock;
+    struct node_table current; /* what the nodes can give a job now */
+    struct node_table usual;   /* the same without passing faults: could a job ever run? */
+    struct saved_reports saved;
+    bool awaits_saved;  /* the file of saved reports has yet to be read */
     size_t next;        /* where the comparison of all nodes goes on; 0 between two of them */
     time_t started;     /* when the latest one began */
     time_t last_update; /* Slurm's last_node_update at that time */
@@ -19,13 +26,28 @@ struct node_records {
     bool layout_is_wrong; /* one of Slurm's structures has failed its check */
 };
 
-/* These three return 0, or -1 without memory or if a layout is wrong. */
+#define NODE_RECORDS_INITIALIZER(site_settings)                                                    \
+    {                                                                                              \
+        .lock = PTHREAD_MUTEX_INITIALIZER, .current.settings = (site_settings),                    \
+        .usual.settings = (site_settings)                                                          \
+    }
 
-/* Costs little on any cluster. On a large one, a change may take some calls to show. */
+/* These five return 0, or -1 without memory or if a layout is wrong. */
+
+/* Reads the next few nodes, which are all of a small cluster. */
 int node_records_read_some(struct node_records *records, sycldev_error *error);
 int node_records_read_all(struct node_records *records, sycldev_error *error);
-/* Reads the nodes of a bitmap, and all others too if one of those has changed. */
+/* Reads all nodes, even if Slurm has updated none. It may have numbered them anew. */
+int node_records_read_anew(struct node_records *records, sycldev_error *error);
+/* Reads a small cluster whole, and of a large one only nodes whose cards may have been resumed. */
+int node_records_read_urgent(struct node_records *records, sycldev_error *error);
 int node_records_read_bitmap(struct node_records *records, bitstr_t *nodes, sycldev_error *error);
+void node_records_fini(struct node_records *records);
+
+/* Whether a report may be on its way that would tell of more devices. */
+bool node_records_await_reports(const struct node_records *records);
+/* Returns the index of the node with that name, or SIZE_MAX. */
+size_t node_record_index(const char *name);
 
 /* A node's state of a job's GRES, which Slurm owns, or NULL. */
 struct gres_node_state_head *node_record_gres(const struct node_record_head *node,

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "slurm/cluster_state.h"
 #include "slurm/jobs.h"
 
 int own_job_load(struct own_job *job, sycldev_error *error)
@@ -63,7 +64,10 @@ static int add_nodes(const node_info_msg_t *msg, struct hostlist *job_nodes,
         if (node->name == NULL || !host_list_has(job_nodes, node->name) ||
             (step_nodes != NULL && !host_list_has(step_nodes, node->name)))
             continue;
-        if (configured_devices_decode(&configured, node->features, error) < 0)
+        const char *report = node_info_facts(node).report;
+
+        if (configured_devices_decode(&configured, report != NULL ? report : node->features,
+                                      error) < 0)
             return -1;
         step_gres_add_node(step_gres, &configured);
         configured_devices_fini(&configured);

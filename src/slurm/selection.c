@@ -6,6 +6,7 @@
  */
 #include "slurm/selection.h"
 
+#include "inventory/models.h"
 #include "node/gres_mode.h"
 #include "slurm/job_record.h"
 #include "slurm/typed_limits.h"
@@ -15,28 +16,43 @@ static enum select_mode mode_of(const struct job_test *test)
     return (enum select_mode)(test->mode & SELECT_MODE_MASK);
 }
 
-static int test_with_set(struct selection *selection, const struct job_test *test,
-                         enum device_set set)
+static enum hiding hiding_for(const struct job_test *test, const struct gres_state_head *gres)
 {
     const bool picks_shards = mode_of(test) == SELECT_RUN_NOW &&
-                              test->preemptee_candidates == NULL &&
-                              job_gres_is_shared(selection->gres);
-    int result = SLURM_ERROR;
+                              test->preemptee_candidates == NULL && job_gres_is_shared(gres);
 
-    /* Slurm adds to the list, and it may hold the victims of a result that we did not take. */
+    return picks_shards ? HIDE_AS_USED_UP : HIDE_AS_ABSENT;
+}
+
+static int call_slurm(const struct selection *selection, const struct job_test *test)
+{
+    return selection->job_test(test->job, test->nodes, test->min_nodes, test->max_nodes,
+                               test->req_nodes, test->mode, test->preemptee_candidates,
+                               test->preemptees, JOB_TEST_LAST_OF(test->last_arguments));
+}
+
+/* Slurm adds to the list, and it may hold the victims of a result that we did not take. */
+static void forget_preemptees(const struct job_test *test)
+{
     if (test->preemptees != NULL && *test->preemptees != NULL) {
         slurm_list_destroy(*test->preemptees);
         *test->preemptees = NULL;
     }
+}
+
+static int test_with_set(struct selection *selection, const struct job_test *test,
+                         enum device_set set)
+{
+    int result = SLURM_ERROR;
+
+    forget_preemptees(test);
     selection->set = set;
     candidates_show(&selection->candidates, set);
     slurm_bit_copybits(test->nodes, selection->nodes);
     if (hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres, test->nodes,
-                         picks_shards ? HIDE_AS_USED_UP : HIDE_AS_ABSENT) == 0 &&
+                         hiding_for(test, selection->gres)) == 0 &&
         slurm_bit_ffs(test->nodes) >= 0)
-        result = selection->job_test(test->job, test->nodes, test->min_nodes, test->max_nodes,
-                                     test->req_nodes, test->mode, test->preemptee_candidates,
-                                     test->preemptees, JOB_TEST_LAST_OF(test->last_arguments));
+        result = call_slurm(selection, test);
     hidden_gres_restore(&selection->hidden);
     return result;
 }
@@ -207,37 +223,56 @@ static int test_without_lent_type(struct selection *selection, const struct job_
     return result;
 }
 
-/*
- * The table may lag behind Slurm's nodes. So the two results that cannot be undone are checked:
- * that a job starts, and that it could never run. If a node has changed, the job is tested again.
- */
-static int select_on_current_nodes(struct selection *selection, const struct job_test *test,
-                                   const struct sycldev_request *terms,
-                                   struct device_granularity granularity, int *result,
-                                   sycldev_error *error)
+static int test_on_table(struct selection *selection, const struct job_test *test,
+                         const struct node_table *table, const struct sycldev_request *terms,
+                         struct device_granularity granularity, int *result, sycldev_error *error)
+{
+    candidates_fini(&selection->candidates);
+    selection->candidates.table = table;
+    if (candidates_init(&selection->candidates, terms, granularity, error) < 0)
+        return -1;
+    *result = test_without_lent_type(selection, test);
+    return 0;
+}
+
+/* Slurm holds a job that could never run, so no passing fault may count here. */
+static int test_for_any_time(struct selection *selection, const struct job_test *test,
+                             const struct sycldev_request *terms,
+                             struct device_granularity granularity, int *result,
+                             sycldev_error *error)
+{
+    const struct node_records *records = &selection->records;
+
+    selection->candidates.is_for_any_time = true;
+    if (test_on_table(selection, test, &records->usual, terms, granularity, result, error) < 0)
+        return -1;
+    /* A node that has lost one thing may have gained another. */
+    if (*result == SLURM_SUCCESS || records->current.incomplete_nodes == 0)
+        return 0;
+    return test_on_table(selection, test, &records->current, terms, granularity, result, error);
+}
+
+/* The table may lag behind Slurm's nodes. If one that a job would start on has changed, it is
+ * tested again. */
+static int test_for_now(struct selection *selection, const struct job_test *test,
+                        const struct sycldev_request *terms, struct device_granularity granularity,
+                        int *result, sycldev_error *error)
 {
     struct node_records *records = &selection->records;
 
-    if (node_records_read_some(records, error) < 0)
-        return -1;
     for (;;) {
-        const uint64_t changes = records->table.changes;
+        const uint64_t changes = records->current.changes;
 
-        candidates_fini(&selection->candidates);
-        if (candidates_init(&selection->candidates, terms, granularity, error) < 0)
+        if (test_on_table(selection, test, &records->current, terms, granularity, result, error) <
+            0)
             return -1;
-        *result = test_without_lent_type(selection, test);
-        const bool starts = *result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW;
-        const bool never_runs = *result != SLURM_SUCCESS && mode_of(test) == SELECT_TEST_ONLY;
-
-        if (starts &&
-            node_records_drop_unregistered(selection->nodes, test->nodes, selection->gres))
+        if (*result != SLURM_SUCCESS || mode_of(test) != SELECT_RUN_NOW)
+            return 0;
+        if (node_records_drop_unregistered(selection->nodes, test->nodes, selection->gres))
             continue;
-        if (starts && node_records_read_bitmap(records, test->nodes, error) < 0)
+        if (node_records_read_bitmap(records, test->nodes, error) < 0)
             return -1;
-        if (never_runs && node_records_read_all(records, error) < 0)
-            return -1;
-        if (records->table.changes == changes)
+        if (records->current.changes == changes)
             return 0;
     }
 }
@@ -245,12 +280,14 @@ static int select_on_current_nodes(struct selection *selection, const struct job
 int selection_test(struct selection *selection, const struct job_test *test,
                    const struct job_request *request, int *result, sycldev_error *error)
 {
-    const struct settings *settings = selection->records.table.settings;
+    const struct settings *settings = selection->records.current.settings;
     struct candidates *candidates = &selection->candidates;
     struct sycldev_request *terms = NULL;
     struct device_granularity granularity = {0};
 
-    *candidates = (struct candidates){.table = &selection->records.table};
+    *candidates = (struct candidates){0};
+    if (node_records_read_urgent(&selection->records, error) < 0)
+        return -1;
     if (request != NULL) {
         terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
         if (terms == NULL)
@@ -266,7 +303,9 @@ int selection_test(struct selection *selection, const struct job_test *test,
     else
         candidates->source = selection->gres != NULL ? FROM_GRES : FROM_HOST;
     selection->nodes = slurm_bit_copy(test->nodes);
-    const int status = select_on_current_nodes(selection, test, terms, granularity, result, error);
+    const int status = mode_of(test) == SELECT_TEST_ONLY
+                           ? test_for_any_time(selection, test, terms, granularity, result, error)
+                           : test_for_now(selection, test, terms, granularity, result, error);
 
     sycldev_request_free(terms);
     if (status == 0 && *result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW) {
@@ -276,14 +315,72 @@ int selection_test(struct selection *selection, const struct job_test *test,
     return status;
 }
 
-void selection_hide_for_allocation(struct selection *selection, bool has_chosen)
+static int test_without_units_out(struct selection *selection, const struct job_test *test,
+                                  const struct gres_state_head *gres)
 {
-    if (job_gres_is_shared(selection->gres))
+    int result = SLURM_ERROR;
+
+    if (hidden_gres_hide_units_out(&selection->hidden, &selection->records.current, gres,
+                                   test->nodes, hiding_for(test, gres)) == 0 &&
+        slurm_bit_ffs(test->nodes) >= 0)
+        result = call_slurm(selection, test);
+    hidden_gres_restore(&selection->hidden);
+    return result;
+}
+
+/* A failure to read the nodes is no reason to stop a job that asks nothing of us. */
+int selection_test_plain(struct selection *selection, const struct job_test *test)
+{
+    struct node_records *records = &selection->records;
+    const struct node_table *table = &records->current;
+
+    if (mode_of(test) == SELECT_TEST_ONLY ||
+        (mode_of(test) == SELECT_WILL_RUN && table->nodes_with_units_out == 0))
+        return call_slurm(selection, test);
+    const struct gres_state_head *gres = job_record_gres(test->job, table->settings);
+
+    if (gres == NULL) {
+        const int result = call_slurm(selection, test);
+
+        if (result == SLURM_SUCCESS && job_record_is_exclusive(test->job))
+            (void)node_records_read_bitmap(records, test->nodes, NULL);
+        return result;
+    }
+    if (table->nodes_with_units_out > 0)
+        (void)node_records_read_urgent(records, NULL);
+    selection->nodes = slurm_bit_copy(test->nodes);
+    for (;;) {
+        const uint64_t changes = table->changes;
+        const int result = test_without_units_out(selection, test, gres);
+
+        if (result != SLURM_SUCCESS || mode_of(test) != SELECT_RUN_NOW ||
+            node_records_read_bitmap(records, test->nodes, NULL) < 0 || table->changes == changes ||
+            table->nodes_with_units_out == 0)
+            return result;
+        forget_preemptees(test);
+        slurm_bit_copybits(test->nodes, selection->nodes);
+    }
+}
+
+/* If memory fails here, the job gets units that its node then hides or refuses. */
+void selection_hide_for_allocation(struct selection *selection, const struct job_record_head *job,
+                                   bool has_chosen)
+{
+    const struct node_table *table = &selection->records.current;
+    const char *name = gres_mode(table->settings)->gres_name;
+
+    if (selection->starting_job == job && selection->gres != NULL &&
+        !job_gres_is_shared(selection->gres)) {
+        candidates_show(&selection->candidates, has_chosen ? ALL_DEVICES : selection->set);
+        (void)hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres,
+                               selection->nodes, HIDE_AS_ALLOCATED);
         return;
-    candidates_show(&selection->candidates, has_chosen ? ALL_DEVICES : selection->set);
-    /* If memory fails here, the job gets units that its node then hides or refuses. */
-    (void)hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres,
-                           selection->nodes, HIDE_AS_ALLOCATED);
+    }
+    /* An exclusive job gets the site's GRES without asking for it. */
+    const struct gres_state_head site_gres = {.plugin_id = gres_type_hash(name)};
+
+    (void)hidden_gres_hide_units_out(&selection->hidden, table, &site_gres, NULL,
+                                     HIDE_AS_ALLOCATED);
 }
 
 void selection_forget_job(struct selection *selection)
@@ -300,5 +397,5 @@ void selection_fini(struct selection *selection)
 {
     selection_forget_job(selection);
     hidden_gres_fini(&selection->hidden);
-    node_table_fini(&selection->records.table);
+    node_records_fini(&selection->records);
 }

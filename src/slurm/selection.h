@@ -17,7 +17,7 @@ struct job_test {
     void *last_arguments[2]; /* the first is resv_exc */
 };
 
-/* Set job_test and records.table.settings, and zero the rest. */
+/* Set job_test and records, and zero the rest. Hold the records' lock for each call. */
 struct selection {
     __typeof__(select_p_job_test) *job_test; /* of Slurm's own plugin */
     struct node_records records;
@@ -37,12 +37,15 @@ struct selection {
  */
 int selection_test(struct selection *selection, const struct job_test *test,
                    const struct job_request *request, int *result, sycldev_error *error);
+/* The same for a job that only has to be kept off drained and lost units. Returns Slurm's code. */
+int selection_test_plain(struct selection *selection, const struct job_test *test);
 /*
- * Hides on the nodes of starting_job what it must not be allocated; follow with
+ * Hides what a job that is starting must not be allocated; follow with
  * hidden_gres_restore. has_chosen says that the test has chosen the units of any job that is not
  * exclusive, as cons_tres does. An exclusive job then gets all that match.
  */
-void selection_hide_for_allocation(struct selection *selection, bool has_chosen);
+void selection_hide_for_allocation(struct selection *selection, const struct job_record_head *job,
+                                   bool has_chosen);
 void selection_forget_job(struct selection *selection);
 void selection_fini(struct selection *selection);
 

@@ -46,6 +46,13 @@ struct assoc_mgr_locks {
     int assoc, file, qos, res, tres, user, wckey;
 };
 
+struct slurmctld_locks {
+    int conf, job, node, part, fed;
+#if SLURM_AT_LEAST(26, 5)
+    int select_node;
+#endif
+};
+
 struct job_record_head {
 #if SLURM_AT_LEAST(25, 11)
     slurm_step_id_t step_id;
@@ -324,6 +331,8 @@ bool acct_policy_validate(job_desc_msg_t *job, void *partition, slurm_list parti
                           slurmdb_assoc_rec_t *assoc, slurmdb_qos_rec_t *qos, uint32_t *reason,
                           struct acct_policy_limit_set *set_by_admin, bool is_update)
     __attribute__((weak));
+void lock_slurmctld(struct slurmctld_locks locks) __attribute__((weak));
+void unlock_slurmctld(struct slurmctld_locks locks) __attribute__((weak));
 void assoc_mgr_lock(struct assoc_mgr_locks *locks) __attribute__((weak));
 void assoc_mgr_unlock(struct assoc_mgr_locks *locks) __attribute__((weak));
 void acct_policy_set_qos_order(struct job_record_head *job, slurmdb_qos_rec_t **first,

@@ -8,6 +8,7 @@
 
 #include "src/common/assoc_mgr.h"
 #include "src/slurmctld/acct_policy.h"
+#include "src/slurmctld/locks.h"
 #include "src/slurmctld/reservation.h"
 #if SLURM_AT_LEAST(24, 5)
 #include "src/stepmgr/gres_stepmgr.h"
@@ -34,6 +35,7 @@ SAME(MOVED(het_job_id), MOVED(job_id));
 SAME(true, MOVED(job_id) <= JOB_RECORD_MOVED_MAX);
 
 SAME(NODE_RECORD_MAGIC, NODE_MAGIC);
+SAME_MEMBER(node_record_head, node_record_t, comment);
 SAME_MEMBER(node_record_head, node_record_t, features);
 SAME_MEMBER(node_record_head, node_record_t, gres);
 SAME_MEMBER(node_record_head, node_record_t, gres_list);
@@ -41,6 +43,7 @@ SAME_MEMBER(node_record_head, node_record_t, index);
 SAME_MEMBER(node_record_head, node_record_t, magic);
 SAME_MEMBER(node_record_head, node_record_t, name);
 SAME_MEMBER(node_record_head, node_record_t, node_state);
+SAME_MEMBER(node_record_head, node_record_t, os);
 SAME_MEMBER(node_record_head, node_record_t, part_cnt);
 SAME_MEMBER(node_record_head, node_record_t, part_pptr);
 
@@ -63,6 +66,7 @@ SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_gres_cnt_alloc);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_gres_cnt_avail);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_type_id);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt_alloc);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_cnt_avail);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_id);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, type_name);
@@ -93,6 +97,8 @@ SAME(sizeof(struct acct_policy_limit_set), sizeof(acct_policy_limit_set_t));
 SAME_MEMBER(acct_policy_limit_set, acct_policy_limit_set_t, tres);
 
 SAME((int)LOCK_TO_READ, (int)READ_LOCK);
+SAME(sizeof(struct slurmctld_locks), sizeof(slurmctld_lock_t));
+SAME_MEMBER(slurmctld_locks, slurmctld_lock_t, node);
 SAME(sizeof(struct assoc_mgr_locks), sizeof(assoc_mgr_lock_t));
 SAME_MEMBER(assoc_mgr_locks, assoc_mgr_lock_t, qos);
 SAME_MEMBER(assoc_mgr_locks, assoc_mgr_lock_t, tres);
@@ -117,6 +123,8 @@ SAME_TYPE(assoc_mgr_get_default_qos_info, void(slurmdb_assoc_rec_t *, slurmdb_qo
 SAME_TYPE(acct_policy_validate,
           bool(job_desc_msg_t *, part_record_t *, slurm_list, slurmdb_assoc_rec_t *,
                slurmdb_qos_rec_t *, uint32_t *, acct_policy_limit_set_t *, bool));
+SAME_TYPE(lock_slurmctld, void(slurmctld_lock_t));
+SAME_TYPE(unlock_slurmctld, void(slurmctld_lock_t));
 SAME_TYPE(assoc_mgr_lock, void(assoc_mgr_lock_t *));
 SAME_TYPE(assoc_mgr_unlock, void(assoc_mgr_lock_t *));
 SAME_TYPE(acct_policy_set_qos_order,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     FIRST_READ = 4096
@@ -77,6 +78,26 @@ char *file_read_lines(const char *path, size_t limit, sycldev_error *error)
         }
     }
     return text;
+}
+
+int file_replace(const char *path, struct span text, sycldev_error *error)
+{
+    char new_path[PATH_MAX] = "";
+
+    if (!text_append(new_path, sizeof(new_path), "%s.new", path))
+        return error_set(error, "%.*s: the name is too long", QUOTE_MAX, path);
+    FILE *stream = fopen(new_path, "we");
+
+    if (stream == NULL)
+        return error_set(error, "%s: %s", new_path, strerror(errno));
+    const bool is_written = fwrite(text.start, 1, text.length, stream) == text.length &&
+                            fflush(stream) == 0 && fsync(fileno(stream)) == 0;
+
+    if (fclose(stream) == 0 && is_written && rename(new_path, path) == 0)
+        return 0;
+    error_write(error, "%s: %s", path, strerror(errno));
+    unlink(new_path);
+    return -1;
 }
 
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error)

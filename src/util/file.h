@@ -16,6 +16,8 @@ char *file_read(const char *path, size_t limit, sycldev_error *error);
  * since Slurm takes them all for one line.
  */
 char *file_read_lines(const char *path, size_t limit, sycldev_error *error);
+/* Replaces a file in one step, so that a crash leaves the old text or the new. Returns 0 or -1. */
+int file_replace(const char *path, struct span text, sycldev_error *error);
 /* Resolves a name that file mentions against file's directory. Returns 0, or -1 if too long. */
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error);
 

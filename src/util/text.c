@@ -118,6 +118,15 @@ bool span_number(struct span span, uint64_t limit, uint64_t *number)
     return true;
 }
 
+uint32_t span_hash(struct span span)
+{
+    uint32_t hash = UINT32_C(2166136261);
+
+    for (size_t i = 0; i < span.length; i++)
+        hash = (hash ^ (unsigned char)span.start[i]) * UINT32_C(16777619);
+    return hash;
+}
+
 int span_find(struct span span, const char *const *words, size_t count)
 {
     for (size_t i = 0; i < count; i++)

@@ -70,6 +70,8 @@ bool span_contains_nocase(struct span haystack, struct span needle);
 bool list_has_nocase(const char *list, struct span item);
 /* Whether it is a decimal number of at most limit. If so, sets *number. */
 bool span_number(struct span span, uint64_t limit, uint64_t *number);
+/* FNV-1a. Stored formats hold it, so it must not change. */
+uint32_t span_hash(struct span span);
 /* Returns the index of span among words, ignoring case, or -1. */
 int span_find(struct span span, const char *const *words, size_t count);
 /* Returns the word that was most likely meant, or NULL if none is close. */

@@ -36,6 +36,8 @@ setup_file() {
     cluster_init
     cluster_node mixed1 mixed
     cluster_node max1 max
+    cluster_node max2 max
+    cluster_conf 'PartitionName=all Nodes=mixed1,max1 Default=YES' 'PartitionName=spare Nodes=max2'
     # An RPC that meets a controller on standby sleeps for half of this.
     cluster_conf SlurmctldTimeout=40
     cluster_conf "SlurmctldHost=backup($BACKUP_ADDRESS)" "SlurmctldPidFile=$CLUSTER/run/pid"
@@ -60,9 +62,22 @@ setup() {
     assert_equal "$(seen "$(<running)")" 'max1 max1550 max1550'
 }
 
-@test "a backup that takes over keeps to requests, beside the running jobs" {
+@test "a backup that takes over has the reports and the drains of the nodes that are away" {
+    sycl-gres drain max2:0 --reason=fan
+    wait_for grep -qs ' max2$' "$CLUSTER/state/sycl_node_reports"
+    daemon_stop max2
     scontrol takeover
     wait_for has_logged backup 'Running as primary' 1
+    wait_for assert_refused 'no device meets' -p spare --gres='sycl:mem>=1000G'
+    local id
+    id=$(occupy -p spare --gres=sycl:gpu+fp64:1)
+    daemon_start max2
+    seen "$id"
+    assert_contains "$(granted "$id")" '(IDX:1)'
+    scancel "$id"
+}
+
+@test "a backup that has taken over keeps to requests, beside the running jobs" {
     assert_equal "$(lands --gres=sycl:gpu+fp64:1)" 'mixed1 b580'
     job_has "$(<running)" JobState RUNNING
 }

@@ -77,12 +77,13 @@ END
 # node_words NAME: what follows NodeName=NAME. The caller's words win over the defaults and over
 # the line of sycl-gres conf, which is asked once, as an admin would.
 node_words() {
-    local node=$CLUSTER/nodes/$1 own shape='Sockets=2 CoresPerSocket=8 ThreadsPerCore=1'
+    local node=$CLUSTER/nodes/$1 own shape='Sockets=2 CoresPerSocket=8 ThreadsPerCore=1' tokens=()
+    [[ ! -e $node/cloud ]] || tokens=(--tokens)
     own=$(<"$node/words")
     if [[ ! -e $node/record ]]; then
         if [[ ! -e $node.node || ($own == *Gres=* && $own == *Features=*) ]]; then
             : >"$node/record"
-        elif ! SLURM_CONF=$CLUSTER/etc/slurm.conf on_node "$1" sycl-gres conf >"$node/record"; then
+        elif ! SLURM_CONF=$CLUSTER/etc/slurm.conf on_node "$1" sycl-gres conf "${tokens[@]}" >"$node/record"; then
             echo "sycl-gres conf failed on $1" >&2
             return 1
         fi

@@ -156,7 +156,12 @@ static int set_node(struct node_table *table, size_t index, struct sycldev_inven
         return -1;
     char *features = features_encode(devices, &gres_devices, NULL, &error);
     char *gres = features ? gres_encode(devices, &gres_devices, &error) : NULL;
-    const int result = gres ? node_table_set(table, index, features, gres, &error) : -1;
+    const int result =
+        gres ? node_table_set(
+                   table, index,
+                   &(struct node_facts){.features = features, .gres = gres, .has_registered = true},
+                   &error)
+             : -1;
 
     free(features);
     free(gres);

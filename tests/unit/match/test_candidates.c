@@ -32,7 +32,12 @@ static void add_node(const char *models)
     struct fixture_node node;
 
     fixture_node(&node, models);
-    ck_assert_int_eq(node_table_set(&table, node_count++, node.features, node.gres, NULL), 0);
+    ck_assert_int_eq(node_table_set(&table, node_count++,
+                                    &(struct node_facts){.features = node.features,
+                                                         .gres = node.gres,
+                                                         .has_registered = true},
+                                    NULL),
+                     0);
 }
 
 static void ask(const char *terms, enum device_source source, unsigned least_units)

@@ -48,8 +48,12 @@ static struct node_status *add_node(const char *models, const char *gres)
         inventory, &gres_devices, settings.gres == GRES_GPU ? &(struct site_types){0} : NULL, NULL);
     char *own_gres = gres_encode(inventory, &gres_devices, NULL);
 
-    ck_assert_int_ge(
-        node_table_set(&table, node_count, features, gres != NULL ? gres : own_gres, NULL), 0);
+    ck_assert_int_ge(node_table_set(&table, node_count,
+                                    &(struct node_facts){.features = features,
+                                                         .gres = gres != NULL ? gres : own_gres,
+                                                         .has_registered = true},
+                                    NULL),
+                     0);
     free(features);
     free(own_gres);
     sycldev_inventory_free(inventory);

@@ -17,8 +17,12 @@ static void set_node(size_t index, const char *models, const char *gres)
     struct fixture_node node;
 
     fixture_node(&node, models);
-    ck_assert_int_eq(
-        node_table_set(&table, index, node.features, gres != NULL ? gres : node.gres, NULL), 0);
+    ck_assert_int_eq(node_table_set(&table, index,
+                                    &(struct node_facts){.features = node.features,
+                                                         .gres = gres != NULL ? gres : node.gres,
+                                                         .has_registered = true},
+                                    NULL),
+                     0);
 }
 
 static void reset_table(size_t nodes)
@@ -84,9 +88,19 @@ START_TEST(a_sites_own_features_and_other_gres_do_not_split_a_class)
 
     reset_table(2);
     fixture_node(&node, "b580");
-    ck_assert_int_eq(node_table_set(&table, 0, node.features, node.gres, NULL), 0);
+    ck_assert_int_eq(node_table_set(&table, 0,
+                                    &(struct node_facts){.features = node.features,
+                                                         .gres = node.gres,
+                                                         .has_registered = true},
+                                    NULL),
+                     0);
     text_append(node.features, sizeof(node.features), ",rack7");
-    ck_assert_int_eq(node_table_set(&table, 1, node.features, "nic:3,sycl:b580:1(S:0)", NULL), 0);
+    ck_assert_int_eq(node_table_set(&table, 1,
+                                    &(struct node_facts){.features = node.features,
+                                                         .gres = "nic:3,sycl:b580:1(S:0)",
+                                                         .has_registered = true},
+                                    NULL),
+                     0);
     ck_assert_uint_eq(table.class_of[0], table.class_of[1]);
     ck_assert_str_eq(node_table_class(&table, 1)->types[0].name, "b580");
 }
@@ -148,8 +162,13 @@ START_TEST(cards_that_differ_in_one_value_are_tested_apart)
     text_append(edited, sizeof(edited), "%.*s%s%s", (int)(place - node.features), node.features,
                 token_edits[_i].to, place + strlen(token_edits[_i].from));
     reset_table(2);
-    node_table_set(&table, 0, node.features, node.gres, NULL);
-    node_table_set(&table, 1, edited, node.gres, NULL);
+    node_table_set(
+        &table, 0,
+        &(struct node_facts){.features = node.features, .gres = node.gres, .has_registered = true},
+        NULL);
+    node_table_set(
+        &table, 1,
+        &(struct node_facts){.features = edited, .gres = node.gres, .has_registered = true}, NULL);
     need_of(token_edits[_i].terms);
     ck_assert_pstr_eq(node_table_class(&table, 1)->fault, NULL);
     ck_assert_uint_eq(matches[table.class_of[0]].matching_units, 1);
@@ -163,7 +182,12 @@ static void set_mixed_cluster(void)
     set_node(0, "a770 a770", NULL);
     set_node(1, "a770 b580", NULL);
     set_node(2, "max1550 max1550 cpu", NULL);
-    ck_assert_int_eq(node_table_set(&table, 3, "sycl_v1:damaged", "sycl:b580:1", NULL), 0);
+    ck_assert_int_eq(node_table_set(&table, 3,
+                                    &(struct node_facts){.features = "sycl_v1:damaged",
+                                                         .gres = "sycl:b580:1",
+                                                         .has_registered = true},
+                                    NULL),
+                     0);
 }
 
 static const struct {

@@ -27,20 +27,16 @@ static char *encode(const struct sycldev_inventory *inventory, const char *setti
     "sycl_fp16,sycl_atomic64," USM "sycl_ext_intel_matrix,sycl_level_zero,sycl_opencl,sycl_intel,"
 
 static const struct {
-    const char *node, *setting, *gres, *words, *addresses;
+    const char *node, *setting, *gres, *words;
 } lines[] = {
-    {"max1550 max1550", "unit=card", "sycl:max1550:2", "sycl_gpu,sycl_fp64," XE "sycl_pvc,",
-     "sycl_pci:10+11"},
-    {"max1550 max1550", "unit=tile", "sycl:max1550:4", "sycl_gpu,sycl_fp64," XE "sycl_pvc,",
-     "sycl_pci:10+11"},
-    {"a770 b580 a770 cpu", "unit=card", "sycl:a770:2,sycl:b580:1", "sycl_gpu," XE "sycl_cpu,",
-     "sycl_pci:10+11+12"},
-    {"a770 b580", "exclude=a770", "sycl:b580:1", "sycl_gpu,sycl_fp64," XE "sycl_bmg_g21,",
-     "sycl_pci:11"},
+    {"max1550 max1550", "unit=card", "sycl:max1550:2", "sycl_gpu,sycl_fp64," XE "sycl_pvc,"},
+    {"max1550 max1550", "unit=tile", "sycl:max1550:4", "sycl_gpu,sycl_fp64," XE "sycl_pvc,"},
+    {"a770 b580 a770 cpu", "unit=card", "sycl:a770:2,sycl:b580:1", "sycl_gpu," XE "sycl_cpu,"},
+    {"a770 b580", "exclude=a770", "sycl:b580:1", "sycl_gpu,sycl_fp64," XE "sycl_bmg_g21,"},
     {"h200 mi250x", "unit=card", "sycl:h200:1,sycl:mi250x:1",
-     "sycl_gpu,sycl_fp64,sycl_fp16,sycl_atomic64," USM, "sycl_pci:10+11"},
-    {"cpu fpga", "unit=card", "", "sycl_cpu,", ""},
-    {"cpu", "exclude=cpu", "", "", ""},
+     "sycl_gpu,sycl_fp64,sycl_fp16,sycl_atomic64," USM},
+    {"cpu fpga", "unit=card", "", "sycl_cpu,"},
+    {"cpu", "exclude=cpu", "", ""},
 };
 
 START_TEST(a_word_holds_only_if_every_unit_has_it)
@@ -51,7 +47,6 @@ START_TEST(a_word_holds_only_if_every_unit_has_it)
     char *token = strstr(features, TOKEN_PREFIX "1:");
 
     ck_assert_str_eq(gres, lines[_i].gres);
-    ck_assert(span_equals_nocase(features_addresses(features), lines[_i].addresses));
     if (token != NULL)
         *token = '\0';
     ck_assert_str_eq(features, lines[_i].words);
@@ -266,29 +261,6 @@ START_TEST(a_newly_excluded_card_does_not_match_slurm_conf)
 }
 END_TEST
 
-START_TEST(addresses_round_trip)
-{
-    static const char *const addresses[] = {"0000:00:02.0", "0000:3a:00.0", "0001:18:00.0",
-                                            "0001:18:00.1"};
-    struct sycldev_inventory *real = fixture_inventory("h200 h200 h200 h200");
-    char address[PCI_TEXT_MAX];
-
-    for (size_t i = 0; i < COUNT_OF(addresses); i++)
-        TEXT_COPY(real->cards[i].pci, addresses[i]);
-
-    char *features = encode(real, "unit=card");
-    struct span rest = features_addresses(features);
-    ck_assert_str_eq(rest.start, "sycl_pci:00:02.0+3a+0001:18+0001:18:00.1");
-    for (size_t i = 0; i < COUNT_OF(addresses); i++) {
-        ck_assert(addresses_next(&rest, address));
-        ck_assert_str_eq(address, addresses[i]);
-    }
-    ck_assert(!addresses_next(&rest, address));
-    free(features);
-    sycldev_inventory_free(real);
-}
-END_TEST
-
 START_TEST(tiles_whose_sum_no_token_can_hold_are_refused)
 {
     struct sycldev_inventory *inventory = fixture_draft("max1550");
@@ -328,5 +300,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, less_memory_does_not_match_slurm_conf);
     tcase_add_test(tests, a_lost_aspect_does_not_match_slurm_conf);
     tcase_add_test(tests, a_newly_excluded_card_does_not_match_slurm_conf);
-    tcase_add_test(tests, addresses_round_trip);
 }

@@ -1,0 +1,219 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: BSD-3-Clause
+# Nodes report their own devices, and the controller keeps the reports.
+
+load ../harness/bats
+load ../harness/cluster_per_test
+load scheduling
+
+setup_file() {
+    install_cards
+}
+
+report_of() {
+    scontrol show node "$1" | grep -o 'sycl_report_v[^ ]*'
+}
+
+is_saved() {
+    grep -qs "^node .* $1\$" "$CLUSTER/state/sycl_node_reports"
+}
+
+# change_node NODE LINE...: new hardware or drivers, and a restart of its slurmd.
+change_node() {
+    local before
+    before=$(report_of "$1")
+    printf '%s\n' "${@:2}" >"$1.node"
+    cluster_node_hardware "$1" "./$1.node"
+    daemon_restart "$1"
+    wait_for has_another_report "$1" "$before"
+}
+
+has_another_report() {
+    [[ $(report_of "$1") != "$2" ]]
+}
+
+@test "a node's line needs only its Gres, and its report follows what uname says" {
+    cluster_node n1 mixed Features=
+    cluster_start
+    assert_lands 'n1 b580' --gres=sycl:gpu+fp64
+    assert_refused 'no device meets' --gres='sycl:mem>=48G'
+    assert_contains "$(scontrol show node n1)" "OS=$(uname -srv) sycl_report_v1,sycl_v1:a770:x1:"
+    assert_contains "$(report_of n1)" ',units:0+1,pci:03+83'
+    run -1 srun printenv SLURM_OS
+}
+
+@test "a site's own SLURM_OS stays, and a reconfigure adds no second report" {
+    cluster_node n1 max
+    cluster_node_env n1 SLURM_OS=image-7
+    cluster_start
+    cluster_reconfigure
+    assert_lands 'n1 max1550' --gres=sycl:gpu+fp64
+    assert_equal "$(scontrol show node n1 | sed -n 's/^ *OS=//p' | xargs)" "image-7 $(report_of n1 | head -n 1)"
+}
+
+rolling_driver_upgrade() {
+    local new=(--sycl='driver>=1.9' "$@") id
+    assert_refused 'no device meets' "${new[@]}"
+    change_node n2 'max1550 pci=0000:3a:00.0 render=200 driver=1.9.40000 memory=65519'
+    assert_starts 'n2 max1550' "${new[@]}"
+    id=$(occupy "${new[@]}")
+    assert_waits "$id"
+    change_node n1 'max1550 pci=0000:3a:00.0 render=200 driver=1.9.40000 memory=65519'
+    assert_equal "$(seen "$id")" 'n1 max1550'
+    assert_equal "$(sinfo --noheader --list-reasons)" ''
+}
+
+@test "driver>= follows each node through a rolling upgrade, whatever its old tokens say" {
+    echo 'max1550 pci=0000:3a:00.0 render=200' >old.node
+    cluster_node n1 ./old.node
+    cluster_node n2 ./old.node "Features=$(on-node --node ./old.node sycl-gres conf --tokens | field_of Features)"
+    backfill_promptly
+    cluster_start
+    rolling_driver_upgrade --gres=sycl:1
+}
+
+@test "under gres=gpu, driver>= follows each node through a rolling upgrade" {
+    require_root
+    require_isolation
+    echo 'max1550 pci=0000:3a:00.0 render=200' >old.node
+    cluster_settings gres=gpu
+    cluster_conf GresTypes=gpu,sycl
+    cluster_gres_conf 'Name=gpu Type=pvc File=/dev/dri/renderD200'
+    cluster_node n1 ./old.node Gres=gpu:pvc:1
+    cluster_node n2 ./old.node Gres=gpu:pvc:1
+    backfill_promptly
+    cluster_start
+    rolling_driver_upgrade --gres=gpu:1
+}
+
+# start_shared_type [TYPE]: the A770 and the B580 stand on one line of gres.conf.
+start_shared_type() {
+    require_root
+    require_isolation
+    cluster_settings gres=gpu
+    cluster_conf GresTypes=gpu,sycl
+    cluster_gres_conf "Name=gpu ${1:+Type=$1} File=/dev/dri/renderD[204-205]"
+    cluster_node n1 mixed "Gres=gpu:${1:+$1:}2"
+    backfill_promptly
+    cluster_start
+}
+
+cards_of_one_type_are_told_apart() {
+    assert_lands 'n1 b580' --gres=gpu:1 --sycl=fp64 --exclusive
+    assert_refused 'no node has 2 matching units' --gres=gpu:2 --sycl=fp64
+    assert_starts 'n1 b580' --gres=gpu:1 --sycl=fp64
+    local first=$id second
+    second=$(occupy --gres=gpu:1 --sycl=fp64)
+    assert_waits "$second"
+    assert_lands 'n1 a770' --gres=gpu:1
+    scancel "$first"
+    assert_equal "$(seen "$second")" 'n1 b580'
+}
+
+@test "cards that share a Type in gres.conf are told apart" {
+    start_shared_type arc
+    assert_lands 'n1 b580' --gres=gpu:arc:1 --sycl=fp64
+    cards_of_one_type_are_told_apart
+}
+
+@test "cards without a Type in gres.conf are told apart" {
+    start_shared_type
+    cards_of_one_type_are_told_apart
+}
+
+@test "a job that needs a failed driver waits for it, and others run meanwhile" {
+    echo 'max1550 pci=0000:3a:00.0 render=200' >whole.node
+    cluster_node n1 ./whole.node
+    backfill_promptly
+    cluster_start
+    wait_for is_saved n1
+    change_node n1 "$(<whole.node)" 'fault opencl crash'
+    daemon_restart slurmctld
+    wait_for node_has_registered n1
+    local id
+    id=$(sbatch --parsable --gres=sycl:opencl:gpu --wrap cl-witness)
+    assert_waits "$id"
+    assert_lands 'n1 max1550' --gres=sycl:level_zero:gpu
+    change_node n1 "$(<whole.node)"
+    assert_contains "$(batch_output "$id")" 'Max 1550'
+}
+
+@test "after a restart the saved reports answer for a node that is away" {
+    cluster_node n1 mixed
+    cluster_start
+    wait_for is_saved n1
+    daemon_stop n1
+    daemon_restart slurmctld
+    local id
+    id=$(occupy --gres=sycl:gpu+fp64)
+    wait_for assert_refused 'no device meets' --gres='sycl:mem>=48G'
+    daemon_start n1
+    assert_equal "$(seen "$id")" 'n1 b580'
+}
+
+# restart_with_copy COMMAND...: the command spoils the saved reports while a job waits.
+restart_with_copy() {
+    cluster_node n1 mixed
+    backfill_promptly
+    cluster_start
+    wait_for is_saved n1
+    local blocker waiting new
+    blocker=$(occupy --gres=sycl:gpu+fp64)
+    seen "$blocker"
+    waiting=$(occupy --gres=sycl:gpu+fp64)
+    daemon_stop n1
+    daemon_stop slurmctld
+    "$@" "$CLUSTER/state/sycl_node_reports"
+    daemon_restart slurmctld
+    new=$(occupy --gres=sycl:subgroup=8)
+    assert_waits "$new"
+    daemon_start n1
+    assert_equal "$(seen "$new")" 'n1 a770'
+    scancel "$blocker"
+    assert_equal "$(seen "$waiting")" 'n1 b580'
+    wait_for grep -q '^report .*b580' "$CLUSTER/state/sycl_node_reports"
+}
+
+@test "a lost copy of the reports costs only the wait for the nodes" {
+    restart_with_copy rm
+}
+
+@test "a damaged copy of the reports is named in the log, and costs only the wait for the nodes" {
+    restart_with_copy sed -i s/b580/b581/
+    assert_contains "$(daemon_log slurmctld)" 'sycl_node_reports: its checksum is wrong'
+}
+
+@test "a node without tokens is woken for a request by its last report, also after a restart" {
+    cluster_cloud_node cloud mixed Features=
+    cluster_gres_conf 'Name=sycl File=/dev/null'
+    slurm_at_least 23.02 || cluster_conf PrivateData=cloud
+    cluster_start
+    wait_for assert_refused 'it has not registered, and its features have no token' --gres=sycl:fp64
+    scontrol update NodeName=cloud State=POWER_UP
+    wait_for is_saved cloud
+    scontrol update NodeName=cloud State=POWER_DOWN
+    wait_for node_is cloud powered_down
+    daemon_restart slurmctld
+    assert_equal "$(WAIT_SECONDS=100 seen "$(occupy --gres=sycl:gpu+fp64)")" 'cloud b580'
+}
+
+@test "a damaged, oversized or newer report keeps requests off that node alone" {
+    local tokens name good
+    tokens=$(on-node --node max sycl-gres conf --tokens | grep -o 'sycl_v1[^,]*')
+    good=sycl_report_v1,$tokens,units:0+0,pci:3a+9a
+    cluster_without gres spank
+    cluster_gres_conf 'Name=sycl Type=max1550 Count=2 Flags=CountOnly'
+    for name in damaged large newer whole; do
+        cluster_node "$name" none Gres=sycl:max1550:2
+    done
+    cluster_node_env damaged "SLURM_OS=${good/0+0/0+7}"
+    cluster_node_env large "SLURM_OS=${good/,units/,$(printf '%040000d' 0),units}"
+    cluster_node_env newer "SLURM_OS=${good/report_v1/report_v2}"
+    cluster_node_env whole "SLURM_OS=$good"
+    cluster_start
+    assert_equal "$(srun --gres=sycl:gpu+fp64 printenv SLURMD_NODENAME)" whole
+    assert_refused 'its report has no token for unit 1' -w damaged --gres=sycl:gpu+fp64
+    assert_refused 'its report has more than 32768 characters' -w large --gres=sycl:gpu+fp64
+    assert_refused 'its report is from a newer release' -w newer --gres=sycl:gpu+fp64
+    assert_equal "$(srun -w damaged --gres=sycl:1 printenv SLURMD_NODENAME)" damaged
+}
