@@ -123,7 +123,8 @@ void gres_conf_find_gpus(const struct gres_conf *conf, const struct sycldev_inve
 
     for (size_t card = 0; card < inventory->card_count; card++)
         if (conf->detected_vendor != 0 && inventory->cards[card].type == SYCLDEV_TYPE_GPU &&
-            inventory->cards[card].vendor_id == conf->detected_vendor)
+            (conf->detected_vendor == ANY_VENDOR ||
+             inventory->cards[card].vendor_id == conf->detected_vendor))
             gpus->types[card] = "";
 
     for (size_t i = 0; i < conf->file_count; i++) {

@@ -10,6 +10,8 @@
 
 #include "node/gres_devices.h"
 
+#define ANY_VENDOR UINT32_MAX
+
 /* Start from {0}, and release with gres_conf_fini. */
 struct gres_conf {
     /* GRES gpu */
@@ -21,7 +23,7 @@ struct gres_conf {
         char *type; /* may be empty */
     } * files;
     bool gpu_indices_are_global; /* Slurm does not renumber a task's GPUs under a cgroup */
-    uint32_t detected_vendor;    /* whose GPUs AutoDetect has yet to find, or 0 */
+    uint32_t detected_vendor;    /* whose GPUs AutoDetect has yet to find, ANY_VENDOR, or 0 */
 
     /* GRES sycl, in the order of the node's Gres */
     bool sycl_has_file; /* on some line of gres.conf, for any node */

@@ -2,6 +2,7 @@
 #include "util/json.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Its address is the user data of a container that lacks a member, for want of memory. */
@@ -35,12 +36,52 @@ struct json_object *json_put_array(struct json_object *parent, const char *key)
 
 void json_put_text(struct json_object *parent, const char *key, const char *text)
 {
-    put(parent, key, json_object_new_string(text));
+    json_put_span(parent, key, span_of(text));
 }
 
+/* Returns the length of the UTF-8 character that starts the text, or 0 if none does. */
+static size_t character_length(struct span text)
+{
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text.start;
+    size_t length = 0;
+
+    while (length < COUNT_OF(least) && (bytes[0] & (0x80 >> length)) != 0)
+        length++;
+    if (length == 0)
+        return 1;
+    if (length == 1 || length == COUNT_OF(least) || length > text.length)
+        return 0;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3f);
+    }
+    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length
+                                                                                         : 0;
+}
+
+/* JSON is UTF-8, and json-c passes on any bytes. */
 void json_put_span(struct json_object *parent, const char *key, struct span text)
 {
-    put(parent, key, json_object_new_string_len(text.start, (int)text.length));
+    char *valid = malloc(text.length + 1);
+
+    if (valid == NULL) {
+        put(parent, key, NULL);
+        return;
+    }
+    for (size_t at = 0; at < text.length;) {
+        const size_t length = character_length(span_skip(text, at));
+
+        memcpy(valid + at, text.start + at, length);
+        at += length;
+        if (length == 0)
+            valid[at++] = '?';
+    }
+    put(parent, key, json_object_new_string_len(valid, (int)text.length));
+    free(valid);
 }
 
 void json_put_number(struct json_object *parent, const char *key, int64_t number)
