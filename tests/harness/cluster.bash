@@ -88,7 +88,7 @@ cluster_node_hardware() {
     on-node --node "$node.node" --render-nodes >"$node/render-nodes" || return
     on-node --node "$node.node" env |
         sed -nE 's/^(ZE_ENABLE_ALT_DRIVERS|OCL_ICD_VENDORS|HWLOC_[A-Z]+|SYCL_SIM_[A-Z_]+)=/export &/p
-            s/^(LD_PRELOAD|NEOReadDebugKeys|EnableNullHardware|NEO_CACHE_PERSISTENT)=/export &/p' \
+            s/^(LD_LIBRARY_PATH|LD_PRELOAD|NEOReadDebugKeys|EnableNullHardware|NEO_CACHE_PERSISTENT)=/export &/p' \
             >"$node/exports"
 }
 
@@ -152,7 +152,8 @@ find_node_entry() {
     mapfile -t variables <"$node/environment"
     node_entry=(env "SLURMD_NODENAME=$1" "${variables[@]}")
     [[ ! -e $node.node ]] || node_entry=(on-node --node "$node.node" "${node_entry[@]}")
-    if wants cgroups || grep -sqx xe "$node.node" || { [[ ${2:-} == slurmd ]] && wants device-files; }; then
+    if wants cgroups || grep -sqx xe "$node.node" ||
+        { [[ ${2:-} == slurmd || -e $node.node.root/dev/kfd ]] && wants device-files; }; then
         node_entry=(unshare --mount "$SOURCE_DIR/tests/harness/confine" enter "$CLUSTER" "$1"
             "${node_entry[@]}")
     fi
