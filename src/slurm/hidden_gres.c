@@ -208,6 +208,26 @@ static int hide_indices(struct hidden_gres *hidden, struct gres_node_state_head 
     return 0;
 }
 
+/*
+ * A GRES without types or cores has no topo entries. Slurm then tests a job by the node's count,
+ * and gives it the first bits that are clear.
+ */
+static int hide_without_topo(struct hidden_gres *hidden, struct gres_node_state_head *gres,
+                             const struct unit_filter *filter)
+{
+    for (int64_t index = 0; index < slurm_bit_size(gres->gres_bit_alloc); index++) {
+        if (!hides_index(filter, (size_t)index) || has_bit(gres->gres_bit_alloc, index))
+            continue;
+        const int result = filter->hiding == HIDE_AS_ALLOCATED
+                               ? set_bit(hidden, &gres->gres_bit_alloc, index, true)
+                               : lower_count(hidden, &gres->gres_cnt_avail, 1);
+
+        if (result < 0)
+            return -1;
+    }
+    return 0;
+}
+
 /* Slurm knows no indices of a GRES without files, nor on 22.05 until the node has registered. */
 static bool has_indices(const struct gres_node_state_head *gres)
 {
@@ -225,6 +245,9 @@ static int hide_units(struct hidden_gres *hidden, struct gres_node_state_head *g
 {
     const bool by_index = goes_by_index(filter);
 
+    if (by_index && gres->topo_cnt == 0 && gres->type_cnt == 0 && gres->gres_bit_alloc != NULL &&
+        !job_gres_is_shared(job_gres))
+        return hide_without_topo(hidden, gres, filter);
     if (by_index && !has_indices(gres))
         return 1;
     for (size_t topo = 0; topo < gres->topo_cnt; topo++) {

@@ -377,7 +377,8 @@ void selection_hide_for_allocation(struct selection *selection, const struct job
         return;
     }
     /* An exclusive job gets the site's GRES without asking for it. */
-    const struct gres_state_head site_gres = {.plugin_id = gres_type_hash(name)};
+    const struct gres_state_head site_gres = {.plugin_id = gres_type_hash(name),
+                                              .gres_name = (char *)name};
 
     (void)hidden_gres_hide_units_out(&selection->hidden, table, &site_gres, NULL,
                                      HIDE_AS_ALLOCATED);

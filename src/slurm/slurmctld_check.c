@@ -59,6 +59,7 @@ SAME_MEMBER(gres_job_state_head, gres_job_state_t, gres_per_node);
 #endif
 
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_cnt_found);
+SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_cnt_avail);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, gres_bit_alloc);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_cnt);
 SAME_MEMBER(gres_node_state_head, gres_node_state_t, topo_gres_bitmap);

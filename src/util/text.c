@@ -185,7 +185,9 @@ const char *span_nearest(struct span span, const char *const *words, size_t coun
 bool span_copy(char *buffer, size_t size, struct span span)
 {
     const size_t length = minimum(span.length, size - 1);
-    memmove(buffer, span.start, length);
+
+    if (length > 0) /* an empty span may start at NULL */
+        memmove(buffer, span.start, length);
     buffer[length] = '\0';
     return length == span.length;
 }

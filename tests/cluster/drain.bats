@@ -58,8 +58,13 @@ no_kind_of_job_gets_a_drained_card() {
     assert_equal "$output" 'n1:0 at 0000:10:00.0 is drained'
     assert_equal "$(buses "--gres=$GRES:2")" '20 30'
     assert_equal "$(buses "--gres=$GRES:2" --sycl=fp64)" '20 30'
-    assert_equal "$(buses "--gres=$GRES:1" --exclusive --sycl=fp64)" '20 30'
-    assert_equal "$(buses "--gres=$GRES:1" --exclusive)" '20 30'
+    local request
+    for request in --sycl=fp64 --comment=none; do
+        assert_starts 'n1 max1550 max1550' "--gres=$GRES:1" --exclusive "$request"
+        assert_contains "$(granted "$id")" ':2(IDX:1-2)'
+        assert_equal "$(buses --jobid="$id" --overlap "--gres=$GRES:2")" '20 30'
+        scancel "$id"
+    done
     assert_lacks "$(buses --exclusive)" 10
     wait_for node_is n1 idle
     assert_no_error_logged

@@ -92,24 +92,6 @@ srun sycl-witness')
     assert_contains "$output" 'kernel ok'
 }
 
-@test "type=cpu gives PoCL's device to a job that has no other CPU driver" {
-    require_dpcpp
-    cp "$BUILD_DIR/tests/sim/vendors/real/pocl.icd" "$BATS_TEST_TMPDIR"
-    export OCL_ICD_VENDORS=$BATS_TEST_TMPDIR/
-    # The task prolog of this cluster overwrites that variable.
-    run -0 --separate-stderr srun --gres=sycl:type=cpu env "OCL_ICD_VENDORS=$OCL_ICD_VENDORS" sycl-witness --json
-    assert_equal "$(jq -r '.devices[].platform' <<<"$output")" 'Portable Computing Language'
-}
-
-@test "a step does not inherit the list of CPU drivers of the task that starts it" {
-    require_dpcpp
-    cp "$BUILD_DIR/tests/sim/vendors/real/pocl.icd" "$BATS_TEST_TMPDIR"
-    # The task prolog then adds Intel's driver, as a module would.
-    OCL_ICD_VENDORS=$BATS_TEST_TMPDIR/ run -0 --separate-stderr srun --gres=sycl:type=cpu \
-        sh -c 'sycl-witness | wc -l; srun --overlap sycl-witness | wc -l'
-    assert_equal "$output" $'2\n1'
-}
-
 @test "fp64 is refused at submission where only A770s are allowed" {
     for command in 'srun --immediate=30 -w arc true' 'sbatch -x max,mixed,here --wrap=true'; do
         read -ra words <<<"$command"

@@ -162,7 +162,8 @@ write_configuration() {
     # shellcheck disable=SC2016
     if wants cloud; then
         write_program "$etc/resume" 'cluster_use "$CLUSTER" && for_each_node power_up "$@"'
-        write_program "$etc/suspend" 'cluster_use "$CLUSTER" && for_each_node daemon_stop "$@"'
+        # A slurmd that Slurm 22.05 has started inherits its blocked SIGTERM.
+        write_program "$etc/suspend" 'cluster_use "$CLUSTER" && for_each_node daemon_kill "$@"'
     fi
     write_slurm_conf >"$etc/slurm.conf.new" && mv "$etc/slurm.conf.new" "$etc/slurm.conf"
 }

@@ -5,13 +5,16 @@
 #include "fixture.h"
 #include "job/job_env.h"
 #include "main.h"
-#include "slurm/slurmctld.h"
+#include "slurm/node_records.h"
+#include "slurm/site_settings.h"
 #include "submit_host.h"
 
 static job_desc_msg_t job;
 static char *message;
 static bool has_wrapper = true;
 static const char *wrapper_fault;
+static struct settings wrapper_settings;
+static struct node_records wrapper_records = NODE_RECORDS_INITIALIZER(&wrapper_settings);
 
 /* Each node is alone in a partition of its name. */
 static char names[2][8] = {"arc", "mixed"};
@@ -64,6 +67,12 @@ static const char *get_wrapper_fault(void)
     return wrapper_fault;
 }
 
+static struct node_records *get_wrapper_records(const char *build)
+{
+    (void)build;
+    return &wrapper_records;
+}
+
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 void *__wrap_dlopen(const char *name, int flags);
 void *__wrap_dlsym(void *handle, const char *name);
@@ -78,8 +87,9 @@ void *__wrap_dlopen(const char *name, int flags)
 
 void *__wrap_dlsym(void *handle, const char *name)
 {
-    (void)handle, (void)name;
-    return (void *)get_wrapper_fault;
+    (void)handle;
+    return strcmp(name, "select_sycl_fault") == 0 ? (void *)get_wrapper_fault
+                                                  : (void *)get_wrapper_records;
 }
 
 int __wrap_dlclose(void *handle)
@@ -116,6 +126,7 @@ static void start(const char *settings)
     set_node(0, "a770 a770");
     set_node(1, "a770 b580 cpu");
     host_set_settings(settings);
+    (void)site_settings_read(&wrapper_settings, NULL);
     ck_assert_int_eq(init(), SLURM_SUCCESS);
     new_job();
 }
