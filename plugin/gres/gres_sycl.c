@@ -12,6 +12,7 @@
 #include "slurm/site_settings.h"
 #include "slurm_os.h"
 #include "slurmd_conf.h"
+#include "wrapper_setup.h"
 
 PLUGIN_IDENTITY("SYCL devices", "gres/sycl");
 
@@ -32,7 +33,7 @@ int fini(void)
     if (devices != NULL)
         slurm_list_destroy(devices);
     devices = NULL;
-    sycldev_inventory_free(state.inventory);
+    node_config_fini(&state);
     SLURM_FREE(state.user_selector);
     SLURM_FREE(state.user_hierarchy);
     state = (struct node_state){0};
@@ -61,7 +62,25 @@ static bool constrains_devices(void)
     return gres_use_local_device_index();
 }
 
-static void load_node(slurm_list gres_conf_list)
+static void load_node(const struct slurmd *slurmd)
+{
+    struct settings settings;
+
+    (void)site_settings_read(&settings, NULL);
+    site_settings_select_node(&settings, slurmd->node_name);
+    node_config_load(&state, &settings, slurmd);
+}
+
+static void finish_node(const struct slurmd *slurmd)
+{
+    sycldev_error error;
+
+    node_config_finish(&state, slurmd);
+    if (slurm_os_set_report(&state, slurmd->gres_conf, &error) < 0)
+        log_error(error.text);
+}
+
+static void with_slurmd(slurm_list gres_conf_list, void (*stage)(const struct slurmd *slurmd))
 {
     static bool has_loaded;
     char *spool = slurm_conf_expand_slurmd_path(slurm_conf.slurmd_spooldir, slurmd_conf->node_name,
@@ -71,54 +90,36 @@ static void load_node(slurm_list gres_conf_list)
         .node_name = slurmd_conf->node_name,
         .spool_directory = spool,
         .is_starting = !has_loaded && getenv("SLURMD_RECONF") == NULL,
+        .has_wrapper = wrapper_is_set_up(),
         .gres_conf = &gres_conf,
         .constrains_devices = constrains_devices,
         .log_info = log_info,
         .log_error = log_error,
     };
-    struct settings settings;
     sycldev_error error;
 
-    if (site_settings_read(&settings, &error) == 0 &&
-        slurmd_conf_read(gres_conf_list, &gres_conf, &error) == 0) {
-        site_settings_select_node(&settings, slurmd.node_name);
-        node_config_load(&state, &settings, &slurmd);
-        has_loaded = true;
+    has_loaded = true;
+    if (slurmd_conf_read(gres_conf_list, &gres_conf, &error) == 0) {
+        stage(&slurmd);
     } else {
-        node_config_reset(&state, &settings);
-        state.config.fault = error;
-        log_error(error.text);
+        node_config_fail(&state, &slurmd, &error);
+        finish_node(&slurmd);
     }
     gres_conf_fini(&gres_conf);
     SLURM_FREE(spool);
 }
 
-/* Never an error, which would stop slurmd: a node that lacks units reports so, and is drained. */
+/* Never an error, which would stop slurmd. */
 int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load)
 {
     if (!load->in_slurmd || &slurmd_conf == NULL) {
         slurmd_conf_add_dummy_files(gres_conf_list);
         return SLURM_SUCCESS;
     }
-    load_node(gres_conf_list);
+    with_slurmd(gres_conf_list, load_node);
     slurmd_conf_report(gres_conf_list, &state, load->cpu_cnt);
     conf_list_being_loaded = gres_conf_list;
     return SLURM_SUCCESS;
-}
-
-/* gres/gpu detects and sorts its GPUs in its own gres_p_node_config_load, perhaps after ours. */
-static void follow_final_conf(slurm_list gres_conf_list)
-{
-    struct gres_conf gres_conf = {0};
-    sycldev_error error;
-
-    if (!node_has_fault(&state) &&
-        (slurmd_conf_read(gres_conf_list, &gres_conf, &state.config.fault) < 0 ||
-         node_config_renumber(&state, &gres_conf) < 0))
-        log_error(state.config.fault.text);
-    if (slurm_os_set_report(&state, &gres_conf, &error) < 0)
-        log_error(error.text);
-    gres_conf_fini(&gres_conf);
 }
 
 void gres_p_send_stepd(buf_t *buffer)
@@ -126,8 +127,10 @@ void gres_p_send_stepd(buf_t *buffer)
     void *inventory = NULL;
     size_t size = 0;
 
+    /* gres/gpu detects and sorts its GPUs in its own gres_p_node_config_load, perhaps after ours.
+     */
     if (conf_list_being_loaded != NULL)
-        follow_final_conf(conf_list_being_loaded);
+        with_slurmd(conf_list_being_loaded, finish_node);
     conf_list_being_loaded = NULL;
 
     if (state.inventory != NULL)
@@ -157,27 +160,31 @@ void gres_p_recv_stepd(buf_t *buffer)
         state.inventory = inventory_unpack(inventory, inventory_size, &state.config.fault);
 }
 
-/* After a fault the list is empty: rules by wrong indices would take files from running jobs. */
+/*
+ * After a fault the list has only the lost units that keep their indices: rules by wrong indices
+ * would take files from running jobs.
+ */
 slurm_list gres_p_get_devices(void)
 {
     if (devices != NULL)
         return devices;
     devices = slurm_list_create(slurm_destroy_gres_device);
-    if (node_has_fault(&state) || !gres_mode_for(state.config.gres)->defines_gres)
+    if (!gres_mode_for(state.config.gres)->defines_gres)
         return devices;
 
     for (size_t index = 0; index < state.config.gres_devices.unit_count; index++) {
         const size_t card = state.config.gres_devices.units[index].card;
-        const dev_t number = state.config.files[card];
+        const bool is_lost = card == CARD_LOST;
+        const dev_t number = is_lost ? state.config.lost_files[index] : state.config.files[card];
 
-        if (number == 0)
+        if (number == 0 || (!is_lost && node_has_fault(&state)))
             continue;
         gres_device_t *device = SLURM_ALLOCATE(sizeof(*device));
         *device = (gres_device_t){
             .index = (int)index,
             .dev_desc = {major(number), minor(number), DEV_TYPE_CHAR},
             .dev_num = (int)index,
-            .path = slurm_xstrdup(state.inventory->cards[card].file),
+            .path = slurm_xstrdup(is_lost ? "lost" : state.inventory->cards[card].file),
         };
         slurm_list_append(devices, device);
     }

@@ -43,7 +43,8 @@ static void predict_denied(const struct step_launch *launch, bool denied[CARDS_M
     for (size_t index = 0; index < config->gres_devices.unit_count; index++) {
         const size_t card = config->gres_devices.units[index].card;
 
-        denied[card] = config->files[card] != 0 && launch->step.allocation.tiles[card] == 0;
+        if (card < CARDS_MAX)
+            denied[card] = config->files[card] != 0 && launch->step.allocation.tiles[card] == 0;
     }
 }
 
@@ -85,7 +86,8 @@ void set_env_show_allocation(const struct node_state *state, char ***environment
     struct environment changes;
     sycldev_error error;
 
-    if (!gres_mode_for(state->config.gres)->defines_gres || state->spank_is_loaded)
+    if (!gres_mode_for(state->config.gres)->defines_gres || state->spank_is_loaded ||
+        node_leaves_step_alone(state))
         return;
     if (build_changes(state, &changes, &error) < 0) {
         if (node_step_has_units(state))

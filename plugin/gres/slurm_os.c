@@ -23,6 +23,11 @@ static char *format_report(const struct node_state *state, const struct gres_con
     for (size_t card = 0; card < state->inventory->card_count; card++)
         TEXT_COPY(types.of_card[card], gpus.types[card]);
     node_report_init(&report, state->inventory, gres_devices);
+    if (state->numbering->is_provisional || gres_devices->mistake.text[0] != '\0')
+        report.is_incomplete = true;
+    for (size_t index = 0; index < report.unit_count; index++)
+        if (report.units[index].state != UNIT_WORKING)
+            TEXT_COPY(report.units[index].pci, state->numbering->now.units[index].on_bus.pci);
     return node_report_format(&report, state->inventory, gres_devices->excluded,
                               gres_mode_for(state->config.gres)->uses_gres_gpu ? &types : NULL,
                               error);
@@ -58,8 +63,8 @@ int slurm_os_set_report(const struct node_state *state, const struct gres_conf *
                         sycldev_error *error)
 {
     static const struct node_report nothing = {.is_incomplete = true};
-    char *report = node_has_fault(state) ? NULL : format_report(state, gres_conf, error);
-    int result = report != NULL || node_has_fault(state) ? 0 : -1;
+    char *report = state->inventory == NULL ? NULL : format_report(state, gres_conf, error);
+    int result = report != NULL || state->inventory == NULL ? 0 : -1;
 
     if (report == NULL)
         report = node_report_format(&nothing, NULL, NULL, NULL, NULL);

@@ -75,11 +75,11 @@ static char *cores_near(const cpu_set_t *cpus)
     return cpus_append(list, sizeof(list), &near) && list[0] != '\0' ? slurm_xstrdup(list) : NULL;
 }
 
-static void set_cpus(gres_slurmd_conf_t *record, const struct card *card)
+static void set_cpus(gres_slurmd_conf_t *record, const char *nearest)
 {
     cpu_set_t cpus;
 
-    cpus_parse(card->cpus, &cpus);
+    cpus_parse(nearest, &cpus);
     record->cpus = cores_near(&cpus);
     if (record->cpus == NULL) {
         /* Either all records have cores or none may, so a card of unknown place is near all. */
@@ -107,7 +107,7 @@ static int is_ours(void *item, void *context)
 void slurmd_conf_report(slurm_list gres_conf_list, const struct node_state *state, uint32_t cpu_cnt)
 {
     const struct gres_devices *gres_devices = &state->config.gres_devices;
-    uint32_t flags = GRES_CONF_HAS_FILE | GRES_CONF_HAS_TYPE;
+    uint32_t flags = GRES_CONF_HAS_FILE;
 
     slurm_list_delete_all(gres_conf_list, is_ours, &flags);
     if (!gres_mode_for(state->config.gres)->defines_gres)
@@ -120,23 +120,30 @@ void slurmd_conf_report(slurm_list gres_conf_list, const struct node_state *stat
         flags |= GRES_CONF_GLOBAL_INDEX;
 
     for (size_t index = 0; index < gres_devices->unit_count; index++) {
-        const struct card *card = &state->inventory->cards[gres_devices->units[index].card];
+        static const struct card no_card;
+        const size_t number = gres_devices->units[index].card;
+        const struct card *card = number != CARD_LOST ? &state->inventory->cards[number] : &no_card;
+        const char *type = state->numbering->now.units[index].model;
+
+        /* With too few, Slurm takes the node out of service. */
+        if (number == CARD_LOST && !state->numbering->keeps_lost_units)
+            continue;
         gres_slurmd_conf_t *record = SLURM_ALLOCATE(sizeof(*record));
         char name[WORD_MAX];
 
         snprintf(name, sizeof(name), GRES_NAME "%zu", index);
         *record = (gres_slurmd_conf_t){
-            .config_flags = flags,
+            .config_flags = type[0] != '\0' ? flags | GRES_CONF_HAS_TYPE : flags,
             .count = 1,
             .cpu_cnt = cpu_cnt,
             /* Slurm gives indices only to a GRES that has files, but never opens them. */
             .file = slurm_xstrdup(card->file[0] != '\0' ? card->file : name),
             .name = slurm_xstrdup(GRES_NAME),
-            .type_name = slurm_xstrdup(card->model),
+            .type_name = type[0] != '\0' ? slurm_xstrdup(type) : NULL,
             .unique_id = (flags & GRES_CONF_GLOBAL_INDEX) != 0 ? slurm_xstrdup(name) : NULL,
             .plugin_id = gres_build_id(GRES_NAME),
         };
-        set_cpus(record, card);
+        set_cpus(record, card->cpus);
         slurm_list_append(gres_conf_list, record);
     }
 }

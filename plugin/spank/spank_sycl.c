@@ -41,6 +41,24 @@ static struct spank_option options[] = {
      (char[]){"how to divide the SYCL devices among the tasks"}, 1, OPTION_BIND, read_option},
 };
 
+/* Outside the pilot. Any other step fails there in step_init, since the node has a fault. */
+static bool leave_step_alone(spank_t spank)
+{
+    const struct node_state *state = gres_plugins_find_state(NULL);
+    struct job_request request;
+    char **environment = NULL;
+
+    if (state == NULL || !node_leaves_step_alone(state))
+        return false;
+    spank_get_item(spank, S_JOB_ENV, &environment);
+    if (job_env_read_step(&request, environment, NULL) < 0 || step_asks_for_sycl(&request) ||
+        (!gres_mode_for(state->config.gres)->is_scheduled && job_request_wants_devices(&request)))
+        return false;
+    /* The cli_filter gives it to every srun that names no GRES. */
+    spank_unsetenv(spank, JOB_ENV_INHERIT);
+    return true;
+}
+
 PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
 {
     const spank_context_t context = spank_context();
@@ -55,10 +73,10 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
         if (spank_option_register(spank, &options[index]) != ESPANK_SUCCESS)
             slurm_error("sycl: cannot add the option --%s", options[index].name);
     }
-    if (context == S_CTX_REMOTE)
-        step_init(spank, count, words);
-    else
+    if (context != S_CTX_REMOTE)
         job_env_client_start(context == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL);
+    else if (!leave_step_alone(spank))
+        step_init(spank, count, words);
     return 0;
 }
 

@@ -89,6 +89,27 @@ static void print_help(const struct command *command, const struct option *optio
          "  -h, --help           show this help");
 }
 
+/* The user can mend a mistake in --set, unlike one of the site's. */
+static void apply_overrides(struct invocation *invocation)
+{
+    struct settings *settings = &invocation->settings;
+    const sycldev_error site_mistake = settings->mistake;
+
+    if (invocation->override_count == 0)
+        return;
+    settings->mistake.text[0] = '\0';
+    for (size_t i = 0; i < invocation->override_count; i++)
+        (void)settings_apply(settings, invocation->overrides[i], NULL);
+    if (site_settings_check(settings, NULL) < 0)
+        cli_exit("%s", settings->mistake.text);
+    settings->mistake = site_mistake;
+}
+
+static bool needs_all_settings(const struct command *command)
+{
+    return command == &conf_command || command == &check_command;
+}
+
 static void load_settings(struct invocation *invocation)
 {
     const enum slurm_use use = invocation->command->slurm_use;
@@ -98,11 +119,14 @@ static void load_settings(struct invocation *invocation)
 
     if (client_config_read(config, settings, use != USES_LOCAL_FILES, &error) < 0)
         cli_exit("%s", error.text);
-    for (size_t i = 0; i < invocation->override_count; i++)
-        if (settings_apply(settings, invocation->overrides[i], &error) < 0)
-            cli_exit("%s", error.text);
-    if (site_settings_check(settings, &error) < 0)
-        cli_exit("%s", error.text);
+    (void)site_settings_check(settings, NULL);
+    apply_overrides(invocation);
+    if (settings_have_mistake(settings)) {
+        if (needs_all_settings(invocation->command) ||
+            site_settings_check_counting(settings, NULL) < 0)
+            cli_exit("%s", settings->mistake.text);
+        cli_warn("%s", settings->mistake.text);
+    }
 
     if (use != USES_CONTROLLER &&
         (config->state == CONFIG_MISSING || config->state == CONFIG_INVALID))

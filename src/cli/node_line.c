@@ -4,9 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "job/gres_counts.h"
 #include "node/gres_list.h"
 #include "node/gres_mode.h"
 #include "slurm/gres_lines.h"
+
+_Static_assert((int)MODELS_MAX <= (int)GRES_TYPES_MAX, "each model is a GRES type");
 
 /* Marks the cards that gres.conf gives to GRES gpu, and notes their types. */
 static int read_site_gpus(struct node_line *line, const struct gres_conf *conf,
@@ -23,11 +26,11 @@ static int read_site_gpus(struct node_line *line, const struct gres_conf *conf,
         line->is_site_gpu[card] = gpus.types[card] != NULL;
         if (!line->is_site_gpu[card] && inventory->cards[card].type == SYCLDEV_TYPE_GPU)
             has_other_gpus = true;
-        if (!span_copy(types->of_card[card], WORD_MAX, type) ||
+        if (!span_copy(types->of_card[card], sizeof(types->of_card[card]), type) ||
             (type.length > 0 && !span_is_word(type, "._+-")))
             return error_set(
                 error, "gres.conf: the Type \"%.*s\" must have at most %d letters, digits or ._+-",
-                SPAN_ARG(span_cut(type, QUOTE_MAX)), WORD_MAX - 1);
+                SPAN_ARG(span_cut(type, QUOTE_MAX)), (int)sizeof(types->of_card[card]) - 1);
     }
     if (!is_local && has_other_gpus && gpus.unknown_file != NULL)
         cli_warn("%s: only the node itself can tell which card gres.conf's %s is; run conf there",
@@ -82,6 +85,8 @@ int node_line_init(struct node_line *line, const struct sycldev_inventory *inven
         find_site_gpus(line, inventory, is_local, invocation->config.slurm_conf, &types, error) < 0)
         return -1;
     keep_managed(line, gres_mode(settings));
+    if (gres_devices_check_models(&line->gres_devices, inventory, error) < 0)
+        return -1;
 
     line->features = features_encode(inventory, &line->gres_devices,
                                      gres_mode(settings)->uses_gres_gpu ? &types : NULL, error);

@@ -13,17 +13,17 @@ enum {
     PLUGSTACK_SIZE_MAX = 64 << 10,
     INCLUDE_DEPTH_MAX = 8,
     FILES_MAX = 1024,
-    WORDS_MAX = 4 * EXCLUDES_MAX,
 };
 
 #define SPACES " \t\r"
 
 struct search {
     struct settings *settings;
-    sycldev_error *error;
+    sycldev_error *error; /* why a file cannot be read */
     unsigned depth;
     unsigned files;
     bool has_named_file; /* in the error */
+    bool has_placed_mistake;
 };
 
 /* Includes nest, to a bounded depth. */
@@ -51,27 +51,48 @@ static int read_include(struct search *search, const char *path, const char *pat
     return result;
 }
 
+/* Returns 0, also after a mistake in the settings, or -1 without memory. */
+static int read_settings(struct search *search, char *text, size_t line_length)
+{
+    char **words = calloc(strlen(text) / 2 + 1, sizeof(*words));
+    char *position = NULL;
+    size_t count = 0;
+    sycldev_error mistake;
+
+    if (words == NULL)
+        return error_no_memory(search->error);
+    if (line_length > PLUGSTACK_LINE_MAX) {
+        error_write(&mistake, "the line has %zu bytes, and Slurm cuts it after %d", line_length,
+                    PLUGSTACK_LINE_MAX);
+        (void)settings_note_mistake(search->settings, &mistake, NULL);
+    }
+    for (char *word = strtok_r(text, SPACES, &position); word != NULL;
+         word = strtok_r(NULL, SPACES, &position))
+        words[count++] = word;
+    (void)settings_apply_words(search->settings, count, words, NULL);
+    free(words);
+    return 0;
+}
+
 static int read_line(struct search *search, const char *path, char *line)
 {
-    char *words[WORDS_MAX];
-    size_t count = 0;
-    char *position = NULL;
+    const size_t length = strlen(line);
+    char *rest = NULL;
 
     line[strcspn(line, "#")] = '\0';
-    for (char *word = strtok_r(line, SPACES, &position); word != NULL;
-         word = strtok_r(NULL, SPACES, &position)) {
-        if (count == WORDS_MAX)
-            return error_set(search->error, "more than %d words", WORDS_MAX);
-        words[count++] = word;
-    }
-    if (count < 2)
+    const char *first = strtok_r(line, SPACES, &rest);
+    const char *file = first != NULL ? strtok_r(NULL, SPACES, &rest) : NULL;
+
+    if (file == NULL)
         return 0;
-    if (span_equals_nocase(span_of(words[0]), "include"))
-        return read_include(search, path, words[1]);
-    if (!span_equals_nocase(span_of(basename(words[1])), "spank_sycl.so"))
+    if (span_equals_nocase(span_of(first), "include"))
+        return read_include(search, path, file);
+    if (!span_equals_nocase(span_of(basename(file)), "spank_sycl.so"))
         return 0;
-    TEXT_COPY(search->settings->spank_plugin, words[1]);
-    return settings_apply_words(search->settings, count - 2, words + 2, search->error);
+    if (rest != NULL && read_settings(search, rest, length) < 0)
+        return -1;
+    TEXT_COPY(search->settings->spank_plugin, file);
+    return 0;
 }
 
 static int read_file(struct search *search, const char *path)
@@ -90,6 +111,10 @@ static int read_file(struct search *search, const char *path)
     while (rest != NULL && result == 0) {
         result = read_line(search, path, strsep(&rest, "\n"));
         number++;
+        if (settings_have_mistake(search->settings) && !search->has_placed_mistake) {
+            error_prefix(&search->settings->mistake, "%s:%zu", path, number);
+            search->has_placed_mistake = true;
+        }
     }
     free(text);
     /* Only the file at fault is named: a chain of includes would crowd out the cause. */
@@ -102,6 +127,18 @@ static int read_file(struct search *search, const char *path)
 
 int settings_read(struct settings *settings, const char *path, sycldev_error *error)
 {
-    struct search search = {.settings = settings, .error = error};
-    return read_file(&search, path);
+    sycldev_error failure;
+    struct search search = {
+        .settings = settings,
+        .error = &failure,
+        .has_placed_mistake = settings_have_mistake(settings),
+    };
+
+    if (read_file(&search, path) < 0) {
+        if (settings->spank_plugin[0] == '\0')
+            settings->doubts =
+                (struct doubts){.gres = true, .unit = true, .nodes = true, .exclude = true};
+        (void)settings_note_mistake(settings, &failure, NULL);
+    }
+    return settings_have_mistake(settings) ? error_set(error, "%s", settings->mistake.text) : 0;
 }

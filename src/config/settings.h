@@ -28,6 +28,16 @@ struct bind_option {
 enum {
     EXCLUDES_MAX = 64,
     EXCLUDE_TEXT_MAX = 256,
+    PLUGSTACK_LINE_MAX = 4095, /* Slurm takes the rest of a longer line for another line */
+};
+
+/* The settings that a mistake has left unknown, and for which no value is safe. */
+struct doubts {
+    bool gres;
+    bool gres_has_guess; /* the word was like one of its values, which the settings now have */
+    bool unit;
+    bool nodes;
+    bool exclude; /* any card of any node may be meant */
 };
 
 /* Plain data: copy it freely, and free nothing. */
@@ -40,15 +50,22 @@ struct settings {
     bool confine_is_off;
     unsigned probe_timeout;              /* seconds */
     char spank_plugin[EXCLUDE_TEXT_MAX]; /* as plugstack.conf names it; empty if it does not */
+    char nodes[PLUGSTACK_LINE_MAX];      /* the pilot; empty for every node */
+    bool is_outside_pilot;               /* this node, once site_settings_select_node has run */
     size_t exclude_count;
     struct exclude {
-        char nodes[EXCLUDE_TEXT_MAX]; /* empty for every node */
-        char request[EXCLUDE_TEXT_MAX];
+        char nodes[EXCLUDE_TEXT_MAX];   /* empty for every node */
+        char request[EXCLUDE_TEXT_MAX]; /* empty after a mistake: any card may be meant */
         bool applies; /* to this node, which site_settings_select_node decides if it names nodes */
     } excludes[EXCLUDES_MAX];
+    sycldev_error mistake; /* the first, or empty */
+    struct doubts doubts;
 };
 
-/* Sets the defaults. The functions below change them, and return 0 or -1. */
+/*
+ * Sets the defaults. The functions below change them, and return 0 or -1. They go on after a
+ * mistake: they note it, and give the setting a safe value or else put it in doubt.
+ */
 void settings_init(struct settings *settings);
 /* Applies one key=value word. */
 int settings_apply(struct settings *settings, const char *word, sycldev_error *error);
@@ -57,6 +74,15 @@ int settings_apply_words(struct settings *settings, size_t count, char *const *w
                          sycldev_error *error);
 /* Applies the spank_sycl line of a plugstack.conf or of its includes. No file means no change. */
 int settings_read(struct settings *settings, const char *path, sycldev_error *error);
+
+/* Notes the mistake unless it has an earlier one, and copies it to *error. Returns -1. */
+int settings_note_mistake(struct settings *settings, const sycldev_error *mistake,
+                          sycldev_error *error);
+
+static inline bool settings_have_mistake(const struct settings *settings)
+{
+    return settings->mistake.text[0] != '\0';
+}
 
 /* Returns the static word that --sycl-bind has for it. */
 const char *bind_grain_name(enum bind_grain grain);

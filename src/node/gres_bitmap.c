@@ -6,7 +6,7 @@ struct gres_bitmap gres_bitmap_of_node(const struct gres_devices *gres_devices)
     struct gres_bitmap bitmap = {0};
 
     for (size_t index = 0; index < gres_devices->unit_count; index++)
-        bitmap.set[index] = true;
+        bitmap.set[index] = gres_devices->units[index].card != CARD_LOST;
     return bitmap;
 }
 
@@ -61,8 +61,12 @@ int gres_bitmap_get_tiles(const struct gres_bitmap *bitmap, const struct gres_de
         if (index >= gres_devices->unit_count)
             return error_set(error, "unit %zu was granted, but this node has only %zu", index,
                              gres_devices->unit_count);
-        if (unit.card == CARD_LOST)
-            return error_set(error, "no driver shows the granted GPU %zu", index);
+        if (unit.card == CARD_LOST && gres_devices->mistake.text[0] != '\0')
+            return error_set(error, "the granted GPU %zu is withheld: %s", index,
+                             gres_devices->mistake.text);
+        if (unit.card == CARD_LOST || unit.card == CARD_NO_DRIVER)
+            return error_set(error, "no driver shows the granted GPU %zu%s", index,
+                             unit.card == CARD_LOST ? ", or the site excludes it" : "");
         if (unit.card != CARD_UNKNOWN)
             tile_set_add(tiles, inventory, unit);
     }

@@ -9,7 +9,7 @@ struct gres_bitmap {
     bool set[UNITS_MAX];
 };
 
-/* Returns the set of all the node's units. */
+/* Returns the set of all the node's units that are not lost. */
 struct gres_bitmap gres_bitmap_of_node(const struct gres_devices *gres_devices);
 
 /* Reads a list such as "0,2,3"; NULL is the empty list. Returns false if it is no such list. */
@@ -22,7 +22,7 @@ void gres_bitmap_to_global(struct gres_bitmap *bitmap, const struct gres_bitmap 
 
 /*
  * Converts GRES indices to the tiles that they stand for. Returns 0, or -1 if the node has no such
- * unit, or no driver shows its card.
+ * unit, or if it is lost or has no driver.
  */
 int gres_bitmap_get_tiles(const struct gres_bitmap *bitmap, const struct gres_devices *gres_devices,
                           const struct sycldev_inventory *inventory, struct tile_set *tiles,

@@ -7,13 +7,16 @@
 #include "inventory/inventory.h"
 
 enum {
-    UNITS_MAX = 256
+    UNITS_MAX = 256,
+    TYPE_NAME_MAX = 128, /* the size of a type's name, which a site may choose */
+    MODELS_MAX = 8,      /* the controller tells no more apart on one node */
 };
 
-/* Under gres=gpu, a GPU of gres.conf may have one of these in place of a card. */
+/* A configured unit may have one of these in place of a card. */
 enum {
-    CARD_UNKNOWN = CARDS_MAX, /* discovery knows nothing of it */
-    CARD_LOST,                /* an Intel GPU on the bus that no driver shows */
+    CARD_UNKNOWN = CARDS_MAX, /* a GPU of gres.conf that discovery knows nothing of */
+    CARD_LOST,                /* no job may have it: it has gone, or it is excluded */
+    CARD_NO_DRIVER,           /* a GPU of gres.conf on a node that has no Intel driver */
 };
 
 struct unit {
@@ -25,6 +28,8 @@ struct unit {
 struct gres_devices {
     bool excluded[CARDS_MAX];  /* by exclude=, which can name host devices too */
     bool unmanaged[CARDS_MAX]; /* Slurm allocates them as another GRES, or not at all */
+    bool suspected[CARDS_MAX]; /* excluded only since a mistake on all nodes may mean any card */
+    sycldev_error mistake;     /* of the settings, if it has excluded cards here */
     size_t unit_count;
     struct unit units[UNITS_MAX];
 };
@@ -38,6 +43,10 @@ struct gres_devices {
 int gres_devices_build(struct gres_devices *gres_devices, const struct sycldev_inventory *inventory,
                        const struct settings *settings, sycldev_error *error);
 
+/* Returns 0, or -1 if the units are of more than MODELS_MAX models. */
+int gres_devices_check_models(const struct gres_devices *gres_devices,
+                              const struct sycldev_inventory *inventory, sycldev_error *error);
+
 /* Whether some unit lies on that card. */
 bool gres_devices_has_card(const struct gres_devices *gres_devices, size_t card);
 
@@ -45,7 +54,10 @@ bool gres_devices_has_card(const struct gres_devices *gres_devices, size_t card)
 void gres_devices_mark_unmanaged(struct gres_devices *gres_devices,
                                  const struct sycldev_inventory *inventory);
 
-/* Returns 0, or -1 if the request in an exclude= is malformed, which settings_apply cannot tell. */
-int excludes_check(const struct settings *settings, sycldev_error *error);
+/*
+ * Returns 0, or -1 if the request in an exclude= is malformed, which settings_apply cannot tell. It
+ * treats such a mistake as that does.
+ */
+int excludes_check(struct settings *settings, sycldev_error *error);
 
 #endif

@@ -23,8 +23,9 @@ struct gres_mode {
     bool uses_gres_gpu;    /* the units are gres.conf's GPUs: --gpus, shards and mps count them */
 
     /*
-     * In slurmd: fills state->config.gres_devices, so that a unit's place is its GRES index.
-     * Returns 0, or -1 if the node lacks a configured unit; it has the others all the same.
+     * In slurmd: fills state->config.gres_devices, so that a unit's place is its GRES index, and
+     * state->numbering->now. Returns 0, or -1 if no driver shows a configured unit, which is then
+     * lost.
      */
     int (*number_units)(struct node_state *state, const struct gres_conf *conf,
                         sycldev_error *error);

@@ -5,36 +5,177 @@
 #include "node/gres_mode.h"
 #include "node/node_state.h"
 
-/* Moves up to wanted->count units of its type to the node's. Returns 0, or -1 if there are fewer.
- */
-static int add_units(struct node_state *state, const struct gres_count *wanted,
-                     const struct gpu_cards *gpus, struct gres_bitmap *taken, sycldev_error *error)
+/* One attempt to give each GRES index a unit. */
+struct filling {
+    struct node_state *state;
+    const struct gres_conf *conf;
+    const struct gpu_cards *gpus;
+    const char *types[UNITS_MAX]; /* by GRES index; empty for any */
+    struct gres_bitmap taken;     /* of the available units */
+};
+
+static bool type_admits(const char *type, const char *model)
 {
-    const struct gres_devices *available = &state->config.available;
-    struct gres_devices *configured = &state->config.gres_devices;
-    const bool is_typed = wanted->type[0] != '\0';
-    bool skipped_gpu = false;
-    size_t found = 0;
+    return type[0] == '\0' || strcmp(type, model) == 0;
+}
 
-    for (size_t i = 0; i < available->unit_count && found < wanted->count; i++) {
-        const struct unit unit = available->units[i];
+/* Returns the card that the index had, or NULL if it had none that is of its present type. */
+static const struct unit_card *former_card(const struct filling *filling, size_t index)
+{
+    const struct unit_cards *former = &filling->state->numbering->former;
 
-        if (taken->set[i] ||
-            (is_typed && strcmp(wanted->type, state->inventory->cards[unit.card].model) != 0))
-            continue;
-        if (gpus->types[unit.card] != NULL) {
-            skipped_gpu = true;
-            continue;
+    if (index >= former->count || former->units[index].key[0] == '\0' ||
+        !type_admits(filling->types[index], former->units[index].model))
+        return NULL;
+    return &former->units[index];
+}
+
+/* Gives the index the first free unit of its type; if wanted is not NULL, only that one. */
+static void fill(struct filling *filling, size_t index, const struct unit_card *wanted)
+{
+    const struct sycldev_inventory *inventory = filling->state->inventory;
+    struct node_config *config = &filling->state->config;
+
+    for (size_t i = 0; i < config->available.unit_count; i++) {
+        const struct unit unit = config->available.units[i];
+
+        if (!filling->taken.set[i] && filling->gpus->types[unit.card] == NULL &&
+            type_admits(filling->types[index], inventory->cards[unit.card].model) &&
+            (wanted == NULL || unit_card_is(wanted, inventory, unit))) {
+            filling->taken.set[i] = true;
+            config->gres_devices.units[index] = unit;
+            return;
         }
-        taken->set[i] = true;
-        configured->units[configured->unit_count++] = unit;
-        found++;
     }
-    if (found == wanted->count)
-        return 0;
-    return error_set(error, "the node is configured with sycl:%s%s%zu but has %zu%s", wanted->type,
-                     is_typed ? ":" : "", wanted->count, found,
-                     skipped_gpu ? ", since a device cannot be both GRES gpu and GRES sycl" : "");
+}
+
+enum freedom {
+    ANY_ORDER,       /* the former indices do not count */
+    MAY_REPLACE,     /* an index whose card has gone may get another */
+    KEEP_ALL_FORMER, /* it stays lost */
+};
+
+/* Returns whether each index has a unit. */
+static bool fill_all(struct filling *filling, enum freedom freedom)
+{
+    struct gres_devices *configured = &filling->state->config.gres_devices;
+
+    filling->taken = (struct gres_bitmap){0};
+    for (size_t index = 0; index < configured->unit_count; index++) {
+        configured->units[index] = (struct unit){CARD_LOST, WHOLE_CARD};
+        if (freedom != ANY_ORDER && former_card(filling, index) != NULL)
+            fill(filling, index, former_card(filling, index));
+    }
+    for (size_t index = 0; index < configured->unit_count; index++)
+        if (configured->units[index].card == CARD_LOST &&
+            (freedom != KEEP_ALL_FORMER || former_card(filling, index) == NULL))
+            fill(filling, index, NULL);
+    return node_lost_unit_count(filling->state) == 0;
+}
+
+/*
+ * After a boot a whole node starts afresh. Until the next, a card keeps its index. A card that
+ * seems new may be an old one that a failed probe left without its address, so it replaces another
+ * only if that makes the node whole.
+ */
+static void choose_units(struct filling *filling)
+{
+    if (!filling->state->numbering->former.is_in_force) {
+        if (!fill_all(filling, ANY_ORDER))
+            (void)fill_all(filling, MAY_REPLACE);
+    } else if (!fill_all(filling, MAY_REPLACE)) {
+        (void)fill_all(filling, KEEP_ALL_FORMER);
+    }
+}
+
+static bool is_described(const struct unit_cards *cards, const char *pci)
+{
+    for (size_t index = 0; index < cards->count; index++)
+        if (strcmp(cards->units[index].on_bus.pci, pci) == 0)
+            return true;
+    return false;
+}
+
+/* For an index that has never had a card: one on the bus that is like a unit of its type. */
+static void guess_card(const struct filling *filling, size_t index)
+{
+    const struct sycldev_inventory *inventory = filling->state->inventory;
+    struct unit_cards *now = &filling->state->numbering->now;
+
+    for (size_t other = 0; other < now->count; other++) {
+        const struct unit_card *like = &now->units[other];
+
+        if (like->key[0] == '\0' || !type_admits(filling->types[index], like->model))
+            continue;
+        TEXT_COPY(now->units[index].model, like->model);
+        for (size_t i = 0; i < inventory->unclaimed_count; i++) {
+            const struct unclaimed_card *card = &inventory->unclaimed[i];
+
+            if (card->vendor_id == like->on_bus.vendor_id &&
+                card->device_id == like->on_bus.device_id && !is_described(now, card->pci)) {
+                now->units[index].on_bus = *card;
+                return;
+            }
+        }
+    }
+}
+
+static void describe_units(const struct filling *filling)
+{
+    const struct node_state *state = filling->state;
+    const struct gres_devices *configured = &state->config.gres_devices;
+    struct unit_cards *now = &state->numbering->now;
+
+    now->count = configured->unit_count;
+    for (size_t index = 0; index < now->count; index++) {
+        const struct unit_card *former = former_card(filling, index);
+
+        now->units[index] = (struct unit_card){0};
+        TEXT_COPY(now->units[index].model, filling->types[index]);
+        if (configured->units[index].card != CARD_LOST)
+            now->units[index] = unit_card_of(state->inventory, configured->units[index]);
+        else if (former != NULL)
+            now->units[index] = *former;
+    }
+    for (size_t index = 0; index < now->count; index++)
+        if (now->units[index].key[0] == '\0')
+            guess_card(filling, index);
+}
+
+static bool has_gpu_of_type(const struct filling *filling, const char *type)
+{
+    const struct gres_devices *available = &filling->state->config.available;
+
+    for (size_t i = 0; i < available->unit_count; i++) {
+        const size_t card = available->units[i].card;
+
+        if (filling->gpus->types[card] != NULL &&
+            type_admits(type, filling->state->inventory->cards[card].model))
+            return true;
+    }
+    return false;
+}
+
+/* Returns 0, or -1 if the node has fewer units of some type than it is configured with. */
+static int check_counts(const struct filling *filling, sycldev_error *error)
+{
+    const struct gres_devices *configured = &filling->state->config.gres_devices;
+
+    for (size_t i = 0; i < filling->conf->type_count; i++) {
+        const struct gres_count *wanted = &filling->conf->counts[i];
+        size_t found = 0;
+
+        for (size_t index = 0; index < configured->unit_count; index++)
+            if (filling->types[index] == wanted->type && configured->units[index].card != CARD_LOST)
+                found++;
+        if (found < wanted->count)
+            return error_set(error, "the node is configured with sycl:%s%s%zu but has %zu%s",
+                             wanted->type, wanted->type[0] != '\0' ? ":" : "", wanted->count, found,
+                             has_gpu_of_type(filling, wanted->type)
+                                 ? ", since a device cannot be both GRES gpu and GRES sycl"
+                                 : "");
+    }
+    return 0;
 }
 
 /* gres/gpu writes the variables of the vendors whose cards it allocates. */
@@ -58,20 +199,21 @@ static int number_units(struct node_state *state, const struct gres_conf *conf,
                         sycldev_error *error)
 {
     struct gres_devices *configured = &state->config.gres_devices;
-    struct gres_bitmap taken = {0};
     struct gpu_cards gpus;
-    int result = 0;
+    struct filling filling = {.state = state, .conf = conf, .gpus = &gpus};
 
     gres_conf_find_gpus(conf, state->inventory, true, &gpus);
     *configured = state->config.available;
     configured->unit_count = 0;
     for (size_t i = 0; i < conf->type_count; i++)
-        if (add_units(state, &conf->counts[i], &gpus, &taken, result == 0 ? error : NULL) < 0)
-            result = -1;
+        for (size_t n = 0; n < conf->counts[i].count && configured->unit_count < UNITS_MAX; n++)
+            filling.types[configured->unit_count++] = conf->counts[i].type;
+    choose_units(&filling);
+    describe_units(&filling);
     if (conf->type_count == 0)
         gres_devices_mark_unmanaged(configured, state->inventory);
     leave_vendors_of_gpus(state, &gpus);
-    return result;
+    return check_counts(&filling, error);
 }
 
 static int read_allocation(const struct node_state *state, struct gpu_report step,

@@ -1,40 +1,55 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "node/node_config_load.h"
 
-#include <glob.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "discovery/discovery.h"
-#include "inventory/json.h"
 #include "node/gres_mode.h"
-#include "util/file.h"
+#include "node/spool.h"
+
+enum {
+    RECONFIGURE_SECONDS = 2 /* slurmd starts no job while it waits */
+};
 
 struct loader {
     struct node_state *state;
     const struct settings *settings;
     const struct slurmd *slurmd;
-    char saved_inventory[PATH_MAX];
     sycldev_error error;
 };
 
-static time_t seconds_since_boot(void)
+static double seconds_since_boot(void)
 {
     struct timespec now = {0};
 
     clock_gettime(CLOCK_BOOTTIME, &now);
-    return now.tv_sec;
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-static bool knows_a_device_file(const struct node_config *config)
+static void reset(struct node_state *state, const struct settings *settings)
 {
-    for (size_t index = 0; index < config->gres_devices.unit_count; index++)
-        if (config->files[config->gres_devices.units[index].card] != 0)
-            return true;
-    return false;
+    sycldev_inventory_free(state->inventory);
+    state->inventory = NULL;
+    state->config = (struct node_config){
+        .stamp = NODE_STAMP,
+        .is_outside_pilot = settings->is_outside_pilot,
+        .gres = settings->gres,
+        .unit_is_tile = settings->unit_is_tile,
+        .hierarchy = settings->hierarchy,
+        .bind = settings->bind,
+    };
+}
+
+static int number_units(struct node_state *state, const struct slurmd *slurmd, sycldev_error *error)
+{
+    const struct gres_mode *mode = gres_mode_for(state->config.gres);
+
+    if (state->config.is_outside_pilot && !mode->defines_gres)
+        return 0;
+    return mode->number_units(state, slurmd->gres_conf, error);
 }
 
 /* A failed probe can leave the cards without their files, and a cgroup would then guard nothing. */
@@ -43,10 +58,14 @@ static int check_device_files(struct loader *loader)
     struct node_config *config = &loader->state->config;
 
     if (!gres_mode(loader->settings)->defines_gres || !loader->state->inventory->incomplete ||
-        config->gres_devices.unit_count == 0 || knows_a_device_file(config) ||
-        !loader->slurmd->constrains_devices())
+        config->available.unit_count == 0 || loader->slurmd->gres_conf->type_count == 0)
         return 0;
-    config->gres_devices.unit_count = 0;
+    for (size_t index = 0; index < config->available.unit_count; index++)
+        if (config->files[config->available.units[index].card] != 0)
+            return 0;
+    if (!loader->slurmd->constrains_devices())
+        return 0;
+    config->available.unit_count = 0;
     return error_set(&loader->error,
                      "the units cannot be confined, since their device files are unknown");
 }
@@ -57,7 +76,7 @@ static int use_inventory(struct loader *loader, struct sycldev_inventory *invent
     struct node_state *state = loader->state;
     struct node_config *config = &state->config;
 
-    node_config_reset(state, loader->settings);
+    reset(state, loader->settings);
     if (inventory == NULL ||
         gres_devices_build(&config->available, inventory, loader->settings, &loader->error) < 0) {
         sycldev_inventory_free(inventory);
@@ -66,159 +85,288 @@ static int use_inventory(struct loader *loader, struct sycldev_inventory *invent
     state->inventory = inventory;
     for (size_t card = 0; card < inventory->card_count; card++)
         config->files[card] = device_file_number(inventory->cards[card].file);
-    if (gres_mode(loader->settings)
-            ->number_units(state, loader->slurmd->gres_conf, &loader->error) < 0)
-        return -1;
-    return check_device_files(loader);
+    if (check_device_files(loader) == 0)
+        return number_units(state, loader->slurmd, &loader->error);
+    (void)number_units(state, loader->slurmd, NULL);
+    return -1;
 }
 
-/* When slurmd starts, it tries until probe_timeout has passed: the drivers may still be loading. */
-static int discover_devices(struct loader *loader)
+static bool mistake_withholds_cards(const struct node_state *state)
 {
-    const time_t deadline = seconds_since_boot() + loader->settings->probe_timeout;
+    return state->config.available.mistake.text[0] != '\0';
+}
+
+/* When slurmd starts, it tries until the time has passed: the drivers may still be loading. */
+static int discover_devices(struct loader *loader, unsigned timeout)
+{
+    const double deadline = seconds_since_boot() + timeout;
     struct discovery_options options = {
         .hierarchy = loader->settings->hierarchy,
-        .timeout = loader->settings->probe_timeout,
+        .timeout = timeout,
         .node = loader->slurmd->node_name,
     };
     sycldev_error notice = {""};
 
     while (use_inventory(loader, discover(&options, &loader->error)) < 0) {
-        /* One second is for the pause, and the clock may have rounded another off. */
-        const time_t seconds_left = deadline - seconds_since_boot() - 2;
+        const double left_after_pause = deadline - seconds_since_boot() - 1;
 
-        if (!loader->slurmd->is_starting || seconds_left < 1)
+        if (!loader->slurmd->is_starting || left_after_pause < 1 ||
+            mistake_withholds_cards(loader->state))
             return -1;
         if (notice.text[0] == '\0') {
             error_write(&notice, "%s; waiting for the drivers", loader->error.text);
             loader->slurmd->log_info(notice.text);
         }
         sleep(1);
-        options.timeout = (unsigned)seconds_left;
+        options.timeout = (unsigned)left_after_pause;
     }
     return 0;
 }
 
-/* From 23.11 slurmd executes itself again at a reconfigure, so only a file outlasts one. */
-static void save_inventory(const struct loader *loader)
+/* Counts the devices of cards on a backend; if like is not NULL, those of its card and driver. */
+static size_t count_devices(const struct sycldev_inventory *inventory, sycldev_backend backend,
+                            const struct sycldev_device *like)
 {
-    char *json = sycldev_inventory_to_json(loader->state->inventory, NULL);
-    FILE *file = json != NULL ? fopen(loader->saved_inventory, "we") : NULL;
+    size_t count = 0;
 
-    if (file != NULL) {
-        fputs(json, file);
-        fclose(file);
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        const struct sycldev_device *device = &inventory->devices[i];
+
+        if (device->backend == backend && card_is_schedulable(device_card(device)) &&
+            (like == NULL || (strcmp(device_card(device)->pci, device_card(like)->pci) == 0 &&
+                              strcmp(device->driver_version, like->driver_version) == 0)))
+            count++;
     }
-    free(json);
+    return count;
 }
 
-/* Returns NULL unless the file was saved since the node booted. */
-static struct sycldev_inventory *read_saved_inventory(const char *path)
+/* Whether each backend that shows cards now shows what it did before. fresh may be NULL. */
+static bool confirms(const struct sycldev_inventory *fresh, const struct sycldev_inventory *saved)
 {
-    struct stat status;
+    for (size_t i = 0; fresh != NULL && i < fresh->device_count; i++) {
+        const struct sycldev_device *device = &fresh->devices[i];
+        const sycldev_backend backend = device->backend;
 
-    if (stat(path, &status) < 0 || status.st_mtime < time(NULL) - seconds_since_boot())
-        return NULL;
-    char *json = file_read(path, INVENTORY_JSON_MAX, NULL);
-    struct sycldev_inventory *inventory =
-        json != NULL ? sycldev_inventory_from_json(json, NULL) : NULL;
-
-    free(json);
-    return inventory;
-}
-
-/* Each running step has a socket in the spool directory, named NODE_JOB.STEP. */
-static bool steps_are_running(const struct slurmd *slurmd)
-{
-    char pattern[PATH_MAX] = "";
-    glob_t sockets = {0};
-
-    text_append(pattern, sizeof(pattern), "%s/%s_[0-9]*", slurmd->spool_directory,
-                slurmd->node_name);
-    const bool found = glob(pattern, GLOB_NOSORT, NULL, &sockets) == 0;
-
-    globfree(&sockets);
-    return found;
+        if (count_devices(fresh, backend, NULL) > 0 &&
+            (count_devices(fresh, backend, NULL) != count_devices(saved, backend, NULL) ||
+             count_devices(fresh, backend, device) != count_devices(saved, backend, device)))
+            return false;
+    }
+    return true;
 }
 
 /*
- * A probe can fail merely because jobs keep the devices busy. Their later steps then go on with the
- * saved inventory, unless a driver that did answer shows that a card has gone.
+ * A probe can fail merely because jobs keep the devices busy, or miss the short time of a
+ * reconfigure. The saved inventory then stays, unless a driver that did answer contradicts it.
  */
-static int fall_back_on_saved_inventory(struct loader *loader, int result)
-{
-    const bool card_has_gone = result < 0 && loader->state->config.gres_devices.unit_count > 0;
-
-    if (card_has_gone || !steps_are_running(loader->slurmd))
-        return result;
-    struct sycldev_inventory *saved = read_saved_inventory(loader->saved_inventory);
-    if (saved == NULL)
-        return result;
-    loader->slurmd->log_error("jobs are running, so the inventory from before the failure stays");
-    return use_inventory(loader, saved);
-}
-
 static int find_devices(struct loader *loader)
 {
-    const int result = discover_devices(loader);
-    const struct sycldev_inventory *inventory = loader->state->inventory;
+    const struct slurmd *slurmd = loader->slurmd;
+    struct sycldev_inventory *saved = spool_read_inventory(slurmd->spool_directory);
+    const bool hurries = !slurmd->is_starting && saved != NULL;
+    const unsigned timeout =
+        hurries ? (unsigned)minimum(loader->settings->probe_timeout, RECONFIGURE_SECONDS)
+                : loader->settings->probe_timeout;
+    const double start = seconds_since_boot();
+    const int result = discover_devices(loader, timeout);
+    const bool was_cut_short = hurries && seconds_since_boot() - start > timeout - 0.1;
+    const struct sycldev_inventory *fresh = loader->state->inventory;
+    sycldev_error error;
 
-    if (inventory == NULL)
-        return fall_back_on_saved_inventory(loader, result);
-    for (size_t i = 0; i < inventory->warning_count; i++)
-        loader->slurmd->log_error(inventory->warnings[i].text);
-    if (inventory->incomplete)
-        return fall_back_on_saved_inventory(loader, result);
-
-    if (result == 0 && loader->state->config.available.unit_count > 0)
-        save_inventory(loader);
-    else
-        unlink(loader->saved_inventory);
+    for (size_t i = 0; fresh != NULL && i < fresh->warning_count; i++)
+        slurmd->log_error(fresh->warnings[i].text);
+    if (saved != NULL && (fresh == NULL || fresh->incomplete) &&
+        (was_cut_short || loader->state->numbering->steps_are_running) && confirms(fresh, saved)) {
+        slurmd->log_error("the inventory from before the failure stays");
+        return use_inventory(loader, saved);
+    }
+    sycldev_inventory_free(saved);
+    if (fresh != NULL && spool_write_inventory(slurmd->spool_directory, fresh, &error) < 0)
+        slurmd->log_error(error.text);
     return result;
 }
 
-/* Slurm numbers GRES gpu itself, so there a missing card harms only the jobs that get it. */
-static bool missing_unit_is_fault(const struct node_state *state)
+static bool has_own_exclusion(const struct settings *settings)
 {
-    return !gres_mode_for(state->config.gres)->uses_gres_gpu;
+    for (size_t i = 0; i < settings->exclude_count; i++)
+        if (settings->excludes[i].applies && settings->excludes[i].nodes[0] != '\0')
+            return true;
+    return false;
 }
 
-void node_config_reset(struct node_state *state, const struct settings *settings)
+/*
+ * Only gres=sycl gives a node GRES sycl. On any other node gres=gpu serves a plain job as each mode
+ * would. If the pilot is in doubt, a node is left alone unless the site has set it up.
+ */
+static void settle_doubts(struct settings *settings, const struct gres_conf *conf)
+{
+    const bool has_gres_sycl = conf->type_count > 0;
+
+    if (settings->doubts.gres)
+        settings->gres = has_gres_sycl ? GRES_SYCL : GRES_GPU;
+    if (settings->doubts.nodes)
+        settings->is_outside_pilot = !has_gres_sycl && !has_own_exclusion(settings);
+    if (settings->doubts.unit && has_gres_sycl)
+        settings->doubts.exclude = true;
+}
+
+/* Whether a job may hold an index whose card nothing tells any more. */
+static bool indices_are_unknown(const struct node_state *state)
+{
+    return state->numbering->steps_are_running && state->numbering->former.count == 0 &&
+           node_lost_unit_count(state) < state->config.gres_devices.unit_count;
+}
+
+/* Decides what it means that the node lacks units. Slurm numbers GRES gpu itself. */
+static void take_loss(struct node_state *state, const struct slurmd *slurmd,
+                      const sycldev_error *loss)
+{
+    struct node_config *config = &state->config;
+
+    if (!gres_mode_for(config->gres)->defines_gres)
+        return;
+    state->numbering->keeps_lost_units = slurmd->has_wrapper && !indices_are_unknown(state);
+    /* Without a card in the inventory, only the way of a fault hides what a late driver shows. */
+    if (!state->numbering->keeps_lost_units ||
+        (!mistake_withholds_cards(state) &&
+         node_lost_unit_count(state) == config->gres_devices.unit_count))
+        config->fault = mistake_withholds_cards(state) ? config->available.mistake : *loss;
+}
+
+void node_config_fail(struct node_state *state, const struct slurmd *slurmd,
+                      const sycldev_error *error)
 {
     sycldev_inventory_free(state->inventory);
     state->inventory = NULL;
-    state->config = (struct node_config){
-        .stamp = NODE_STAMP,
-        .gres = settings->gres,
-        .unit_is_tile = settings->unit_is_tile,
-        .hierarchy = settings->hierarchy,
-        .bind = settings->bind,
-    };
+    state->config.gres_devices.unit_count = 0;
+    state->config.fault = *error;
+    TEXT_COPY(state->config.stamp, NODE_STAMP);
+    slurmd->log_error(error->text);
 }
 
-void node_config_load(struct node_state *state, const struct settings *settings,
+void node_config_fini(struct node_state *state)
+{
+    sycldev_inventory_free(state->inventory);
+    free(state->numbering);
+    state->inventory = NULL;
+    state->numbering = NULL;
+}
+
+static int start_numbering(struct loader *loader)
+{
+    const struct slurmd *slurmd = loader->slurmd;
+    struct numbering *numbering = calloc(1, sizeof(*numbering));
+
+    if (numbering == NULL)
+        return error_no_memory(&loader->error);
+    loader->state->numbering = numbering;
+    numbering->is_provisional = loader->settings->doubts.gres || loader->settings->doubts.nodes;
+    numbering->steps_are_running = spool_has_steps(slurmd->spool_directory, slurmd->node_name);
+    spool_read_unit_cards(slurmd->spool_directory, &numbering->former);
+    /* The clock may have been set since. */
+    if (numbering->steps_are_running)
+        numbering->former.is_in_force = true;
+    return 0;
+}
+
+static void leave_alone(struct loader *loader)
+{
+    const struct settings *settings = loader->settings;
+    const bool has_units = use_inventory(loader, inventory_new(&loader->error)) < 0;
+
+    if (settings->doubts.nodes)
+        loader->error = settings->mistake;
+    else
+        error_write(&loader->error, "the setting nodes= leaves this node out%s",
+                    has_units ? ", though it has GRES sycl" : "");
+    if (has_units) {
+        loader->slurmd->log_error(loader->error.text);
+        loader->state->numbering->keeps_lost_units = loader->slurmd->has_wrapper;
+    }
+    loader->state->config.fault = loader->error;
+}
+
+void node_config_load(struct node_state *state, struct settings *settings,
                       const struct slurmd *slurmd)
 {
     struct loader loader = {.state = state, .settings = settings, .slurmd = slurmd};
 
-    text_append(loader.saved_inventory, sizeof(loader.saved_inventory), "%s/sycl_inventory.json",
-                slurmd->spool_directory);
-    if (find_devices(&loader) == 0)
+    if (settings_have_mistake(settings))
+        slurmd->log_error(settings->mistake.text);
+    settle_doubts(settings, slurmd->gres_conf);
+    node_config_fini(state);
+    reset(state, settings);
+    if (start_numbering(&loader) < 0) {
+        node_config_fail(state, slurmd, &loader.error);
         return;
-    slurmd->log_error(loader.error.text);
-    if (state->inventory == NULL || missing_unit_is_fault(state))
-        state->config.fault = loader.error;
+    }
+    if (settings->is_outside_pilot) {
+        leave_alone(&loader);
+        return;
+    }
+    const int result = find_devices(&loader);
+
+    if (state->inventory == NULL ||
+        gres_devices_check_models(&state->config.gres_devices, state->inventory, &loader.error) <
+            0) {
+        node_config_fail(state, slurmd, &loader.error);
+    } else if (result < 0) {
+        slurmd->log_error(loader.error.text);
+        take_loss(state, slurmd, &loader.error);
+    }
 }
 
-int node_config_renumber(struct node_state *state, const struct gres_conf *gres_conf)
+static bool is_file_of_a_card(const struct sycldev_inventory *inventory, const char *file)
 {
-    const struct gres_devices before = state->config.gres_devices;
+    for (size_t card = 0; card < inventory->card_count; card++)
+        if (strcmp(inventory->cards[card].file, file) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * A card may come back before slurmd looks again, and must then be closed to all jobs. As an
+ * unclaimed card it is left out of each private /dev/dri.
+ */
+static int guard_lost_card(struct node_state *state, size_t index, sycldev_error *error)
+{
+    struct unclaimed_card *card = &state->numbering->now.units[index].on_bus;
+    const struct unclaimed_card present = unit_card_find_on_bus(state->inventory, card->pci);
+
+    if (present.file[0] != '\0')
+        *card = present;
+    else if (!state->numbering->former.is_in_force ||
+             is_file_of_a_card(state->inventory, card->file))
+        card->file[0] = '\0';
+    state->config.lost_files[index] = device_file_number(card->file);
+    if (card->pci[0] == '\0' || present.pci[0] != '\0')
+        return 0;
+    return inventory_add_unclaimed(state->inventory, card, error) < 0 ? -1 : 0;
+}
+
+void node_config_finish(struct node_state *state, const struct slurmd *slurmd)
+{
+    const struct gres_devices *gres_devices = &state->config.gres_devices;
+    const size_t lost_before = node_lost_unit_count(state);
     sycldev_error error;
 
-    if (gres_mode_for(state->config.gres)->number_units(state, gres_conf, &error) == 0 ||
-        !missing_unit_is_fault(state))
-        return 0;
-    state->config.gres_devices = before;
-    state->config.fault = error;
-    return -1;
+    if (state->inventory == NULL || state->config.is_outside_pilot)
+        return;
+    if (!node_has_fault(state) && number_units(state, slurmd, &error) < 0 &&
+        node_lost_unit_count(state) > lost_before) {
+        slurmd->log_error(error.text);
+        take_loss(state, slurmd, &error);
+    }
+    /* Slurm then numbers only the units that it was told of. */
+    if (node_has_fault(state) && !state->numbering->keeps_lost_units)
+        return;
+    for (size_t index = 0; index < gres_devices->unit_count; index++) {
+        if (gres_devices->units[index].card == CARD_LOST &&
+            guard_lost_card(state, index, &error) < 0) {
+            node_config_fail(state, slurmd, &error);
+            return;
+        }
+    }
+    if (spool_write_unit_cards(slurmd->spool_directory, &state->numbering->now, &error) < 0)
+        slurmd->log_error(error.text);
 }

@@ -11,26 +11,28 @@ struct slurmd {
     const char *node_name;
     const char *spool_directory;
     bool is_starting; /* and not reconfiguring */
+    bool has_wrapper; /* by slurm.conf; the controller then keeps jobs off lost units */
     const struct gres_conf *gres_conf;
     bool (*constrains_devices)(void);
     void (*log_info)(const char *message);
     void (*log_error)(const char *message);
 };
 
-/* Forgets the node's devices and its fault, and takes these settings. */
-void node_config_reset(struct node_state *state, const struct settings *settings);
+/* Logs the error, and leaves the node with that fault and no devices. */
+void node_config_fail(struct node_state *state, const struct slurmd *slurmd,
+                      const sycldev_error *error);
+
+/* Releases what the loading has allocated. */
+void node_config_fini(struct node_state *state);
 
 /*
- * Finds the node's devices and numbers its units. It logs what goes wrong, and keeps
- * as the node's fault what leaves it unable to serve.
+ * Finds the node's devices and numbers its units. It settles the doubts of the settings for this
+ * node, logs what goes wrong, and keeps as the node's fault what leaves it unable to serve.
  */
-void node_config_load(struct node_state *state, const struct settings *settings,
+void node_config_load(struct node_state *state, struct settings *settings,
                       const struct slurmd *slurmd);
 
-/*
- * Numbers the units again, by a configuration that has changed since the loading. Returns 0, or -1
- * if that leaves the node with a fault.
- */
-int node_config_renumber(struct node_state *state, const struct gres_conf *gres_conf);
+/* Call once after that, with the final gres_conf. It numbers the units again, and saves that. */
+void node_config_finish(struct node_state *state, const struct slurmd *slurmd);
 
 #endif

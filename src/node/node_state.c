@@ -8,6 +8,16 @@ bool node_step_has_units(const struct node_state *state)
     return state->gres_cnt > 0 || gres_bitmap_count(&state->gres_bit_alloc) > 0;
 }
 
+size_t node_lost_unit_count(const struct node_state *state)
+{
+    size_t count = 0;
+
+    for (size_t index = 0; index < state->config.gres_devices.unit_count; index++)
+        if (state->config.gres_devices.units[index].card == CARD_LOST)
+            count++;
+    return count;
+}
+
 bool node_has_intel_units(const struct node_state *state)
 {
     for (size_t card = 0; card < state->inventory->card_count; card++)
@@ -17,18 +27,22 @@ bool node_has_intel_units(const struct node_state *state)
     return false;
 }
 
-/* The units of one card are adjacent. */
 bool node_units_have_own_files(const struct node_state *state)
 {
     const struct gres_devices *gres_devices = &state->config.gres_devices;
-    dev_t previous = 0;
+    const dev_t *files = state->config.files;
 
     for (size_t index = 0; index < gres_devices->unit_count; index++) {
-        const dev_t file = state->config.files[gres_devices->units[index].card];
+        const size_t card = gres_devices->units[index].card;
 
-        if (file == 0 || file == previous)
+        if (card >= CARDS_MAX)
+            continue;
+        if (files[card] == 0)
             return false;
-        previous = file;
+        for (size_t earlier = 0; earlier < index; earlier++)
+            if (gres_devices->units[earlier].card < CARDS_MAX &&
+                files[gres_devices->units[earlier].card] == files[card])
+                return false;
     }
     return true;
 }

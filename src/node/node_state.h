@@ -9,14 +9,16 @@
 #include "config.h"
 #include "node/gres_bitmap.h"
 #include "node/gres_conf.h"
+#include "node/unit_cards.h"
 
 /* Raise the revision when a structure here changes its meaning but not its size. */
-#define NODE_STAMP "slurm-sycl " PACKAGE_VERSION " revision 2"
+#define NODE_STAMP "slurm-sycl " PACKAGE_VERSION " revision 3"
 
 /* Plain data, which slurmd sends to each slurmstepd. */
 struct node_config {
     char stamp[WORD_MAX];
-    sycldev_error fault; /* if not empty, why the node can serve no allocation */
+    sycldev_error fault;   /* if not empty, why the node can serve no allocation */
+    bool is_outside_pilot; /* then it has a fault too */
     enum gres_setting gres;
     bool unit_is_tile;
     enum hierarchy hierarchy;
@@ -25,6 +27,16 @@ struct node_config {
     struct gres_devices gres_devices; /* those that it is configured with, by Slurm's numbers */
     bool gpu_indices_are_global;      /* as in struct gres_conf */
     dev_t files[CARDS_MAX];           /* each card's device file, or 0 */
+    dev_t lost_files[UNITS_MAX];      /* the same for each lost unit that keeps its GRES index */
+};
+
+/* What only slurmd needs. */
+struct numbering {
+    struct unit_cards former; /* as slurmd last saved them */
+    struct unit_cards now;
+    bool keeps_lost_units; /* Slurm is told of them, since the wrapper keeps jobs off them */
+    bool is_provisional;   /* a mistake in the settings leaves the node's mode in doubt */
+    bool steps_are_running;
 };
 
 /* What Slurm's own binding (--tres-bind, --gpu-bind) leaves to one task. */
@@ -38,6 +50,7 @@ struct node_state {
     size_t size;
     struct node_config config;
     struct sycldev_inventory *inventory; /* NULL only with a fault */
+    struct numbering *numbering;         /* NULL in slurmstepd, and without memory */
 
     /* From gres_p_job_set_env or gres_p_step_set_env. */
     bool is_job; /* a batch script or an interactive shell */
@@ -69,6 +82,16 @@ static inline const char *node_gpus_variable(const struct node_state *state)
 
 /* Whether the step holds GRES sycl, even if a fault keeps its devices from being known. */
 bool node_step_has_units(const struct node_state *state);
+
+/* Whether the node is outside the pilot, and the step runs as on stock Slurm unless it asks for
+ * SYCL. */
+static inline bool node_leaves_step_alone(const struct node_state *state)
+{
+    return state->config.is_outside_pilot && !node_step_has_units(state);
+}
+
+/* Returns how many of the node's units are lost. */
+size_t node_lost_unit_count(const struct node_state *state);
 
 /* Whether some unit is an Intel GPU. */
 bool node_has_intel_units(const struct node_state *state);

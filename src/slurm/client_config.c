@@ -19,8 +19,6 @@
 /* In memory that the child shares. */
 struct child_result {
     bool finished;
-    int status; /* of site_settings_read */
-    sycldev_error error;
     struct settings settings;
 };
 
@@ -58,8 +56,7 @@ static void append_log(sycldev_error *problem, int log)
     }
 }
 
-/* Returns as site_settings_read. If libslurm gives up instead, it returns 0 and leaves the state.
- */
+/* Returns 0, or -1 if there can be no child. If libslurm gives up, it leaves the state. */
 static int read_in_child(struct client_config *config, struct settings *settings,
                          sycldev_error *error)
 {
@@ -75,7 +72,7 @@ static int read_in_child(struct client_config *config, struct settings *settings
     if (child == 0) {
         dup2(log, STDERR_FILENO);
         slurm_conf_init(NULL);
-        result->status = site_settings_read(&result->settings, &result->error);
+        (void)site_settings_read(&result->settings, NULL);
         result->finished = true;
         _exit(EXIT_SUCCESS);
     }
@@ -87,7 +84,6 @@ static int read_in_child(struct client_config *config, struct settings *settings
     if (result->finished) {
         config->state = CONFIG_READ;
         *settings = result->settings;
-        status = result->status < 0 ? error_set(error, "%s", result->error.text) : 0;
     } else if (config->state == CONFIG_INVALID) {
         append_log(&config->problem, log);
     }
@@ -131,5 +127,6 @@ int client_config_read(struct client_config *config, struct settings *settings, 
     settings_init(settings);
     if (path_beside(path, span_of("plugstack.conf"), plugstack, error) < 0)
         return -1;
-    return settings_read(settings, plugstack, error);
+    (void)settings_read(settings, plugstack, NULL);
+    return 0;
 }

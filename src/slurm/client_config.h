@@ -24,7 +24,8 @@ struct client_config {
 /*
  * Fills both structs. Without a configuration that libslurm accepts, the settings come from the
  * plugstack.conf beside slurm_conf, if there is one. may_fetch lets libslurm ask a configless
- * controller, which it finds by SLURM_CONF_SERVER or DNS. Returns 0, or -1 for a wrong setting.
+ * controller, which it finds by SLURM_CONF_SERVER or DNS. Returns 0, also if the settings have a
+ * mistake, or -1.
  */
 int client_config_read(struct client_config *config, struct settings *settings, bool may_fetch,
                        sycldev_error *error);

@@ -51,6 +51,8 @@ static uint32_t vendor_of_autodetect(struct span method)
         return VENDOR_NVIDIA;
     if (span_equals_nocase(method, "rsmi"))
         return VENDOR_AMD;
+    if (span_equals_nocase(method, "full"))
+        return ANY_VENDOR;
     return span_equals_nocase(method, "oneapi") ? VENDOR_INTEL : 0;
 }
 

@@ -2,6 +2,7 @@
 #include "slurm/site_settings.h"
 
 #include "node/gres_devices.h"
+#include "node/gres_mode.h"
 #include "slurm/compat.h"
 #include "slurm/host_list.h"
 
@@ -11,37 +12,64 @@ int site_settings_read(struct settings *settings, sycldev_error *error)
                                               : slurm_get_extra_conf_path("plugstack.conf");
 
     settings_init(settings);
-    const int result = settings_read(settings, path, error);
+    (void)settings_read(settings, path, NULL);
     SLURM_FREE(path);
-    return result < 0 ? -1 : site_settings_check(settings, error);
+    (void)site_settings_check(settings, NULL);
+    return site_settings_check_counting(settings, error);
 }
 
-int site_settings_check(const struct settings *settings, sycldev_error *error)
+/* Empties the list if it is malformed, and returns whether it was good. */
+static bool check_nodes(struct settings *settings, char *nodes, const char *key, const char *tail)
 {
-    for (size_t i = 0; i < settings->exclude_count; i++) {
-        const char *nodes = settings->excludes[i].nodes;
-        struct hostlist *list = host_list_new(nodes, error);
+    sycldev_error mistake;
 
-        if (list == NULL) {
-            error_prefix(error, "setting \"exclude=%.*s@...\"", QUOTE_MAX, nodes);
-            return -1;
-        }
+    if (nodes[0] == '\0')
+        return true;
+    struct hostlist *list = host_list_new(nodes, &mistake);
+
+    if (list != NULL) {
         host_list_free(list);
+        return true;
     }
-    return excludes_check(settings, error);
+    error_prefix(&mistake, "setting \"%s=%.*s%s\"", key, QUOTE_MAX, nodes, tail);
+    (void)settings_note_mistake(settings, &mistake, NULL);
+    nodes[0] = '\0';
+    return false;
+}
+
+int site_settings_check(struct settings *settings, sycldev_error *error)
+{
+    if (!check_nodes(settings, settings->nodes, "nodes", ""))
+        settings->doubts.nodes = true;
+    for (size_t i = 0; i < settings->exclude_count; i++)
+        if (!check_nodes(settings, settings->excludes[i].nodes, "exclude", "@..."))
+            settings->excludes[i].applies = true;
+    (void)excludes_check(settings, NULL);
+    return settings_have_mistake(settings) ? error_set(error, "%s", settings->mistake.text) : 0;
+}
+
+int site_settings_check_counting(const struct settings *settings, sycldev_error *error)
+{
+    if (settings->doubts.gres || (settings->doubts.unit && !gres_mode(settings)->uses_gres_gpu))
+        return error_set(error, "%s", settings->mistake.text);
+    return 0;
+}
+
+/* site_settings_check has passed the list, so only memory can be lacking. Then yes is safer. */
+static bool list_has_node(const char *nodes, const char *node)
+{
+    if (nodes[0] == '\0')
+        return true;
+    struct hostlist *list = host_list_new(nodes, NULL);
+    const bool has_node = list == NULL || host_list_has(list, node);
+
+    host_list_free(list);
+    return has_node;
 }
 
 void site_settings_select_node(struct settings *settings, const char *node)
 {
-    for (size_t i = 0; i < settings->exclude_count; i++) {
-        struct exclude *exclude = &settings->excludes[i];
-
-        if (exclude->nodes[0] == '\0')
-            continue;
-        struct hostlist *list = host_list_new(exclude->nodes, NULL);
-
-        /* site_settings_check has passed the list, so only memory can be lacking. Play safe. */
-        exclude->applies = list == NULL || host_list_has(list, node);
-        host_list_free(list);
-    }
+    settings->is_outside_pilot = !settings->doubts.nodes && !list_has_node(settings->nodes, node);
+    for (size_t i = 0; i < settings->exclude_count; i++)
+        settings->excludes[i].applies = list_has_node(settings->excludes[i].nodes, node);
 }

@@ -37,7 +37,9 @@ resident_kib() {
 
     log_has crash 'the level_zero probe failed: crashed'
     log_has crash 'configured with sycl:max1550:2 but has 0'
-    wait_for node_is crash drain
+    assert_contains "$(scontrol show node crash)" units:x+x
+    assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR -w crash)" opencl:cpu
+    wait_for node_is crash idle
     log_has hang 'the level_zero probe failed: no answer within 8 s'
     assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR -w hang --gres=sycl:1)" opencl:gpu
     for node in rubbish flood fork late; do
@@ -61,13 +63,34 @@ resident_kib() {
     wait_for controller_serves
     assert_equal "$(can_open --jobid "$job" --gres=sycl:1)" "$file"
     assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR --jobid "$job" --gres=sycl:1)" level_zero:gpu
+}
 
-    # Once a card is really gone, the numbers mean nothing: no step may start on them.
-    sed -i '/^fault/d; /3a:00/d' "$CLUSTER/nodes/max.node"
-    scontrol reconfigure
-    wait_for node_is max drain
-    assert_no_step_starts "$job" 'configured with sycl:max1550:2 but has 1'
-    job_is "$job" running
+@test "a hung driver does not hold up jobs at a reconfigure, and the node keeps its devices" {
+    cluster_settings probe_timeout=300
+    cluster_node max max
+    cluster_start
+    for backend in opencl level_zero; do
+        break_drivers max "$backend hang"
+        scontrol reconfigure
+        wait_for log_has max "the $backend probe failed: no answer within 2 s"
+        wait_for controller_serves
+        run -0 timeout 60 srun --gres=sycl:opencl:2 printenv ONEAPI_DEVICE_SELECTOR
+        assert_contains "$output" opencl:gpu
+    done
+    wait_for node_is max idle
+}
+
+@test "slurmd and conf refuse nine models by name" {
+    for model in {1..9}; do
+        echo "a770 pci=0000:0$model:00.0 memory=$((model * 1024))"
+    done >"$CLUSTER/nine.node"
+    cluster_node nine "$CLUSTER/nine.node" Gres=sycl:9 Features=
+    cluster_start
+    reason='a node can have at most 8 models, and a770_9g is one more'
+    log_has nine "$reason"
+    wait_for node_is nine drain
+    run -2 on_node nine sycl-gres conf
+    assert_contains "$output" "$reason"
 }
 
 @test "without gres_sycl, jobs with units fail, others see no GPU, and nothing drains" {

@@ -58,16 +58,95 @@ teardown() {
     assert_equal "$(sycl_sees -n2 --sycl-bind=card)" '03 83'
 }
 
-@test "an unknown setting is named, costs the node its units, and harms no daemon" {
-    cluster_without cli_filter job_submit
-    cluster_node max max
-    cluster_start
-    job=$(hold max sycl:1)
-    cluster_settings unit=slice
-    cluster_reconfigure
+report_of() {
+    scontrol show node "$1" | grep -o 'sycl_report\S*'
+}
 
-    wait_for node_is max drain
-    assert_contains "$(daemon_log max)" 'setting "unit=slice": unknown value'
-    assert_no_step_starts "$job" 'setting "unit=slice": unknown value'
+report_has() {
+    [[ $(report_of "$1") == *"$2"* ]]
+}
+
+@test "a typo in one node's exclusion withholds that node's cards, and stops no other job" {
+    cluster_node n1 max
+    cluster_node n2 max
+    cluster_start
+    job=$(hold n1 sycl:1)
+    cluster_settings exclude=n1@pic=3a:00.0
+    cluster_restart
+    wait_for report_has n1 units:x+x
+
+    typo='setting "exclude=pic=3a:00.0"'
+    assert_contains "$(daemon_log n1)" "$typo"
+    run ! on_node n2 sycl-gres check
+    assert_contains "$output" "$typo"
+    run -1 srun --jobid "$job" --gres=sycl:1 true
+    assert_contains "$output" "is withheld: $typo"
     job_is "$job" running
+    waiting=$(sbatch --parsable --output=/dev/null -w n1 --gres=sycl:fp64:1 --wrap true)
+    assert_equal "$(values_of SLURMD_NODENAME --gres=sycl:1)" n2
+    assert_equal "$(sycl_sees --gres=sycl:fp64:2)" 3a.0+3a.1+9a.0+9a.1
+    assert_equal "$(srun -w n2 --gres=sycl:1 sycl-gres exec -- ze-witness 2>/dev/null | wc -l)" 2
+    assert_equal "$(srun -w n1 --nice=-100 ze-witness)" ''
+    job_is "$waiting" pending
+
+    cluster_settings
+    cluster_reconfigure
+    wait_for job_is "$waiting" completed
+}
+
+describe_gpu_site() {
+    require_root
+    cluster_conf GresTypes=gpu,sycl
+    cluster_settings gres=gpu
+    cluster_gres_conf 'Name=gpu Type=pvc File=/dev/dri/renderD[200-201]'
+    cluster_node n1 max Gres=gpu:pvc:2
+    cluster_node n2 max Gres=gpu:pvc:2
+}
+
+# Prints what tasks on n2 are given, without what differs from one job or cluster to the next.
+describe_tasks() {
+    local script='env | cut -d= -f1 | sort; env | grep -E "^(ZE|ONEAPI|CUDA|ROCR)_" | sort; ls -R /dev/dri'
+    srun -w n2 sh -c "$script"
+    srun -w n2 "$@" sh -c "$script"
+    batch -w n2 "$@" "$script; srun sh -c '$script'"
+}
+
+@test "outside the pilot, jobs run as on stock Slurm, and requests go to the pilot" {
+    describe_gpu_site
+    cluster_without all
+    cluster_start
+    stock=$(describe_tasks --gpus=1)
+
+    cluster_without
+    cluster_settings gres=gpu nodes=n1,n[3-9] bind=tile
+    echo 'fault level_zero crash' >>"$CLUSTER/nodes/n2.node"
+    cluster_restart
+    wait_for report_has n2 units:
+    assert_equal "$(report_of n2)" sycl_report_v1,units:,pci:
+    assert_lacks "$(daemon_log n2)" probe
+    diff <(echo "$stock") <(describe_tasks --gpus=1)
+
+    assert_equal "$(sycl_sees -w n1 -n2 --gpus=1 --sycl=fp64)" '3a.0 3a.1'
+    run -1 srun -w n2 --gpus=1 --sycl=fp64 true
+    assert_lacks "$output" 'sycl: error'
+    run -1 srun -w n2 --gpus=1 --sycl-bind=tile true
+    assert_contains "$output" 'sycl: error: n2: the setting nodes= leaves this node out'
+    run -1 batch -w n2 --gpus=1 'srun --sycl=fp64 true'
+    wait_for node_is n2 idle
+}
+
+@test "under gres=sycl too, a node outside the pilot is as on stock Slurm" {
+    cluster_node n1 max
+    cluster_node n2 max Gres= Features=
+    cluster_without all
+    cluster_start
+    stock=$(describe_tasks)
+
+    cluster_without
+    cluster_settings nodes=n1 exclude=pci=3a:00.0 probe_timeout=2
+    cluster_restart
+    wait_for report_has n2 units:
+    diff <(echo "$stock") <(describe_tasks)
+    assert_equal "$(seen_by ze-witness -w n2)" 3a.0+3a.1+9a.0+9a.1
+    assert_equal "$(sycl_sees --gres=sycl:fp64:1)" 9a.0+9a.1
 }

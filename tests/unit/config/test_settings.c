@@ -87,6 +87,9 @@ static const struct {
     {"exclude=@gpu", "not a list of nodes"},
     {"exclude=n1@", "the request is empty"},
     {"exclude=;", "the request is empty"},
+    {"nodes=n/1", "not a list of nodes"},
+    {"nodes=,", "not a list of nodes"},
+    {"node=n1", "did you mean \"nodes\"?"},
 };
 
 START_TEST(mistakes_are_named_with_their_line)
@@ -98,6 +101,93 @@ START_TEST(mistakes_are_named_with_their_line)
     ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), -1);
     ck_assert_contains(error.text, "more.conf:2: ");
     ck_assert_contains(error.text, mistakes[_i].message);
+}
+END_TEST
+
+/* What is in doubt, each exclusion with * for a part that is unknown, and the strict values. */
+static const struct {
+    const char *words, *outcome;
+} outcomes[] = {
+    {"gres=gup", "gres?"},
+    {"gers=gpu", "gres?"},
+    {"gres:gpu", "gres?"},
+    {"gres=gpu,unit=tile", "gres? unit?"},
+    {"unit=slice", "unit?"},
+    {"unit tile", "unit?"},
+    {"node=n1", "nodes?"},
+    {"nodes=n/1", "nodes?"},
+    {"typed=alwys", "always"},
+    {"tpyed=always", "always"},
+    {"typed=atuo", ""},
+    {"confine=off confine=atuo", ""},
+    {"confine=of", ""},
+    {"bind=tlie", ""},
+    {"hierarchy=falt", ""},
+    {"probe_timeout=1m", ""},
+    {"colour=blue", ""},
+    {"exlcude=n1@name=UHD", "n1@name=UHD"},
+    {"exclude:n1@name=UHD", "n1@name=UHD"},
+    {"hide:n1@name=UHD", "*@name=UHD"},
+    {"exclude=n/1@name=UHD", "*@name=UHD"},
+    {"exclude=n1@", "n1@*"},
+    {"exclude=n1@nmae=UHD", "n1@*"},
+    {"exclude=nmae=UHD", "*@*"},
+    {"exclude n1@name=UHD", "*@* n1@name=UHD"},
+    {"exclude=n1@pci=3a:00.0 pci=9a:00.0", "n1@pci=3a:00.0 n1@pci=9a:00.0"},
+    {"exclude=n1@name=UHD n2@name=Arc", "n1@name=UHD n2@name=Arc"},
+    {"bind=tileexclude=n1@name=UHD", "*@*"},
+};
+
+START_TEST(a_mistake_loosens_nothing_and_the_later_settings_hold)
+{
+    char text[256] = "";
+
+    text_append(text, sizeof(text), "required spank_sycl.so %s hierarchy=combined\n",
+                outcomes[_i].words);
+    write_file("plugstack.conf", text);
+    (void)settings_read(&settings, "plugstack.conf", NULL);
+    (void)excludes_check(&settings, NULL);
+    ck_assert(settings_have_mistake(&settings));
+    ck_assert_int_eq(settings.hierarchy, HIERARCHY_COMBINED);
+    ck_assert(!settings.confine_is_off);
+
+    text[0] = '\0';
+    text_append(text, sizeof(text), "%s%s%s%s", settings.doubts.gres ? " gres?" : "",
+                settings.doubts.unit ? " unit?" : "", settings.doubts.nodes ? " nodes?" : "",
+                settings.always_typed ? " always" : "");
+    for (size_t i = 0; i < settings.exclude_count; i++) {
+        const struct exclude *exclude = &settings.excludes[i];
+
+        text_append(text, sizeof(text), " %s@%s", exclude->nodes[0] != '\0' ? exclude->nodes : "*",
+                    exclude->request[0] != '\0' ? exclude->request : "*");
+    }
+    ck_assert_str_eq(text + strspn(text, " "), outcomes[_i].outcome);
+}
+END_TEST
+
+START_TEST(a_line_that_slurm_would_cut_is_refused)
+{
+    char text[2 * PLUGSTACK_LINE_MAX] = "";
+
+    text_append(text, sizeof(text), "%-*s\n", PLUGSTACK_LINE_MAX + _i, "required spank_sycl.so");
+    write_file("plugstack.conf", text);
+    ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), -_i);
+    if (_i == 1)
+        ck_assert_str_eq(error.text,
+                         "plugstack.conf:1: the line has 4096 bytes, and Slurm cuts it after 4095");
+}
+END_TEST
+
+START_TEST(the_long_line_of_another_plugin_is_left_alone)
+{
+    char text[2 * PLUGSTACK_LINE_MAX] = "optional other.so";
+
+    for (int word = 0; word < 300; word++)
+        text_append(text, sizeof(text), " a_long_option=%d", word);
+    text_append(text, sizeof(text), "\nrequired spank_sycl.so unit=tile\n");
+    write_file("plugstack.conf", text);
+    ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), 0);
+    ck_assert(settings.unit_is_tile);
 }
 END_TEST
 
@@ -114,6 +204,7 @@ START_TEST(lines_that_end_in_a_carriage_return_alone_are_refused)
     write_file("plugstack.conf", "# devices\rrequired spank_sycl.so unit=tile\r");
     ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), -1);
     ck_assert_contains(error.text, "plugstack.conf: a line ends in CR alone");
+    ck_assert(settings.doubts.gres && settings.doubts.unit && settings.doubts.exclude);
 }
 END_TEST
 
@@ -130,6 +221,7 @@ START_TEST(too_many_exclusions_are_refused)
         ck_assert_int_eq(settings_apply(&settings, "exclude=gpu", &error), 0);
     ck_assert_int_eq(settings_apply(&settings, "exclude=gpu", &error), -1);
     ck_assert_contains(error.text, "at most 64 exclusions");
+    ck_assert(settings.doubts.exclude);
 }
 END_TEST
 
@@ -173,6 +265,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_file_gives_the_defaults);
     ADD_TABLE_TEST(tests, files_read_alike_however_they_are_typed, spellings);
     ADD_TABLE_TEST(tests, mistakes_are_named_with_their_line, mistakes);
+    ADD_TABLE_TEST(tests, a_mistake_loosens_nothing_and_the_later_settings_hold, outcomes);
+    tcase_add_loop_test(tests, a_line_that_slurm_would_cut_is_refused, 0, 2);
+    tcase_add_test(tests, the_long_line_of_another_plugin_is_left_alone);
     tcase_add_test(tests, a_file_that_includes_itself_is_refused);
     tcase_add_test(tests, lines_that_end_in_a_carriage_return_alone_are_refused);
     tcase_add_test(tests, an_endless_file_is_refused);

@@ -2,9 +2,11 @@
 #include "node_host.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,6 +79,17 @@ struct sycldev_inventory *__wrap_discover(const struct discovery_options *option
         if (card < 2)
             TEXT_COPY(inventory->cards[card].file, card == 0 ? "/dev/null" : "/dev/zero");
     }
+    if (host.buses != NULL) {
+        for (size_t card = 0; card < inventory->card_count; card++) {
+            snprintf(inventory->cards[card].pci, PCI_TEXT_MAX, "0000:%c0:00.0", host.buses[card]);
+            TEXT_COPY(inventory->cards[card].file, host.buses[card] == '1'   ? "/dev/null"
+                                                   : host.buses[card] == '2' ? "/dev/zero"
+                                                                             : "/dev/full");
+        }
+    }
+    if (host.hangs)
+        sleep(options->timeout);
+    host.timeout = options->timeout;
     inventory->incomplete = host.failure != NULL;
     if (host.failure != NULL)
         inventory_add_warning(inventory, host.failure, error);
@@ -221,6 +234,7 @@ void host_set_up(void)
     snprintf(plugstack, sizeof(plugstack), "%s/plugstack.conf", host.spool);
     slurm_conf.plugstack = plugstack;
     slurm_conf.slurmd_spooldir = host.spool;
+    slurm_conf.job_submit_plugins = NULL;
     host.records = slurm_list_create(slurm_destroy_gres_slurmd_conf);
     output = mmap(NULL, TASKS_MAX * OUTPUT_MAX, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
                   -1, 0);
@@ -228,13 +242,56 @@ void host_set_up(void)
 
 void host_tear_down(void)
 {
-    static const char *const files[] = {"plugstack.conf", "sycl_inventory.json", "n1_7.0", ""};
+    static const char *const files[] = {"plugstack.conf",
+                                        "sycl_inventory.json",
+                                        "sycl_units",
+                                        "n1_7.0",
+                                        "sycl/select_cons_tres.so",
+                                        "sycl",
+                                        ""};
 
     unload_gres();
     slurm_list_destroy(host.records);
     for (size_t index = 0; index < COUNT_OF(files); index++) {
         snprintf(plugstack, sizeof(plugstack), "%s/%s", host.spool, files[index]);
         remove(plugstack);
+    }
+}
+
+static void create_in_spool(const char *name)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof(path), "%s/%s", host.spool, name);
+    ck_assert_int_eq(mknod(path, S_IFREG | S_IRUSR, 0), 0);
+}
+
+void host_add_wrapper(void)
+{
+    static char directory[PATH_MAX], select[] = "select/cons_tres", submit[] = "lua,sycl";
+
+    snprintf(directory, sizeof(directory), "%s/sycl", host.spool);
+    ck_assert_int_eq(mkdir(directory, S_IRWXU), 0);
+    create_in_spool("sycl/select_cons_tres.so");
+    slurm_conf.plugindir = directory;
+    slurm_conf.select_type = select;
+    slurm_conf.job_submit_plugins = submit;
+}
+
+void host_add_running_step(void)
+{
+    create_in_spool("n1_7.0");
+}
+
+void host_reboot(void)
+{
+    static const char *const files[] = {"sycl_inventory.json", "sycl_units"};
+    static const struct timespec long_ago[2];
+    char path[PATH_MAX];
+
+    for (size_t index = 0; index < COUNT_OF(files); index++) {
+        snprintf(path, sizeof(path), "%s/%s", host.spool, files[index]);
+        ck_assert_int_eq(utimensat(AT_FDCWD, path, long_ago, 0), 0);
     }
 }
 

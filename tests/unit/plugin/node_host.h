@@ -12,9 +12,12 @@ struct host {
     const char *models;  /* what discovery finds; card i is beside CPU i of 2 */
     const char *failure; /* the warning of a failed probe, or NULL */
     unsigned late;       /* how many discoveries find nothing first */
+    const char *buses;   /* if not NULL, a digit for each card: "13" for 10:00.0 and 30:00.0 */
+    bool hangs;          /* discovery takes all its time */
     unsigned discoveries;
-    unsigned damage; /* bytes that slurmstepd misses of each block */
-    bool renumbers;  /* gres_use_local_device_index */
+    unsigned timeout; /* of the last one */
+    unsigned damage;  /* bytes that slurmstepd misses of each block */
+    bool renumbers;   /* gres_use_local_device_index */
     char spool[64];
     char log[4096];
     slurm_list records;
@@ -26,6 +29,12 @@ void host_set_up(void);
 void host_tear_down(void);
 /* A symbol of the loaded gres_sycl. */
 void *host_gres_symbol(const char *name);
+
+/* slurm.conf has the controller load the select wrapper. */
+void host_add_wrapper(void);
+void host_add_running_step(void);
+/* What slurmd has saved is from an earlier boot. */
+void host_reboot(void);
 
 void host_forget_records(void);
 /* Adds a record as Slurm builds one from its configuration, for the next load. */

@@ -240,13 +240,10 @@ END_TEST
 START_TEST(a_failed_probe_keeps_the_last_inventory_for_running_jobs)
 {
     static const char *const found[] = {"", "", "max1550"};
-    char socket[128];
 
     load_two_cards("");
-    snprintf(socket, sizeof(socket), "%s/n1_7.0", host.spool);
-    FILE *running = _i > 0 ? fopen(socket, "w") : NULL;
-    if (running != NULL)
-        fclose(running);
+    if (_i > 0)
+        host_add_running_step();
     host.models = found[_i];
     host.failure = "the level_zero probe failed";
     load_two_cards("probe_timeout=1");
@@ -255,6 +252,268 @@ START_TEST(a_failed_probe_keeps_the_last_inventory_for_running_jobs)
     ck_assert_contains(LAUNCH(MASK, .variables = {REQUEST("count=1")}, .granted = UNIT(0)),
                        _i == 1 ? "0,1" : "configured with sycl:max1550:2 but has");
     ck_assert_int_eq(slurm_list_count(guarded_files()), _i == 1 ? 2 : 0);
+}
+END_TEST
+
+/* Returns the end of the node's report, after "incomplete " if it is. */
+static const char *report(void)
+{
+    static char text[REPORT_MAX];
+    const char *os = getenv("SLURM_OS");
+
+    text[0] = '\0';
+    text_append(text, sizeof(text), "%s%s", strstr(os, ",incomplete") != NULL ? "incomplete " : "",
+                strstr(os, "units:"));
+    return text;
+}
+
+/* slurmd starts on a node that is configured with count A770, and has one on each of the buses. */
+static const char *load_buses(unsigned count, const char *buses, const char *settings)
+{
+    static const char *const models[] = {"", "a770", "a770 a770", "a770 a770 a770"};
+    char words[REPORT_MAX] = "probe_timeout=1 ";
+
+    host.buses = buses;
+    host.models = models[strlen(buses)];
+    host_forget_records();
+    host_configure("sycl", "a770", count, NULL);
+    text_append(words, sizeof(words), "%s", settings);
+    host_load_node(words);
+    return report();
+}
+
+static int print_device(void *item, void *text)
+{
+    const gres_device_t *device = item;
+
+    text_append(text, REPORT_MAX, "%d=%u ", device->index, device->dev_desc.minor);
+    return 0;
+}
+
+/* Returns each GRES index with the minor number of its file: 3, 5 and 7 for buses 1, 2 and 3. */
+static const char *cgroup_rules(void)
+{
+    static char text[REPORT_MAX];
+
+    text[0] = '\0';
+    slurm_list_for_each(guarded_files(), print_device, text);
+    return text;
+}
+
+START_TEST(a_lost_card_keeps_its_index_and_its_rule_until_it_is_back)
+{
+    host_add_wrapper();
+    ck_assert_str_eq(load_buses(3, "123", ""), "units:0+0+0,pci:10+20+30");
+    host_add_running_step();
+    for (int restart = 0; restart < 2; restart++)
+        ck_assert_str_eq(load_buses(3, "23", ""), "incomplete units:x+0+0,pci:10+20+30");
+    ck_assert_int_eq(slurm_list_count(host.records), 3);
+    ck_assert_str_eq(LAUNCH(MASK, .granted = UNIT(1)), "0");
+    ck_assert_str_eq(cgroup_rules(), "0=3 1=5 2=7 ");
+    host.renumbers = true;
+    ck_assert_str_eq(LAUNCH(SELECTOR, .granted = UNIT(1), .without_spank = true), "level_zero:0");
+    ck_assert_contains(LAUNCH(MASK, .granted = UNIT(0)),
+                       "FAILED sycl: error: no driver shows the granted GPU 0");
+    ck_assert_str_eq(load_buses(3, "123", ""), "units:0+0+0,pci:10+20+30");
+}
+END_TEST
+
+START_TEST(a_node_that_has_lost_all_cards_keeps_them_closed)
+{
+    host_add_wrapper();
+    slurm_conf.gres_plugins = (char[]){"sycl"};
+    load_buses(2, "12", "");
+    ck_assert_str_eq(load_buses(2, "", ""), "incomplete units:x+x,pci:10+20");
+    ck_assert_str_eq(reported(), "a770 sycl0 0-7; a770 sycl1 0-7; ");
+    ck_assert_str_eq(LAUNCH(MASK, .tasks = 1), "9999");
+    ck_assert_str_eq(cgroup_rules(), "0=3 1=5 ");
+}
+END_TEST
+
+START_TEST(a_spare_card_takes_only_the_lost_index_and_a_boot_restores_the_order)
+{
+    ck_assert_str_eq(load_buses(2, "123", ""), "units:0+0,pci:10+20");
+    ck_assert_str_eq(load_buses(2, "23", ""), "units:0+0,pci:30+20");
+    ck_assert_str_eq(load_buses(2, "123", ""), "units:0+0,pci:30+20");
+    host_reboot();
+    ck_assert_str_eq(load_buses(2, "123", ""), "units:0+0,pci:10+20");
+}
+END_TEST
+
+START_TEST(a_lost_card_keeps_its_index_over_a_boot_but_not_its_file)
+{
+    host_add_wrapper();
+    load_buses(2, "12", "");
+    host_reboot();
+    ck_assert_str_eq(load_buses(2, "2", ""), "incomplete units:x+0,pci:10+20");
+    ck_assert_str_eq(cgroup_rules(), "1=5 ");
+}
+END_TEST
+
+START_TEST(a_card_that_was_missing_from_the_start_takes_the_free_index)
+{
+    host_add_wrapper();
+    ck_assert_str_eq(load_buses(2, "2", ""), "incomplete units:0+x,pci:20+");
+    host_add_running_step();
+    for (int restart = 0; restart < 2; restart++)
+        ck_assert_str_eq(load_buses(2, "12", ""), "units:0+0,pci:20+10");
+}
+END_TEST
+
+#define SAVED_UNIT "0000:10:00.0 -1 a770 32902 22176 0000:10:00.0 /dev/null\n"
+
+/* The first is what release 1.1 stores. */
+static const struct {
+    const char *text, *report;
+} saved_units[] = {
+    {"sycl_units_v1\n" SAVED_UNIT "- 0 - 0 0 - -\n", "incomplete units:x+0,pci:10+20"},
+    {"sycl_units_v2\n" SAVED_UNIT, "incomplete units:0+x,pci:20+"},
+    {"sycl_units_v1\n" SAVED_UNIT "0000:20:00.0 -1 a7", "incomplete units:0+x,pci:20+"},
+    {"sycl_units_v1\n" SAVED_UNIT "- 99 - 0 0 - -\n", "incomplete units:0+x,pci:20+"},
+    {"", "incomplete units:0+x,pci:20+"},
+};
+
+START_TEST(saved_indices_are_read_whole_or_not_at_all)
+{
+    char path[REPORT_MAX] = "";
+
+    text_append(path, sizeof(path), "%s/sycl_units", host.spool);
+    FILE *file = fopen(path, "w");
+
+    ck_assert_ptr_nonnull(file);
+    fputs(saved_units[_i].text, file);
+    fclose(file);
+    host_add_wrapper();
+    ck_assert_str_eq(load_buses(2, "2", ""), saved_units[_i].report);
+}
+END_TEST
+
+START_TEST(the_tiles_of_a_lost_card_keep_their_indices)
+{
+    host_add_wrapper();
+    for (int lost = 0; lost < 2; lost++) {
+        host.models = lost ? "max1550" : "max1550 max1550";
+        host.buses = lost ? "2" : "12";
+        host_forget_records();
+        host_configure("sycl", NULL, 4, NULL);
+        host_load_node("unit=tile probe_timeout=1");
+    }
+    ck_assert_str_eq(report(), "incomplete units:x+x+0+0,pci:10+10+20+20");
+    ck_assert_contains(reported(), "max1550 sycl1 ");
+    ck_assert_str_eq(LAUNCH(MASK, .granted = UNIT(3)), "1");
+}
+END_TEST
+
+START_TEST(slurm_learns_of_a_loss_where_the_indices_would_not_be_safe)
+{
+    enum {
+        NO_WRAPPER,
+        NO_JOB_SUBMIT,
+        NOTHING_SAVED
+    };
+
+    if (_i != NO_WRAPPER)
+        host_add_wrapper();
+    if (_i == NO_JOB_SUBMIT)
+        slurm_conf.job_submit_plugins = NULL;
+    if (_i != NOTHING_SAVED)
+        load_buses(2, "12", "");
+    host_add_running_step();
+    for (int restart = 0; restart < 2; restart++) {
+        load_buses(2, "2", "");
+        ck_assert_int_eq(slurm_list_count(host.records), 1);
+    }
+    ck_assert_str_eq(cgroup_rules(), "");
+}
+END_TEST
+
+static const struct {
+    const char *settings, *report;
+} typos[] = {
+    {"exclude=n2@pic=10:00.0", "units:0+0,pci:10+20"},
+    {"exclude=n1@pic=10:00.0", "incomplete units:x+x,pci:10+20"},
+    {"exclude=pic=10:00.0", "incomplete units:x+x,pci:10+20"},
+    {"exclude=n[1@pci=10:00.0", "incomplete units:x+0,pci:10+20"},
+    {"exlcude=n1@pci=10:00.0", "incomplete units:x+0,pci:10+20"},
+    {"unit=tlie", "incomplete units:x+x,pci:10+20"},
+    {"gres=scyl", "incomplete units:0+0,pci:10+20"},
+    {"nodes=n[1", "incomplete units:0+0,pci:10+20"},
+    {"bind=tlie", "units:0+0,pci:10+20"},
+};
+
+START_TEST(a_typo_withholds_only_the_cards_that_it_may_concern)
+{
+    host_add_wrapper();
+    load_buses(2, "12", "");
+    ck_assert_str_eq(load_buses(2, "12", typos[_i].settings), typos[_i].report);
+    ck_assert_contains(host.log, "setting \"");
+    ck_assert_str_eq(cgroup_rules(), "0=3 1=5 ");
+    ck_assert_str_eq(LAUNCH(MASK, .tasks = 1), "9999");
+}
+END_TEST
+
+static const struct {
+    const char *settings, *report, *cuda;
+} typos_beside_gpus[] = {
+    {"gres=gup", "incomplete units:0+1,pci:10+20", "0"},
+    {"gres=gpu unit=tlie", "units:0+1,pci:10+20", "0"},
+    {"gres=gpu exclude=pic=10:00.0", "incomplete units:u+x,pci:10+20", "0"},
+    {"gres=gpu nodes=n[1", "incomplete units:,pci:", "0"},
+    {"gres=gpu exclude=n1@pic=10:00.0", "incomplete units:x+x,pci:10+20",
+     "GPU 0 is withheld: setting"},
+    {"gres=gpu exclude=n1@pci=10:00.0", "incomplete units:x+0,pci:10+20",
+     "or the site excludes it"},
+};
+
+START_TEST(under_gres_gpu_only_an_exclusion_for_the_node_stops_a_plain_nvidia_job)
+{
+    host.models = "h200 a770";
+    host.buses = "12";
+    host_configure("gpu", NULL, 2, "/dev/null,/dev/zero");
+    host_load_node(typos_beside_gpus[_i].settings);
+    ck_assert_str_eq(report(), typos_beside_gpus[_i].report);
+    const char *seen = LAUNCH(CUDA, .variables = {"SLURM_STEP_GPUS=0", CUDA "=0"});
+
+    ck_assert_contains(seen, typos_beside_gpus[_i].cuda);
+    ck_assert(strlen(seen) == 1 || strlen(typos_beside_gpus[_i].cuda) > 1);
+}
+END_TEST
+
+START_TEST(outside_the_pilot_only_a_step_that_asks_for_sycl_is_touched)
+{
+    slurm_conf.gres_plugins = (char[]){"sycl"};
+    host_load_node(_i == 0 ? "nodes=n2" : "nodes=n2 gres=gpu");
+    ck_assert_uint_eq(host.discoveries, 0);
+    ck_assert_contains(getenv("SLURM_OS"), " sycl_report_v1,units:,pci:");
+    ck_assert_str_eq(LAUNCH(MASK, .variables = {MASK "=1"}), "1");
+    ck_assert_str_eq(LAUNCH(SELECTOR, .without_spank = true), "-");
+    ck_assert_contains(LAUNCH(MASK, .variables = {REQUEST("count=1 bind=tile")}),
+                       "FAILED sycl: error: the setting nodes= leaves this node out");
+}
+END_TEST
+
+START_TEST(gres_sycl_outside_the_pilot_goes_to_no_job)
+{
+    host_add_wrapper();
+    slurm_conf.gres_plugins = (char[]){"sycl"};
+    ck_assert_str_eq(load_buses(2, "12", "nodes=n2"), "incomplete units:x+x,pci:+");
+    ck_assert_contains(LAUNCH(MASK, .granted = UNIT(0)),
+                       "leaves this node out, though it has GRES sycl");
+}
+END_TEST
+
+START_TEST(a_reconfigure_waits_only_briefly_for_a_hung_driver_and_keeps_the_cards)
+{
+    load_two_cards("");
+    ck_assert_uint_eq(host.timeout, 30);
+    host.hangs = true;
+    host.models = "";
+    host.failure = "the level_zero probe failed";
+    setenv("SLURMD_RECONF", "1", true);
+    load_two_cards("");
+    unsetenv("SLURMD_RECONF");
+    ck_assert_uint_eq(host.timeout, 2);
+    ck_assert_int_eq(slurm_list_count(host.records), 2);
 }
 END_TEST
 
@@ -278,4 +537,18 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_node_without_gres_is_left_alone);
     tcase_add_loop_test(tests, slurmd_waits_for_late_drivers_but_not_at_a_reconfigure, 0, 2);
     tcase_add_loop_test(tests, a_failed_probe_keeps_the_last_inventory_for_running_jobs, 0, 3);
+    tcase_add_test(tests, a_lost_card_keeps_its_index_and_its_rule_until_it_is_back);
+    tcase_add_test(tests, a_node_that_has_lost_all_cards_keeps_them_closed);
+    tcase_add_test(tests, a_spare_card_takes_only_the_lost_index_and_a_boot_restores_the_order);
+    tcase_add_test(tests, a_lost_card_keeps_its_index_over_a_boot_but_not_its_file);
+    tcase_add_test(tests, a_card_that_was_missing_from_the_start_takes_the_free_index);
+    ADD_TABLE_TEST(tests, saved_indices_are_read_whole_or_not_at_all, saved_units);
+    tcase_add_test(tests, the_tiles_of_a_lost_card_keep_their_indices);
+    tcase_add_loop_test(tests, slurm_learns_of_a_loss_where_the_indices_would_not_be_safe, 0, 3);
+    ADD_TABLE_TEST(tests, a_typo_withholds_only_the_cards_that_it_may_concern, typos);
+    ADD_TABLE_TEST(tests, under_gres_gpu_only_an_exclusion_for_the_node_stops_a_plain_nvidia_job,
+                   typos_beside_gpus);
+    tcase_add_loop_test(tests, outside_the_pilot_only_a_step_that_asks_for_sycl_is_touched, 0, 2);
+    tcase_add_test(tests, gres_sycl_outside_the_pilot_goes_to_no_job);
+    tcase_add_test(tests, a_reconfigure_waits_only_briefly_for_a_hung_driver_and_keeps_the_cards);
 }
