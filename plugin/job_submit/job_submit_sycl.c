@@ -37,8 +37,12 @@ struct new_job {
 int init(void)
 {
     settings_error.text[0] = '\0';
-    if (site_settings_read(&settings, &settings_error) < 0)
+    if (site_settings_read(&settings, &settings_error) < 0) {
         slurm_error("sycl: refusing all requests: %s", settings_error.text);
+        settings.always_typed = false; /* or plain counts of GRES gpu would be refused too */
+    } else if (settings_have_mistake(&settings)) {
+        slurm_error("sycl: %s", settings.mistake.text);
+    }
     return SLURM_SUCCESS;
 }
 

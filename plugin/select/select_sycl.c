@@ -67,7 +67,9 @@ int init(void)
     }
     selection.job_test = wrapped.job_test;
     fault.text[0] = '\0';
-    if (in_slurmctld() && site_settings_read(&settings, &error) < 0)
+    /* A guess keeps jobs waiting and off lost cards. Each task checks its own devices anyway. */
+    if (in_slurmctld() && site_settings_read(&settings, &error) < 0 && settings.doubts.gres &&
+        !settings.doubts.gres_has_guess)
         set_fault(error.text);
     return wrapped.init();
 }

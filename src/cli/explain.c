@@ -109,7 +109,7 @@ static void add_count(struct question *question, unsigned count, enum count_scop
 
 /* scontrol update can change Slurm's counts, so the submitted one is used only without a GRES. */
 static void read_counts(struct question *question, const struct job_request *submitted,
-                        const struct gres_mode *mode, char type[WORD_MAX])
+                        const struct gres_mode *mode, char type[TYPE_NAME_MAX])
 {
     if (!mode->is_scheduled) {
         add_count(question, submitted->count, submitted->per, submitted);
@@ -123,7 +123,7 @@ static void read_counts(struct question *question, const struct job_request *sub
         for (size_t part = 0; part < gres.count; part++)
             count += gres.part[part].count;
         if (gres.count == 1 && gres.part[0].type[0] != '\0') {
-            span_copy(type, WORD_MAX, span_of(gres.part[0].type));
+            span_copy(type, TYPE_NAME_MAX, span_of(gres.part[0].type));
             question->need.type = type;
         }
         add_count(question, count, per, submitted);
@@ -141,7 +141,7 @@ static enum status explain_job(const struct invocation *invocation, struct clust
         .need.nodes = job->info->num_nodes < NO_VAL ? job->info->num_nodes : 0,
     };
     struct job_request submitted;
-    char type[WORD_MAX];
+    char type[TYPE_NAME_MAX];
     sycldev_error error;
 
     if (admin_comment_read(&submitted, job->info->admin_comment, &error) < 0)

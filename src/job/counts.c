@@ -6,13 +6,13 @@
 #include "node/gres_mode.h"
 
 /* Whether the text is one of Slurm's own GRES types and nothing else. If so, it goes to type. */
-static bool is_plain_type(const char *text, char type[WORD_MAX])
+static bool is_plain_type(const char *text, char type[TYPE_NAME_MAX])
 {
     struct sycldev_request *request = request_parse(text, REQUEST_FOR_JOB, NULL);
     const bool is_type = request != NULL && request_is_gres_type(request);
 
     if (is_type)
-        span_copy(type, WORD_MAX, span_of(request_gres_type(request)));
+        span_copy(type, TYPE_NAME_MAX, span_of(request_gres_type(request)));
     sycldev_request_free(request);
     return is_type;
 }

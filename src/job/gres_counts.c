@@ -21,7 +21,7 @@ bool gres_parts_read(struct gres_parts *gres, const char *list, const char *name
         if (!span_equals_nocase(item.name, name))
             continue;
         if (gres->count == GRES_TYPES_MAX ||
-            !span_copy(gres->part[gres->count].type, WORD_MAX, item.type))
+            !span_copy(gres->part[gres->count].type, TYPE_NAME_MAX, item.type))
             return false;
         gres->part[gres->count++].count = item.count;
     }

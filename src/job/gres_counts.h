@@ -3,7 +3,7 @@
 #ifndef JOB_GRES_COUNTS_H
 #define JOB_GRES_COUNTS_H
 
-#include "inventory/inventory.h"
+#include "node/gres_devices.h"
 
 enum count_scope {
     COUNT_PER_NODE, /* --gres, --gpus-per-node */
@@ -15,7 +15,7 @@ enum count_scope {
 enum {
     SCOPE_COUNT = COUNT_PER_SOCKET + 1,
     GRES_TYPES_MAX = 8, /* on one node, or in one list */
-    GRES_TEXT_MAX = GRES_TYPES_MAX * (WORD_MAX + 32),
+    GRES_TEXT_MAX = GRES_TYPES_MAX * (TYPE_NAME_MAX + 32),
 };
 
 extern const char *const scope_names[SCOPE_COUNT];
@@ -24,7 +24,7 @@ extern const char *const scope_names[SCOPE_COUNT];
 struct gres_parts {
     size_t count;
     struct gres_part {
-        char type[WORD_MAX]; /* empty for an untyped count */
+        char type[TYPE_NAME_MAX]; /* empty for an untyped count */
         unsigned count;
     } part[GRES_TYPES_MAX];
 };

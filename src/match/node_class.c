@@ -270,7 +270,7 @@ int node_class_init(struct node_class *class, const struct class_description *de
         goto fail;
     if (description->gres == NULL || add_types(class, description->gres, settings) < 0)
         error_write(&fault, "it has more than %d GRES types, or one longer than %d characters",
-                    GRES_TYPES_MAX, WORD_MAX - 1);
+                    GRES_TYPES_MAX, TYPE_NAME_MAX - 1);
     else if (assign_units(class, &report, settings) < 0)
         error_write(&fault, "it has more than %d device classes", CLASS_TYPES_MAX);
     else

@@ -16,8 +16,8 @@ enum {
  * apart, that id has an entry for each device class.
  */
 struct gres_type {
-    char name[WORD_MAX]; /* empty if Slurm has no type for them */
-    uint32_t id;         /* as gres_build_id makes it, which is a weak hash */
+    char name[TYPE_NAME_MAX]; /* empty if Slurm has no type for them */
+    uint32_t id;              /* as gres_build_id makes it, which is a weak hash */
     unsigned units;
     bool described; /* whether the tokens account for every one */
     bool merged;    /* whether they have several names */

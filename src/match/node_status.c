@@ -8,13 +8,13 @@
 #include "node/gres_mode.h"
 
 /* Sets type only if the list has the index. */
-static bool find_index(const char *list, const char *name, unsigned index, char type[WORD_MAX])
+static bool find_index(const char *list, const char *name, unsigned index, char type[TYPE_NAME_MAX])
 {
     struct span rest = span_of(list);
 
     for (struct gres_item item; gres_list_next(&rest, &item);) {
         if (span_equals_nocase(item.name, name) && gres_item_has_index(&item, index)) {
-            span_copy(type, WORD_MAX, item.type);
+            span_copy(type, TYPE_NAME_MAX, item.type);
             return true;
         }
     }
@@ -24,7 +24,7 @@ static bool find_index(const char *list, const char *name, unsigned index, char 
 static unsigned count_free_indices(const struct node_class *class, const struct node_status *status,
                                    unsigned types, const struct settings *settings)
 {
-    char type[WORD_MAX];
+    char type[TYPE_NAME_MAX];
     unsigned units = 0;
 
     for (unsigned index = 0; index < class->unit_count; index++)
@@ -47,7 +47,7 @@ unsigned node_free_units(const struct node_class *class, const struct node_statu
         strstr(text_or_empty(status->gres_used), "(IDX:") != NULL)
         return count_free_indices(class, status, types, settings);
     for (struct span rest = span_of(status->gres_used); gres_list_next(&rest, &used);) {
-        char name[WORD_MAX];
+        char name[TYPE_NAME_MAX];
 
         span_copy(name, sizeof(name), used.type);
         const unsigned type = node_class_find_type(class, gres_type_hash(name));
@@ -65,7 +65,7 @@ const struct gres_type *node_held_type(const struct node_class *class,
                                        unsigned index, const struct settings *settings)
 {
     const char *gres_name = gres_mode(settings)->gres_name;
-    char name[WORD_MAX];
+    char name[TYPE_NAME_MAX];
 
     if (!find_index(job_gres, gres_name, index, name))
         return NULL;

@@ -27,7 +27,7 @@ struct step_gres {
     sycldev_error mismatch;
     size_t type_count;
     struct step_gres_type {
-        char name[WORD_MAX];
+        char name[TYPE_NAME_MAX];
         size_t nodes;
         unsigned least_units; /* on each of those */
         bool fails;           /* some unit of this type does not meet the request */

@@ -12,14 +12,14 @@
 struct configured_devices {
     struct sycldev_inventory *inventory;
     struct card_class {
-        unsigned cards;           /* how many the node has */
-        char gres_type[WORD_MAX]; /* the model, or under gres=gpu the type in gres.conf */
-    } * classes;                  /* indexed as the inventory's cards */
+        unsigned cards;                /* how many the node has */
+        char gres_type[TYPE_NAME_MAX]; /* the model, or under gres=gpu the type in gres.conf */
+    } * classes;                       /* indexed as the inventory's cards */
 };
 
 /* Under gres=gpu, the type that the site's gres.conf gives each card; empty where it gives none. */
 struct site_types {
-    char of_card[CARDS_MAX][WORD_MAX];
+    char of_card[CARDS_MAX][TYPE_NAME_MAX];
 };
 
 /* Returns "sycl_gpu,sycl_fp64,...,TOKEN,..." for the caller to free, or NULL. site_types may be

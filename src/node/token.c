@@ -288,7 +288,7 @@ static const char *read_head(struct token *token, struct span rest)
         else if (span_equals_nocase(value, "emulator"))
             card->emulator = true;
         else if (!span_equals_nocase(span_cut(value, 3), "as-") ||
-                 !read_text(span_skip(value, 3), token->gres_type, WORD_MAX) ||
+                 !read_text(span_skip(value, 3), token->gres_type, TYPE_NAME_MAX) ||
                  (token->gres_type[0] != '\0' && !span_is_word(span_of(token->gres_type), "._+-")))
             return "flags";
     }

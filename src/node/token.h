@@ -3,7 +3,7 @@
 #ifndef NODE_TOKEN_H
 #define NODE_TOKEN_H
 
-#include "inventory/inventory.h"
+#include "node/gres_devices.h"
 
 enum {
     TOKEN_FORMAT = 1,
@@ -28,7 +28,7 @@ struct token_backend {
 struct token {
     struct card card; /* its model, type, vendor, architecture, tiles and two flags */
     unsigned cards;
-    char gres_type[WORD_MAX];
+    char gres_type[TYPE_NAME_MAX];
     size_t backend_count;
     struct token_backend backends[BACKEND_COUNT - 1];
 };

@@ -210,7 +210,7 @@ static int test_spread_job(struct selection *selection, const struct job_test *t
 /* A failed test settles nothing, and may be Slurm's last, as under --constraint=[a|b]. */
 static int test_without_lent_type(struct selection *selection, const struct job_test *test)
 {
-    char lent_type[WORD_MAX] = "";
+    char lent_type[TYPE_NAME_MAX] = "";
 
     if (selection->gres != NULL) {
         TEXT_COPY(lent_type, job_gres_lent_type(selection->gres));

@@ -11,7 +11,7 @@ bool limits_are_enforced(void)
 
 int typed_tres_position(const char *gres_name, const char *type)
 {
-    char kind[] = "gres", name[2 * WORD_MAX] = "";
+    char kind[] = "gres", name[2 * TYPE_NAME_MAX] = "";
     slurmdb_tres_rec_t tres = {.type = kind, .name = name};
 
     text_append(name, sizeof(name), "%s:%s", gres_name, type);

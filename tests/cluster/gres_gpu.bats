@@ -6,6 +6,8 @@
 load ../harness/bats
 load shares
 
+LONG_TYPE=intel_r_arc_tm_graphics_of_the_second_generation_rev2
+
 # describe_site GRESTYPES: the files are listed against PCI order, and one card is not scheduled.
 describe_site() {
     cluster_settings gres=gpu
@@ -40,6 +42,9 @@ setup_file() {
     cluster_gres_conf "NodeName=linked Name=gpu Type=old File=$CLUSTER/gpu0" \
         "NodeName=linked Name=gpu Type=new File=$CLUSTER/gpu1"
     cluster_node linked mixed Gres=gpu:old:1,gpu:new:1
+    cluster_gres_conf "NodeName=long Name=gpu Type=$LONG_TYPE-a File=/dev/dri/renderD204" \
+        "NodeName=long Name=gpu Type=$LONG_TYPE-bb File=/dev/dri/renderD205"
+    cluster_node long mixed "Gres=gpu:$LONG_TYPE-a:1,gpu:$LONG_TYPE-bb:1"
     cluster_start
     export UNCONFINED=$CLUSTER
 }
@@ -97,9 +102,20 @@ teardown_file() {
 
 @test "conf and slurmd find the same cards behind links in gres.conf" {
     cluster_use "$UNCONFINED"
-    assert_contains "$(node_field linked AvailableFeatures)" 'b580:x1:gpu:intel:bmg_g21:1t:as-new/'
+    token=b580:x1:gpu:intel:bmg_g21:1t:as-new/
+    assert_contains "$(on_node linked sycl-gres conf --tokens)" $token
+    assert_contains "$(scontrol show node linked)" $token
     assert_equal "$(sycl_sees -w linked --gpus=1 --sycl=aspect=fp64)" 83
     assert_equal "$(sycl_sees -w linked --gpus=old:1)" 03
+}
+
+@test "a Type of 55 letters gives a line and a report, and serves requests" {
+    cluster_use "$UNCONFINED"
+    assert_contains "$(on_node long sycl-gres conf --tokens)" rev2-a/
+    assert_contains "$(scontrol show node long)" rev2-bb/
+    assert_equal "$(sycl_sees -w long --gpus=1 --sycl=fp64)" 83
+    assert_equal "$(sycl_sees -w long "--gpus=$LONG_TYPE-a:1" --sycl=gpu)" 03
+    assert_equal "$(batch -w long --gpus=2 'srun --gpus=1 --sycl=fp64 sycl-witness' | by_rank)" 83
 }
 
 @test "SLURM_STEP_SYCL has the GRES indices of gres.conf's GPUs" {

@@ -94,6 +94,33 @@ report_has() {
     wait_for job_is "$waiting" completed
 }
 
+@test "after a typo in unit, jobs with units are refused, waiting ones wait, and others run" {
+    cluster_node max max
+    cluster_start
+    holder=$(hold max sycl:2)
+    for gres in sycl:1 sycl:fp64:1; do
+        waiting+=("$(sbatch --parsable --output=/dev/null --gres=$gres --wrap true)")
+    done
+    cluster_settings unit=slice
+    cluster_restart
+    wait_for report_has max units:x+x
+    scancel "$holder"
+    wait_for job_is "$holder" cancelled
+
+    run -1 srun --gres=sycl:1 true
+    assert_contains "$output" 'setting "unit=slice": unknown value'
+    assert_equal "$(srun --nice=-100 ze-witness)" ''
+    for job in "${waiting[@]}"; do
+        job_is "$job" pending
+    done
+
+    cluster_settings
+    cluster_restart
+    for job in "${waiting[@]}"; do
+        wait_for job_is "$job" completed
+    done
+}
+
 describe_gpu_site() {
     require_root
     cluster_conf GresTypes=gpu,sycl
@@ -101,6 +128,18 @@ describe_gpu_site() {
     cluster_gres_conf 'Name=gpu Type=pvc File=/dev/dri/renderD[200-201]'
     cluster_node n1 max Gres=gpu:pvc:2
     cluster_node n2 max Gres=gpu:pvc:2
+}
+
+@test "under gres=gpu a plain job sees its own card whichever setting has a typo" {
+    describe_gpu_site
+    cluster_start
+    for words in 'gres=gup typed=always' 'gres=gpu unit=tlie typed=atuo bind=tlie confine=of exclude=n2@pic=3a:00.0'; do
+        cluster_settings "$words"
+        cluster_restart
+        assert_equal "$(sycl_sees -w n1 --gpus=1)" 3a.0+3a.1
+        assert_equal "$(can_open -w n1 --gpus=1)" 200
+    done
+    assert_equal "$(sycl_sees --gpus=2 --sycl=fp64)" 3a.0+3a.1+9a.0+9a.1
 }
 
 # Prints what tasks on n2 are given, without what differs from one job or cluster to the next.
