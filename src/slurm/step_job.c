@@ -20,6 +20,15 @@ struct job_gres {
     struct gres_bitmap indices; /* on the node, if one was named */
 };
 
+static bool has_same_gres_on_each_node(const job_info_t *job)
+{
+    for (size_t node = 1; node < job->gres_detail_cnt; node++)
+        if (strcmp(text_or_empty(job->gres_detail_str[node]),
+                   text_or_empty(job->gres_detail_str[0])) != 0)
+            return false;
+    return true;
+}
+
 /* gres_detail_str is in the order of Slurm's node table, which need not be that of the names. */
 static int find_node_position(const job_info_t *job, const char *name, size_t *position,
                               sycldev_error *error)
@@ -27,7 +36,7 @@ static int find_node_position(const job_info_t *job, const char *name, size_t *p
     node_info_msg_t *nodes = NULL;
 
     *position = 0;
-    if (job->gres_detail_cnt <= 1)
+    if (has_same_gres_on_each_node(job))
         return 0;
     if (slurm_load_node(0, &nodes, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
         return rpc_failed("ask the controller for the job's nodes", error);
@@ -48,16 +57,8 @@ static int read_indices(struct gres_bitmap *indices, const job_info_t *job, cons
 
     if (find_node_position(job, node, &position, error) < 0)
         return -1;
-    struct span rest =
-        span_of(position < job->gres_detail_cnt ? job->gres_detail_str[position] : NULL);
-
-    for (struct gres_item item; gres_list_next(&rest, &item);) {
-        if (!span_equals_nocase(item.name, gres_name))
-            continue;
-        for (unsigned index = 0; index < UNITS_MAX; index++)
-            if (gres_item_has_index(&item, index))
-                indices->set[index] = true;
-    }
+    for (unsigned index = 0; position < job->gres_detail_cnt && index < UNITS_MAX; index++)
+        indices->set[index] = gres_list_has_index(job->gres_detail_str[position], gres_name, index);
     return 0;
 }
 
@@ -90,8 +91,8 @@ static int load_job_gres(struct job_gres *gres, uint32_t job_id, const char *gre
 }
 
 /*
- * Slurm gives an exclusive job all the GRES of its nodes. But a step that names none gets only what
- * the job asked for (_copy_job_tres_to_step, 22.05 to 26.05).
+ * Slurm gives an exclusive job all units of its nodes that are in service. But a step that names
+ * none gets only what the job asked for (_copy_job_tres_to_step, 22.05 to 26.05).
  */
 static int add_whole_node(const struct step_job *step, const struct node_state *state,
                           struct step_allocation *allocation, sycldev_error *error)
@@ -108,8 +109,11 @@ static int add_whole_node(const struct step_job *step, const struct node_state *
         return 0;
     if (load_job_gres(&job, step->job_id, mode->gres_name, NULL, error) < 0)
         return -1;
-    if (job.is_exclusive && job.is_held && !job.is_requested)
-        allocation->bitmap = allocation->added = gres_bitmap_of_node(&state->config.gres_devices);
+    if (!job.is_exclusive || !job.is_held || job.is_requested)
+        return 0;
+    if (load_job_gres(&job, step->job_id, mode->gres_name, state->inventory->node, error) < 0)
+        return -1;
+    allocation->bitmap = allocation->added = job.indices;
     return 0;
 }
 

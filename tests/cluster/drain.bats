@@ -65,7 +65,7 @@ no_kind_of_job_gets_a_drained_card() {
         assert_equal "$(buses --jobid="$id" --overlap "--gres=$GRES:2")" '20 30'
         scancel "$id"
     done
-    assert_lacks "$(buses --exclusive)" 10
+    assert_equal "$(buses --exclusive)" '20 30'
     wait_for node_is n1 idle
     assert_no_error_logged
 }

@@ -15,5 +15,6 @@ fuzz() {
 @test "fuzzing --gres strings finds nothing" { fuzz gres 30000; }
 @test "fuzzing the text of a job's request finds nothing" { fuzz job 30000; }
 @test "fuzzing tokens finds nothing" { fuzz token 5000; }
+@test "fuzzing reports and drains finds nothing" { fuzz report 5000; }
 @test "fuzzing settings finds nothing" { fuzz settings 2000; }
 @test "fuzzing inventory files finds nothing" { fuzz inventory 2000; }
