@@ -75,6 +75,34 @@ is_drained() {
     wait_for node_is n1 idle
 }
 
+@test "a Gres of two types, or of none, keeps its count when a card or all are lost" {
+    cluster_settings probe_timeout=2
+    cluster_node typed mixed
+    cluster_node untyped mixed Gres=sycl:2
+    cluster_node dead mixed Gres=sycl:2
+    write_configuration
+    change_node dead '/pci=/s/$/ backends=none/'
+    cluster_start
+    for node in typed untyped; do
+        change_node $node /a770/d
+    done
+    scontrol reconfigure
+    for node in typed untyped; do
+        wait_for reports $node units:x+0,pci:03+83
+        assert_equal "$(sycl_sees -w $node --gres=sycl:1)" 83
+        assert_equal "$(values_of SLURM_STEP_SYCL -w $node --gres=sycl:fp64:1)" 1
+    done
+    reports dead units:x+x,pci:+
+    run ! srun --immediate=1 -w dead --gres=sycl:1 true
+    assert_lacks "$output" 'sycl: error'
+
+    cluster_node_hardware dead mixed
+    assert_equal "$(srun -w dead ze-witness)" ''
+    daemon_restart dead
+    wait_for reports dead units:0+1,pci:03+83
+    assert_equal "$(sycl_sees -w dead --gres=sycl:fp64:1)" 83
+}
+
 @test "without the wrapper a node that loses a card comes out of service" {
     cluster_without select
     cluster_node n1 max
