@@ -19,14 +19,14 @@ build_without_probes() {
     env -u MAKEFLAGS make -s -j"$(nproc)" install
 }
 
-# The node's line comes from the full build.
+# The node can report no devices, so its line has tokens, from the full build.
 setup_file() {
     export SMALL=$BATS_FILE_TMPDIR/prefix
     build_without_probes
     export PLUGIN_DIR=$SMALL/lib/slurm
     cluster_init
     cluster_settings probe_timeout=2
-    cluster_node mixed mixed
+    cluster_node mixed mixed "$(on-node --node mixed sycl-gres conf --tokens)"
     cluster_start
 }
 
