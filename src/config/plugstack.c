@@ -89,6 +89,13 @@ static int read_line(struct search *search, const char *path, char *line)
         return read_include(search, path, file);
     if (!span_equals_nocase(span_of(basename(file)), "spank_sycl.so"))
         return 0;
+    if (strcmp(first, "required") != 0 && strcmp(first, "optional") != 0) {
+        sycldev_error mistake;
+
+        error_write(&mistake, "Slurm ignores the line: \"%.*s\" must be required or optional",
+                    QUOTE_MAX, first);
+        (void)settings_note_mistake(search->settings, &mistake, NULL);
+    }
     if (rest != NULL && read_settings(search, rest, length) < 0)
         return -1;
     TEXT_COPY(search->settings->spank_plugin, file);

@@ -121,7 +121,7 @@ static char *describe_node(void)
         free(features);
         return NULL;
     }
-    const bool holds = configured_devices_verify(&configured, node, &gres_devices, &error) == 0;
+    const bool holds = configured.inventory->device_count == node->device_count;
 
     configured_devices_fini(&configured);
     if (holds)

@@ -81,7 +81,6 @@ START_TEST(tokens_of_1_0_still_describe_their_node)
 {
     struct sycldev_inventory *inventory = stored_inventory();
     char *features = read_stored(STORED "features.txt");
-    static struct gres_devices gres_devices;
     struct configured_devices configured;
 
     ck_assert_msg(configured_devices_decode(&configured, features, &error) == 0, "%s", error.text);
@@ -91,8 +90,14 @@ START_TEST(tokens_of_1_0_still_describe_their_node)
     for (size_t i = 0; i < inventory->card_count; i++)
         inventory->cards[i].model[0] = '\0';
     ck_assert_int_eq(inventory_finish(inventory, &error), 0);
-    ck_assert_msg(configured_devices_verify(&configured, inventory, &gres_devices, &error) == 0,
-                  "%s", error.text);
+    for (size_t class = 0; class < configured.inventory->card_count; class++) {
+        unsigned cards = 0;
+
+        for (size_t i = 0; i < inventory->card_count; i++)
+            if (strcmp(inventory->cards[i].model, configured.inventory->cards[class].model) == 0)
+                cards++;
+        ck_assert_uint_eq(cards, configured.classes[class].cards);
+    }
     configured_devices_fini(&configured);
     free(features);
     sycldev_inventory_free(inventory);

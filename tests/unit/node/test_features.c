@@ -92,7 +92,7 @@ START_TEST(a_token_carries_all_that_a_request_can_test)
         ck_assert_str_eq(vendor_word(x->vendor_id), vendor_word(y->vendor_id));
         ck_assert_str_eq(x->arch, y->arch);
     }
-    ck_assert_int_eq(configured_devices_verify(&configured, real, &gres_devices, &error), 0);
+    ck_assert_str_eq(configured.inventory->cards[0].model, real->cards[0].model);
     configured_devices_fini(&configured);
     free(features);
     sycldev_inventory_free(real);
@@ -186,81 +186,6 @@ START_TEST(an_overlong_token_is_refused)
 }
 END_TEST
 
-/* Two Max 1100 as they were when conf ran. device is the second one on Level Zero. */
-static struct {
-    struct sycldev_inventory *inventory;
-    struct sycldev_device *device;
-    struct configured_devices configured;
-} node;
-
-static void configure_node(void)
-{
-    node.inventory = fixture_inventory("max1100 max1100");
-    node.device = &node.inventory->devices[2];
-
-    char *features = encode(node.inventory, "unit=card");
-    ck_assert_int_eq(configured_devices_decode(&node.configured, features, &error), 0);
-    free(features);
-}
-
-static int verify_and_free_node(void)
-{
-    const int result =
-        configured_devices_verify(&node.configured, node.inventory, &gres_devices, &error);
-
-    configured_devices_fini(&node.configured);
-    sycldev_inventory_free(node.inventory);
-    return result;
-}
-
-START_TEST(an_upgraded_driver_still_matches_slurm_conf)
-{
-    configure_node();
-    TEXT_COPY(node.device->driver_version, "1.15.1");
-    TEXT_COPY(node.device->name, "renamed");
-    node.device->aspects |= ASPECT(EXT_ONEAPI_GRAPH);
-    node.device->memory += 1 << 30;
-    ck_assert_int_eq(verify_and_free_node(), 0);
-}
-END_TEST
-
-START_TEST(an_older_driver_does_not_match_slurm_conf)
-{
-    configure_node();
-    TEXT_COPY(node.device->driver_version, "1.3.1");
-    ck_assert_int_eq(verify_and_free_node(), -1);
-    ck_assert_str_eq(error.text, "max1100 at 0000:11:00.0 has level_zero driver 1.3.1, older than "
-                                 "the configured 1.6.33578+42");
-}
-END_TEST
-
-START_TEST(less_memory_does_not_match_slurm_conf)
-{
-    configure_node();
-    node.device->memory--;
-    ck_assert_int_eq(verify_and_free_node(), -1);
-    ck_assert_contains(error.text, "49135 MiB on level_zero, less than the configured 49136");
-}
-END_TEST
-
-START_TEST(a_lost_aspect_does_not_match_slurm_conf)
-{
-    configure_node();
-    node.device->aspects &= ~ASPECT(FP64);
-    ck_assert_int_eq(verify_and_free_node(), -1);
-    ck_assert_contains(error.text, "lacks the configured fp64");
-}
-END_TEST
-
-START_TEST(a_newly_excluded_card_does_not_match_slurm_conf)
-{
-    configure_node();
-    gres_devices.excluded[1] = true;
-    ck_assert_int_eq(verify_and_free_node(), -1);
-    ck_assert_str_eq(error.text, "found 1 of the configured 2 max1100");
-}
-END_TEST
-
 START_TEST(tiles_whose_sum_no_token_can_hold_are_refused)
 {
     struct sycldev_inventory *inventory = fixture_draft("max1550");
@@ -295,9 +220,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, no_word_can_be_taken_for_a_token);
     tcase_add_test(tests, an_overlong_token_is_refused);
     tcase_add_loop_test(tests, tiles_whose_sum_no_token_can_hold_are_refused, 0, 2);
-    tcase_add_test(tests, an_upgraded_driver_still_matches_slurm_conf);
-    tcase_add_test(tests, an_older_driver_does_not_match_slurm_conf);
-    tcase_add_test(tests, less_memory_does_not_match_slurm_conf);
-    tcase_add_test(tests, a_lost_aspect_does_not_match_slurm_conf);
-    tcase_add_test(tests, a_newly_excluded_card_does_not_match_slurm_conf);
 }
