@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* sycl-gres cards: each unit of the cluster, its state, and the jobs that hold it. */
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,12 +36,9 @@ static void put_jobs(struct json_object *card, const struct listing *listing,
         if (!gres_list_has_index(holders[i].gres, listing->gres_name, index))
             continue;
         struct json_object *job = json_put_object(jobs, NULL);
-        const struct passwd *user = getpwuid(holders[i].job->user_id);
-        char number[WORD_MAX] = "";
 
-        text_append(number, sizeof(number), "%u", holders[i].job->user_id);
         json_put_number(job, "id", holders[i].job->job_id);
-        json_put_text(job, "user", user != NULL ? user->pw_name : number);
+        cli_put_user(job, holders[i].job->user_id);
     }
 }
 

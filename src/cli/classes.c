@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "cli/classes.h"
 
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -70,6 +71,15 @@ size_t cli_put_nodes(struct json_object *parent, const char *key,
         if (set[node])
             count++;
     return count;
+}
+
+void cli_put_user(struct json_object *parent, uint32_t uid)
+{
+    const struct passwd *user = getpwuid(uid);
+    char number[WORD_MAX] = "";
+
+    text_append(number, sizeof(number), "%u", uid);
+    json_put_text(parent, "user", user != NULL ? user->pw_name : number);
 }
 
 void classes_sum(struct class_totals *totals, const struct cluster_state *cluster,

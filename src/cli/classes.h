@@ -17,6 +17,9 @@ struct device_granularity cli_job_granularity(const struct sycldev_request *requ
 size_t cli_put_nodes(struct json_object *parent, const char *key,
                      const struct cluster_state *cluster, const bool *set);
 
+/* Adds "user": the name, or the number if this host knows no name for it. */
+void cli_put_user(struct json_object *parent, uint32_t uid);
+
 /* Fills *totals from the cluster's eligible nodes. */
 void classes_sum(struct class_totals *totals, const struct cluster_state *cluster,
                  const struct device_need *need);

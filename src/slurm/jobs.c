@@ -40,7 +40,17 @@ static void write_label(char label[WORD_MAX], const job_info_t *job)
         text_append(label, WORD_MAX, "%" PRIu32, job->job_id);
 }
 
-static struct job describe(job_info_msg_t *msg, size_t index)
+job_info_msg_t *jobs_load(sycldev_error *error)
+{
+    job_info_msg_t *msg = NULL;
+
+    if (slurm_load_jobs(0, &msg, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS ||
+        msg == NULL)
+        rpc_failed("read the jobs", error);
+    return msg;
+}
+
+struct job job_describe(job_info_msg_t *msg, size_t index)
 {
     const job_info_t *info = &msg->job_array[index];
     const uint32_t state = info->job_state & JOB_STATE_BASE;
@@ -108,7 +118,7 @@ int job_read(struct job *job, const char *name, const char *gres_name, sycldev_e
         job->msg == NULL)
         return rpc_failed("read the job", error);
     for (size_t index = 0; index < job->msg->record_count; index++) {
-        const struct job other = describe(job->msg, index);
+        const struct job other = job_describe(job->msg, index);
         const enum fit fit = fit_of(&other, name, gres_name);
 
         if (fit > best) {

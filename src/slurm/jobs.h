@@ -21,6 +21,11 @@ struct job {
     job_info_msg_t *msg; /* owns all of the above */
 };
 
+/* Returns all jobs that Slurm shows, for the caller to slurm_free_job_info_msg, or NULL. */
+job_info_msg_t *jobs_load(sycldev_error *error);
+/* Returns one of them. It points into msg. */
+struct job job_describe(job_info_msg_t *msg, size_t index);
+
 /*
  * Reads the job with a name such as "12", "12_3" or "12+1". Where a number stands for several, it
  * takes one that asks for devices, and a pending one first. Returns 0 or -1, and needs job_fini

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "slurm/host_list.h"
+#include "slurm/jobs.h"
 
 static bool holds_units(const job_info_t *job)
 {
@@ -42,10 +43,9 @@ int unit_holders_load(struct unit_holders *holders, sycldev_error *error)
 {
     size_t most = 1;
 
-    *holders = (struct unit_holders){0};
-    if (slurm_load_jobs(0, &holders->msg, SHOW_ALL | SHOW_DETAIL | SHOW_LOCAL) != SLURM_SUCCESS ||
-        holders->msg == NULL)
-        return rpc_failed("read the jobs", error);
+    *holders = (struct unit_holders){.msg = jobs_load(error)};
+    if (holders->msg == NULL)
+        return -1;
     for (size_t index = 0; index < holders->msg->record_count; index++)
         most += holders->msg->job_array[index].gres_detail_cnt;
     holders->holders = calloc(most, sizeof(*holders->holders));

@@ -197,6 +197,24 @@ restart_with_copy() {
     assert_equal "$(WAIT_SECONDS=100 seen "$(occupy --gres=sycl:gpu+fp64)")" 'cloud b580'
 }
 
+@test "jobs lists those that a rollback would harm, until none is left" {
+    cluster_node n1 mixed
+    cluster_start
+    local running waiting counted
+    running=$(occupy --gres=sycl:gpu+fp64)
+    seen "$running"
+    waiting=$(occupy --gres=sycl:gpu+fp64)
+    counted=$(occupy --hold --gres=sycl:1)
+    occupy --hold
+    run -1 sycl-gres jobs
+    assert_equal "$(tr -s ' ' <<<"$output" | sort -n)" "JOB USER STATE NEEDS REQUEST
+$running $(id -un) RUNNING gres,spank gpu+fp64
+$waiting $(id -un) PENDING wrapper,gres,spank gpu+fp64
+$counted $(id -un) PENDING gres,spank -"
+    scancel "$running" "$waiting" "$counted"
+    wait_for sycl-gres jobs
+}
+
 @test "a damaged, oversized or newer report keeps requests off that node alone" {
     local tokens name good
     tokens=$(on-node --node max sycl-gres conf --tokens | grep -o 'sycl_v1[^,]*')

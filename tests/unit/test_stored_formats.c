@@ -6,7 +6,8 @@
 #include "inventory/json.h"
 #include "job/job_env.h"
 #include "main.h"
-#include "node/features.h"
+#include "match/saved_reports.h"
+#include "node/card_drain.h"
 #include "util/file.h"
 
 #define STORED SOURCE_DIR "/tests/stored/1.0/"
@@ -145,10 +146,41 @@ START_TEST(a_queued_job_keeps_its_request)
 }
 END_TEST
 
+static size_t find_stored_node(const char *name)
+{
+    return strcmp(name, "n1") == 0 ? 0 : SIZE_MAX;
+}
+
+START_TEST(a_report_and_a_drain_of_1_1_name_the_same_card)
+{
+    char *file = read_stored(STORED "../1.1/sycl_node_reports");
+    char *comment = read_stored(STORED "../1.1/comments.txt");
+    struct saved_reports saved = {0};
+    struct configured_devices configured;
+    struct node_report report;
+    struct card_drain drain;
+
+    ck_assert_int_eq(saved_reports_index(&saved, 1, find_stored_node), 0);
+    ck_assert_int_eq(saved_reports_parse(&saved, file, find_stored_node, &error), 0);
+    ck_assert_int_eq(
+        node_report_parse(&report, &configured, saved_reports_complete(&saved, 0, "n1"), &error),
+        0);
+    ck_assert(!card_drains_find(comment, &report, 0, &drain));
+    ck_assert(card_drains_find(comment, &report, 1, &drain));
+    ck_assert_str_eq(drain.reason, "fan {2} at 100%");
+    ck_assert_str_eq(configured.inventory->cards[report.units[1].card].model, "b580");
+    configured_devices_fini(&configured);
+    saved_reports_fini(&saved);
+    free(comment);
+    free(file);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_inventory_of_1_0_answers_the_requests_of_1_0);
     tcase_add_test(tests, tokens_of_1_0_still_describe_their_node);
+    tcase_add_test(tests, a_report_and_a_drain_of_1_1_name_the_same_card);
     tcase_add_test(tests, settings_of_1_0_keep_their_meaning);
     ADD_TABLE_TEST(tests, a_queued_job_keeps_its_request, queued_jobs);
 }
