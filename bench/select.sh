@@ -8,7 +8,7 @@
 #
 # Each of ROUNDS rounds (20) asks, for each kind of job in a random order, when it would start, and
 # then submits and starts it. That takes in all of Slurm's three modes of the call. The kind
-# never-runs asks for more nodes than match. Before the wrapper says so, it reads every node again.
+# never-runs asks for more nodes than match.
 #
 # The nodes are powered down, and Slurm 22.05 forks to wake them. After a fork, the first write to
 # each page of memory is a page fault, which the wrapper takes in place of Slurm's plugin. So only

@@ -40,7 +40,7 @@ teardown() {
     mkdir -m 777 joined
     # The second task joins the first one's container, so that must not end before it has.
     run -0 --separate-stderr srun -n2 --gres=sycl:b580:1 \
-        ch-run --join --bind /usr --bind "$BUILD_DIR" --bind "$PWD/joined:/home" image -- sh -c '
+        ch-run --join --join-tag="$SRANDOM" --bind /usr --bind "$BUILD_DIR" --bind "$PWD/joined:/home" image -- sh -c '
         touch "/home/$SLURM_PROCID"
         until [ -e /home/0 ] && [ -e /home/1 ]; do sleep 0.1; done
         exec env -u ONEAPI_DEVICE_SELECTOR -u ZE_AFFINITY_MASK ze-witness'

@@ -42,6 +42,7 @@ setup_file() {
     cluster_conf SlurmctldTimeout=40
     cluster_conf "SlurmctldHost=backup($BACKUP_ADDRESS)" "SlurmctldPidFile=$CLUSTER/run/pid"
     mkdir "$CLUSTER/run"
+    backfill_promptly
     cluster_start
     start_backup
 }

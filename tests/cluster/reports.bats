@@ -197,6 +197,30 @@ restart_with_copy() {
     assert_equal "$(WAIT_SECONDS=100 seen "$(occupy --gres=sycl:gpu+fp64)")" 'cloud b580'
 }
 
+# set_tokens NODE SED-SCRIPT: gives it the features of a mixed node, with that edit.
+set_tokens() {
+    local features
+    features=$(on-node --node mixed sycl-gres conf --tokens | field_of Features | sed "$2")
+    scontrol update "NodeName=$1" ActiveFeatures=
+    scontrol update "NodeName=$1" "AvailableFeatures=$features" "ActiveFeatures=$features"
+}
+
+@test "tokens count at once for a node that is powered down, and not for one that has reported" {
+    cluster_node n1 mixed
+    cluster_cloud_node cloud mixed
+    cluster_gres_conf 'Name=sycl File=/dev/null'
+    cluster_start
+    local request=--gres='sycl:backend=level_zero;driver>=1.6'
+    set_tokens cloud,n1 s/level_zero:1.15./level_zero:1.5./
+    assert_refused 'on node cloud: no device meets' -w cloud "$request"
+    assert_lands 'n1 b580' "$request"
+    set_tokens cloud,n1 's/\(sycl_v1:b580\):x1/\1:xx/'
+    assert_refused 'node cloud was skipped' -w cloud "$request"
+    assert_lands 'n1 b580' "$request"
+    set_tokens cloud ''
+    assert_lands 'cloud b580' -w cloud "$request"
+}
+
 @test "jobs lists those that a rollback would harm, until none is left" {
     cluster_node n1 mixed
     cluster_start

@@ -15,16 +15,6 @@ setup_file() {
     cluster_start
 }
 
-teardown() {
-    cluster_clear
-    set_features mixed1 "$(node_word mixed Features)"
-}
-
-set_features() {
-    scontrol update "NodeName=$1" ActiveFeatures=
-    scontrol update "NodeName=$1" "AvailableFeatures=$2" "ActiveFeatures=$2"
-}
-
 # Fills every fp64 card. The job on mixed1 is $blocker.
 fill_up() {
     occupy --gres=sycl:max1550:2
@@ -93,26 +83,6 @@ is_queued() {
     assert_equal "$(seen "$queued")" 'mixed1 a770'
     scancel "$queued"
     assert_lands 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
-}
-
-@test "features that scontrol update changes count at once, for new and pending jobs" {
-    local features
-    features=$(node_word mixed Features)
-    assert_starts 'mixed2 b580' -w mixed2 --gres=sycl:b580:1
-    set_features mixed1 "${features//level_zero:1.15./level_zero:1.5.}"
-    assert_refused 'on node mixed1: no device meets' -w mixed1 --gres='sycl:backend=level_zero;driver>=1.6'
-    pending=$(occupy --gres='sycl:backend=level_zero;name=B580;driver>=1.6')
-    assert_waits "$pending"
-    set_features mixed1 "$features"
-    assert_equal "$(seen "$pending")" 'mixed1 b580'
-}
-
-@test "a node with a damaged token serves no request, but other jobs, and the other nodes serve" {
-    set_features mixed1 "$(node_word mixed Features | sed 's/\(sycl_v1:b580\):x1/\1:xx/')"
-    assert_refused 'node mixed1 was skipped' -w mixed1 --gres=sycl:fp64
-    occupy --array=1-4 --gres=sycl:fp64
-    assert_equal "$(all_seen 3)" 'max1 max1550,max1 max1550,mixed2 b580'
-    assert_starts 'mixed1 a770 b580' -w mixed1 --gres=sycl:2
 }
 
 @test "a job whose request cannot be read never starts, and holds up no other" {

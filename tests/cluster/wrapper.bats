@@ -27,7 +27,7 @@ build_wrapper() {
     mapfile -t flags < <(make -s --no-print-directory -C "$BUILD_DIR" lint-flags)
     (cd "$BUILD_DIR" && cc "-I$BATS_TEST_TMPDIR/edited" "${flags[@]}" -shared -fPIC \
         -o "$BATS_TEST_TMPDIR/wrapper/select_cons_tres.so" "$SOURCE_DIR"/plugin/select/*.c \
-        "$SOURCE_DIR"/src/slurm/{hidden_gres,job_record,node_records,selection,site_settings,typed_limits}.c .libs/lib{core,base}.a \
+        "$SOURCE_DIR"/src/slurm/{hidden_gres,job_record,node_records,node_watcher,selection,site_settings,typed_limits}.c .libs/lib{core,base}.a \
         -Wl,--gc-sections,-soname,libsycl_select_cons_tres.so,-rpath,"$(stock_plugin_dir)" \
         -Wl,--no-as-needed "$(stock_plugin_dir)/select_cons_tres.so")
 }

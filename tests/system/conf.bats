@@ -97,6 +97,14 @@ brief() {
 NodeName=n2 Gres=sycl:max1550:1'
 }
 
+@test "a line has tokens only with --tokens, so a new driver does not change it" {
+    echo 'max1550 pci=0000:3a:00.0 driver=1.3.28454' >old.node
+    echo 'max1550 pci=0000:9a:00.0 memory=65519' >new.node
+    assert_equal "$(on-node --node ./old.node sycl-gres conf)" "$(on-node --node ./new.node sycl-gres conf)"
+    run -0 --separate-stderr on-node --node ./old.node sycl-gres conf --tokens
+    assert_contains "$output" ',sycl_v1:max1550:x1:gpu:intel:pvc:2t/level_zero:1.3.28454:'
+}
+
 @test "a card is a gpu or a sycl, never both" {
     printf '%s\n' 'NodeName=n[1-2] Name=gpu Type=Big File=/dev/dri/renderD205' \
         'NodeName=n3 Name=gpu File=/dev/dri/renderD204' >gres.conf
@@ -104,7 +112,7 @@ NodeName=n2 Gres=sycl:max1550:1'
     assert_equal "$(brief)" 'Gres=sycl:a770:1'
     assert_contains "$stderr" '/dev/dri/renderD205 is left out'
 
-    run -0 on-node --node mixed sycl-gres conf --set gres=gpu
+    run -0 on-node --node mixed sycl-gres conf --tokens --set gres=gpu
     assert_equal "$(brief)" ''
     assert_contains "$output" 'sycl_v1:b580:x1:gpu:intel:bmg_g21:1t:as-Big/'
     assert_lacks "$output" a770
@@ -134,7 +142,6 @@ NodeName=n03 Gres=sycl:a770:2'
     save n2 ./b.node
     run -0 sycl-gres conf n1.json n2.json
     assert_equal "$(brief)" 'NodeName=n[1-2] Gres=sycl:a770:1'
-    assert_lacks "$output" sycl_pci
 }
 
 @test "a file saved with a byte order mark and CRLF reads like a clean one" {
@@ -194,7 +201,7 @@ capped() (
 @test "help and version are results; bad usage is a diagnostic" {
     run -0 sycl-gres --version
     [[ $output =~ ^sycl-gres\ .*\ [0-9]+\.[0-9]+ ]]
-    for subcommand in list conf nodes explain exec env verify check; do
+    for subcommand in list conf nodes explain exec env verify check cards drain resume jobs; do
         assert_contains "$(sycl-gres --help)" "  $subcommand "
         run -0 sycl-gres "$subcommand" --help
         assert_contains "$output" "Usage: sycl-gres $subcommand"

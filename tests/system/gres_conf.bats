@@ -30,7 +30,7 @@ with_device_files() {
     require_root
     ln -s /dev/dri/renderD205 gpu0
     echo "Name=gpu Type=big File=$PWD/gpu0" >gres.conf
-    run -0 with_device_files sycl-gres conf --set gres=gpu
+    run -0 with_device_files sycl-gres conf --tokens --set gres=gpu
     assert_contains "$output" "$TYPED_B580"
     assert_lacks "$output" a770
 }
@@ -38,7 +38,7 @@ with_device_files() {
 @test "a card node stands for the card at its address" {
     require_root
     echo 'Name=gpu Type=big File=/dev/dri/card[1-2]' >gres.conf
-    run -0 with_device_files sycl-gres conf --set gres=gpu
+    run -0 with_device_files sycl-gres conf --tokens --set gres=gpu
     assert_contains "$output" "$TYPED_B580"
     assert_lacks "$output" a770
 }
@@ -47,14 +47,14 @@ with_device_files() {
     require_root
     ln -s /dev/dri/renderD205 gpu0
     echo "Name=gpu File=$PWD/gpu0" >gres.conf
-    run -0 --separate-stderr with_device_files sycl-gres conf
+    run -0 --separate-stderr with_device_files sycl-gres conf --tokens
     assert_equal "${output%% *}" Gres=sycl:a770:1
 }
 
 @test "a by-path link is understood in a saved inventory too" {
     on-node --node mixed sycl-gres list --json >n1.json
     echo 'Name=gpu Type=big File=/dev/dri/by-path/pci-0000:83:00.0-render' >gres.conf
-    run -0 sycl-gres conf --set gres=gpu n1.json
+    run -0 sycl-gres conf --tokens --set gres=gpu n1.json
     assert_contains "$output" "$TYPED_B580"
     assert_lacks "$output" a770
 }
@@ -63,7 +63,7 @@ with_device_files() {
     require_root
     on-node --node mixed sycl-gres list --json >n1.json
     echo 'Name=gpu Type=big File=/dev/dri/card1' >gres.conf
-    run -0 --separate-stderr with_device_files sycl-gres conf --set gres=gpu n1.json
+    run -0 --separate-stderr with_device_files sycl-gres conf --tokens --set gres=gpu n1.json
     assert_lacks "$output" as-big
     # shellcheck disable=SC2154
     assert_contains "$stderr" "n1: only the node itself can tell which card gres.conf's /dev/dri/card1 is"
@@ -71,6 +71,6 @@ with_device_files() {
 
 @test "files that are only counted leave their cards to GRES sycl, as in slurmd" {
     echo 'Name=gpu File=/dev/dri/renderD205 Flags=CountOnly' >gres.conf
-    run -0 --separate-stderr on-node --node mixed sycl-gres conf
+    run -0 --separate-stderr on-node --node mixed sycl-gres conf --tokens
     assert_equal "${output%% *}" Gres=sycl:a770:1,sycl:b580:1
 }
