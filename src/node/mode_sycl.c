@@ -16,7 +16,7 @@ struct filling {
 
 static bool type_admits(const char *type, const char *model)
 {
-    return type[0] == '\0' || strcmp(type, model) == 0;
+    return type == NULL || type[0] == '\0' || strcmp(type, model) == 0;
 }
 
 /* Returns the card that the index had, or NULL if it had none that is of its present type. */

@@ -51,7 +51,7 @@ static const char *const spellings[] = {
     "required /usr/lib/slurm/spank_sycl.so gres=gpu unit=tile " REST "\n",
     "\xef\xbb\xbfrequired spank_sycl.so gres=gpu unit=tile " REST " \r\n\r\n",
     ("\n# required spank_sycl.so gres=none\noptional other.so gres=bad\n"
-     "\tOptional  spank_sycl.so\tGRES=GPU Unit = Tile " REST " # unit=card"),
+     "\toptional  spank_sycl.so\tGRES=GPU Unit = Tile " REST " # unit=card"),
     "required spank_sycl.so gres =gpu unit= tile " REST,
     "include mor*.conf\ninclude /no/such/*.conf\n",
 };
@@ -116,8 +116,8 @@ static const struct {
     {"unit tile", "unit?"},
     {"node=n1", "nodes?"},
     {"nodes=n/1", "nodes?"},
-    {"typed=alwys", "always"},
-    {"tpyed=always", "always"},
+    {"typed=alwayz", "always"},
+    {"typde=always", "always"},
     {"typed=atuo", ""},
     {"confine=off confine=atuo", ""},
     {"confine=of", ""},
@@ -125,13 +125,13 @@ static const struct {
     {"hierarchy=falt", ""},
     {"probe_timeout=1m", ""},
     {"colour=blue", ""},
-    {"exlcude=n1@name=UHD", "n1@name=UHD"},
+    {"exclide=n1@name=UHD", "n1@name=UHD"},
     {"exclude:n1@name=UHD", "n1@name=UHD"},
     {"hide:n1@name=UHD", "*@name=UHD"},
     {"exclude=n/1@name=UHD", "*@name=UHD"},
     {"exclude=n1@", "n1@*"},
-    {"exclude=n1@nmae=UHD", "n1@*"},
-    {"exclude=nmae=UHD", "*@*"},
+    {"exclude=n1@naem=UHD", "n1@*"},
+    {"exclude=naem=UHD", "*@*"},
     {"exclude n1@name=UHD", "*@* n1@name=UHD"},
     {"exclude=n1@pci=3a:00.0 pci=9a:00.0", "n1@pci=3a:00.0 n1@pci=9a:00.0"},
     {"exclude=n1@name=UHD n2@name=Arc", "n1@name=UHD n2@name=Arc"},
@@ -162,6 +162,14 @@ START_TEST(a_mistake_loosens_nothing_and_the_later_settings_hold)
                     exclude->request[0] != '\0' ? exclude->request : "*");
     }
     ck_assert_str_eq(text + strspn(text, " "), outcomes[_i].outcome);
+}
+END_TEST
+
+START_TEST(a_line_that_slurm_would_ignore_is_refused)
+{
+    write_file("plugstack.conf", "Optional spank_sycl.so\n");
+    ck_assert_int_eq(settings_read(&settings, "plugstack.conf", &error), -1);
+    ck_assert_contains(error.text, "plugstack.conf:1: Slurm ignores the line");
 }
 END_TEST
 
@@ -266,6 +274,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, files_read_alike_however_they_are_typed, spellings);
     ADD_TABLE_TEST(tests, mistakes_are_named_with_their_line, mistakes);
     ADD_TABLE_TEST(tests, a_mistake_loosens_nothing_and_the_later_settings_hold, outcomes);
+    tcase_add_test(tests, a_line_that_slurm_would_ignore_is_refused);
     tcase_add_loop_test(tests, a_line_that_slurm_would_cut_is_refused, 0, 2);
     tcase_add_test(tests, the_long_line_of_another_plugin_is_left_alone);
     tcase_add_test(tests, a_file_that_includes_itself_is_refused);

@@ -434,7 +434,7 @@ static const struct {
     {"exclude=n1@pic=10:00.0", "incomplete units:x+x,pci:10+20"},
     {"exclude=pic=10:00.0", "incomplete units:x+x,pci:10+20"},
     {"exclude=n[1@pci=10:00.0", "incomplete units:x+0,pci:10+20"},
-    {"exlcude=n1@pci=10:00.0", "incomplete units:x+0,pci:10+20"},
+    {"exclide=n1@pci=10:00.0", "incomplete units:x+0,pci:10+20"},
     {"unit=tlie", "incomplete units:x+x,pci:10+20"},
     {"gres=scyl", "incomplete units:0+0,pci:10+20"},
     {"nodes=n[1", "incomplete units:0+0,pci:10+20"},
