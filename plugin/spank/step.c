@@ -3,12 +3,13 @@
 #include "step.h"
 
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "binding/task_allocation.h"
 #include "gres_plugins.h"
 #include "job/job_env.h"
-#include "slurm/config_mismatch.h"
+#include "slurm/step_fault.h"
 #include "slurm/step_job.h"
 
 enum action {
@@ -22,6 +23,12 @@ enum action {
 static enum action action;
 static sycldev_error step_error; /* for ACTION_FAIL */
 static struct step_launch launch;
+
+/* For when a task has failed. */
+static const struct node_state *node;
+static struct gres_bitmap granted; /* with the units that are left to Slurm's own variables */
+static struct card_faults card_faults;
+static enum requeue_cause requeue_cause;
 
 static char **step_environment(spank_t spank)
 {
@@ -80,6 +87,7 @@ static int prepare_launch(spank_t spank, const struct step_job *step,
         return -1;
     if (step_job_complete_allocation(step, state, &allocation, &error) < 0)
         slurm_error("sycl: %s", error.text);
+    granted = allocation.bitmap;
     return step_launch_init(&launch, state, &allocation, &step->request, tasks, &step_error);
 }
 
@@ -103,17 +111,26 @@ static int start_launch(spank_t spank, struct step_job *step, const struct node_
                         const struct settings *settings, bool is_batch)
 {
     uint32_t tasks = 1;
-    sycldev_error error;
 
     spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks);
-    if (prepare_launch(spank, step, state, tasks) < 0) {
-        if (!job_request_has_terms(&step->request))
-            return -1;
-        if (!follow_new_request(spank, step) || prepare_launch(spank, step, state, tasks) < 0) {
-            if (config_mismatch_drain(state, is_batch ? step->job_id : 0, &error) < 0)
-                slurm_info("sycl: %s", error.text);
-            return -1;
-        }
+    int result = prepare_launch(spank, step, state, tasks);
+
+    if (result < 0 && job_request_has_terms(&step->request) && follow_new_request(spank, step))
+        result = prepare_launch(spank, step, state, tasks);
+    /* Other steps leave this to their tasks, which keeps their launch short. */
+    if (is_batch)
+        step_fault_find_cards(&card_faults, state, &granted);
+    if (card_faults.count > 0) {
+        requeue_cause = REQUEUE_DEAD_CARD;
+        return error_set(&step_error, "%s", card_faults.drains[0].reason);
+    }
+    if (result < 0) {
+        const bool is_unmet = job_request_has_terms(&step->request) &&
+                              gres_bitmap_count(&granted) > 0 && !state->inventory->incomplete;
+
+        if (is_batch)
+            requeue_cause = is_unmet ? REQUEUE_UNMET : REQUEUE_NODE_FAULT;
+        return -1;
     }
     if (step_job_check_bind(step, &launch, &step_error) < 0)
         return -1;
@@ -148,6 +165,10 @@ void step_init(spank_t spank, int word_count, char **words)
         action = action_without_inventory(&step, state, &settings);
     else if (start_launch(spank, &step, state, &settings, step_id == SLURM_BATCH_SCRIPT) == 0)
         action = ACTION_LAUNCH;
+    node = state;
+    if (action == ACTION_FAIL && step_id == SLURM_BATCH_SCRIPT && state != NULL &&
+        node_has_fault(state))
+        requeue_cause = REQUEUE_NODE_FAULT;
 }
 
 void step_task_init_privileged(void)
@@ -231,10 +252,41 @@ int step_task_init(spank_t spank, sycldev_error *error)
     if (action == ACTION_LAUNCH && launch_task(spank, error) == 0)
         return 0;
 
-    const char *node = environment_find(step_environment(spank), "SLURMD_NODENAME");
-    if (node != NULL)
-        error_prefix(error, "%s", node);
+    const char *name = environment_find(step_environment(spank), "SLURMD_NODENAME");
+    if (name != NULL)
+        error_prefix(error, "%s", name);
     return -1;
+}
+
+/* Many tasks may fail at once, and to open a card is slow. */
+static bool has_just_asked_kernel(void)
+{
+    static struct timespec last = {.tv_sec = -1};
+    const time_t before = last.tv_sec;
+
+    clock_gettime(CLOCK_MONOTONIC, &last);
+    return last.tv_sec == before;
+}
+
+void step_task_exit(spank_t spank)
+{
+    static bool is_handled;
+    uint32_t job_id = 0;
+    int status = 0;
+
+    spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
+    if (status == 0 || node == NULL || is_handled)
+        return;
+    if (card_faults.count == 0 && !node_has_fault(node) && !has_just_asked_kernel()) {
+        step_fault_find_cards(&card_faults, node, &granted);
+        if (card_faults.count > 0)
+            requeue_cause = REQUEUE_CARD_DIED;
+    }
+    if (requeue_cause == REQUEUE_NEVER)
+        return;
+    is_handled = true;
+    spank_get_item(spank, S_JOB_ID, &job_id);
+    step_fault_handle(node, &card_faults, job_id, requeue_cause);
 }
 
 void step_fini(void)

@@ -9,6 +9,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #include "binding/confinement.h"
+#include "node/fatal_errors.h"
 
 #define LINK_DIRECTORY DRI_DIRECTORY "/by-path"
 
@@ -33,12 +35,6 @@ struct drm_version {
 };
 #define DRM_IOCTL_VERSION _IOWR('d', 0x00, struct drm_version)
 #define DRM_IOCTL_I915_GEM_THROTTLE _IO('d', 0x58)
-
-enum card_state {
-    CARD_WORKS,
-    CARD_SKIPPED, /* the user-mode driver does not count it */
-    CARD_WEDGED,  /* it counts in a mask, and runs nothing */
-};
 
 static bool ends_with(const char *text, const char *suffix)
 {
@@ -104,17 +100,58 @@ static enum card_state ask_render_node(const struct card *card, int render_node,
     return CARD_WORKS;
 }
 
-/* Sets *reason unless the card works. A file that is absent or denied is not for this to judge. */
-static enum card_state ask_card(const struct card *card, const char **reason)
+/* These errors say something of the caller, or of a busy node, and nothing of a card. */
+static bool is_shortage(int cause)
 {
+    return cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == ENOSPC ||
+           cause == EAGAIN || cause == EBUSY;
+}
+
+/*
+ * NVIDIA's file is not opened, which would start an idle GPU and can take seconds. A card that has
+ * fallen off the bus reads as all ones. Its command and status tell that best, since a virtual
+ * function's vendor always reads so.
+ */
+static enum card_state ask_bus(const struct card *card, const char **reason)
+{
+    static const off_t command_and_status = 4;
+    char path[PATH_MAX];
+    uint32_t registers = 0;
+
+    snprintf(path, sizeof(path), PCI_DIRECTORY "/%s/config", card->pci);
+    const int config = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (config >= 0) {
+        if (pread(config, &registers, sizeof(registers), command_and_status) < 0)
+            registers = 0;
+        close(config);
+    }
+    if (registers == UINT32_MAX) {
+        *reason = "it has fallen off the PCI bus";
+        return CARD_SKIPPED;
+    }
+    if (card->file[0] == '\0' || access(card->file, R_OK | W_OK) == 0)
+        return CARD_WORKS;
+    *reason = strerror(errno);
+    return errno == ENOENT ? CARD_WITHOUT_FILE : CARD_DENIED;
+}
+
+enum card_state kernel_driver_ask(const struct card *card, const char **reason)
+{
+    if (dri_name(card->file) == NULL)
+        return ask_bus(card, reason);
     const int render_node = TEMP_FAILURE_RETRY(open(card->file, O_RDWR | O_CLOEXEC));
 
     if (render_node < 0) {
-        if (errno == ENOENT || errno == EACCES || errno == EPERM)
-            return CARD_WORKS;
+        const int cause = errno;
+
+        *reason = strerror(cause);
+        if (cause == ENOENT)
+            return CARD_WITHOUT_FILE;
+        if (cause == EACCES || cause == EPERM)
+            return CARD_DENIED;
         /* ENODEV or ENXIO without a driver; EHWPOISON from amdgpu_driver_open_kms. */
-        *reason = strerror(errno);
-        return CARD_SKIPPED;
+        return is_shortage(cause) ? CARD_OUT_OF_REACH : CARD_SKIPPED;
     }
     const enum card_state state = ask_render_node(card, render_node, reason);
     close(render_node);
@@ -147,18 +184,20 @@ int kernel_driver_check(const struct binding *binding, struct task *task,
         const bool is_used = is_used_by_step(binding, index);
         const char *reason = NULL;
 
-        if (task->denied[index] || dri_name(card->file) == NULL ||
-            (!is_used && card->vendor_id != VENDOR_INTEL))
+        if (task->denied[index] || (!is_used && card->vendor_id != VENDOR_INTEL))
             continue;
         if (known_to_work != NULL && known_to_work[index])
             continue;
-        const enum card_state state = ask_card(card, &reason);
+        const enum card_state state = kernel_driver_ask(card, &reason);
+        /* A file that is absent or denied is not for this to judge. */
+        if (state == CARD_WITHOUT_FILE || state == CARD_DENIED)
+            continue;
         if (known_to_work != NULL && state == CARD_WORKS)
             known_to_work[index] = true;
         if (is_used && state != CARD_WORKS)
             return error_set(error, "the driver has dropped the granted %s at %s: %s: %s",
                              card->model, card->pci, card->file, reason);
-        task->denied[index] = state == CARD_SKIPPED;
+        task->denied[index] = state == CARD_SKIPPED || state == CARD_OUT_OF_REACH;
     }
     return 0;
 }

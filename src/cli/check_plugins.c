@@ -209,6 +209,18 @@ static void check_wrapper(struct check_report *report, const slurm_conf_t *confi
             config->select_type);
 }
 
+void check_spank_plugin(struct check_report *report, const char *directories)
+{
+    const char *spank = report->settings->spank_plugin;
+
+    if (spank[0] == '\0')
+        check_report_add(report, SEVERITY_SETUP,
+                         "add 'required spank_sycl.so' to it, on compute and login nodes",
+                         "plugstack.conf has no line for spank_sycl.so");
+    else if (directories != NULL || spank[0] == '/')
+        check_file(report, directories, spank, SEVERITY_FAULT);
+}
+
 void check_plugins(struct check_report *report, const slurm_conf_t *config,
                    const struct cluster_state *cluster)
 {
@@ -222,7 +234,6 @@ void check_plugins(struct check_report *report, const slurm_conf_t *config,
         {"CliFilterPlugins", config->cli_filter_plugins, "cli_filter/sycl", "cli_filter_sycl.so",
          SEVERITY_SETUP},
     };
-    const char *spank = report->settings->spank_plugin;
 
     for (size_t i = 0; i < COUNT_OF(plugins); i++) {
         if (list_has_nocase(plugins[i].list, span_of("sycl")) ||
@@ -232,11 +243,6 @@ void check_plugins(struct check_report *report, const slurm_conf_t *config,
             check_report_add(report, SEVERITY_SETUP, "add it, and restart the daemons",
                              "%s in slurm.conf does not include sycl", plugins[i].key);
     }
-    if (spank[0] != '\0')
-        check_file(report, config->plugindir, spank, SEVERITY_FAULT);
-    else
-        check_report_add(report, SEVERITY_SETUP,
-                         "add 'required spank_sycl.so' to it, on compute and login nodes",
-                         "plugstack.conf has no line for spank_sycl.so");
+    check_spank_plugin(report, config->plugindir);
     check_wrapper(report, config, cluster);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* From a node's features back to devices, and whether its real devices have as much. */
+/* From a node's features back to devices. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,92 +94,4 @@ void configured_devices_fini(struct configured_devices *configured)
     sycldev_inventory_free(configured->inventory);
     free(configured->classes);
     *configured = (struct configured_devices){0};
-}
-
-/* Names are left out: drivers change them, and an upgrade must not count as a fault. */
-static int verify_device(const struct sycldev_device *expected, const struct sycldev_device *real,
-                         sycldev_error *error)
-{
-    const char *backend = backend_names[expected->backend];
-
-    if (real == NULL)
-        return error_set(error, "is not shown by %s", backend);
-    if (natural_compare(span_of(real->driver_version), span_of(expected->driver_version)) < 0)
-        return error_set(error, "has %s driver %s, older than the configured %s", backend,
-                         real->driver_version, expected->driver_version);
-    if (real->memory < expected->memory)
-        return error_set(error, "has %llu MiB on %s, less than the configured %llu",
-                         (unsigned long long)(real->memory >> 20), backend,
-                         (unsigned long long)(expected->memory >> 20));
-    if (real->compute_units < expected->compute_units)
-        return error_set(error, "has %u compute units on %s, fewer than the configured %u",
-                         real->compute_units, backend, expected->compute_units);
-    if (expected->aspects & ~real->aspects)
-        return error_set(error, "lacks the configured %s on %s",
-                         aspect_names[__builtin_ctzll(expected->aspects & ~real->aspects)],
-                         backend);
-    if (expected->subgroups & ~real->subgroups)
-        return error_set(error, "lacks a configured sub-group size on %s", backend);
-    return 0;
-}
-
-static int verify_card(const struct configured_devices *configured, size_t class_index,
-                       const struct sycldev_inventory *inventory, size_t card, sycldev_error *error)
-{
-    size_t count = 0;
-    const struct sycldev_device *devices =
-        inventory_card_devices(configured->inventory, class_index, &count);
-
-    for (size_t i = 0; i < count; i++)
-        if (verify_device(
-                &devices[i],
-                inventory_find_device(inventory, card, devices[i].tile, devices[i].backend),
-                error) < 0)
-            return -1;
-    return 0;
-}
-
-/* Marks as taken the real cards that make up one class. */
-static int verify_class(const struct configured_devices *configured, size_t class_index,
-                        const struct sycldev_inventory *inventory, bool taken[CARDS_MAX],
-                        sycldev_error *error)
-{
-    const struct card *expected = &configured->inventory->cards[class_index];
-    const char *label = expected->model[0] != '\0' ? expected->model : type_names[expected->type];
-    const unsigned wanted = configured->classes[class_index].cards;
-    sycldev_error mismatch = {""};
-    unsigned found = 0;
-
-    for (size_t i = 0; i < inventory->card_count && found < wanted; i++) {
-        const struct card *card = &inventory->cards[i];
-        sycldev_error cause;
-        if (taken[i] || card->type != expected->type || card->emulator != expected->emulator ||
-            strcmp(card->model, expected->model) != 0)
-            continue;
-        if (verify_card(configured, class_index, inventory, i, &cause) == 0) {
-            taken[i] = true;
-            found++;
-        } else if (mismatch.text[0] == '\0') {
-            error_write(&mismatch, "%s%s%s %s", label, card->pci[0] != '\0' ? " at " : "",
-                        card->pci, cause.text);
-        }
-    }
-    if (found == wanted)
-        return 0;
-    if (mismatch.text[0] != '\0')
-        return error_set(error, "%s", mismatch.text);
-    return error_set(error, "found %u of the configured %u %s", found, wanted, label);
-}
-
-int configured_devices_verify(const struct configured_devices *configured,
-                              const struct sycldev_inventory *inventory,
-                              const struct gres_devices *gres_devices, sycldev_error *error)
-{
-    bool taken[CARDS_MAX];
-
-    memcpy(taken, gres_devices->excluded, sizeof(taken));
-    for (size_t i = 0; i < configured->inventory->card_count; i++)
-        if (verify_class(configured, i, inventory, taken, error) < 0)
-            return -1;
-    return 0;
 }

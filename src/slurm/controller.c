@@ -12,11 +12,8 @@ bool controller_answers(int number)
     return slurm_ping(number) == SLURM_SUCCESS;
 }
 
-int controller_connect(const struct client_config *config, sycldev_error *error)
+int controller_ping(sycldev_error *error)
 {
-    if (config->state != CONFIG_READ)
-        return error_set(error, "%s", config->problem.text);
-    slurm_init(NULL);
     /* Any other RPC would retry for MessageTimeout. */
     if (controller_answers(0))
         return 0;
@@ -26,6 +23,14 @@ int controller_connect(const struct client_config *config, sycldev_error *error)
         if (controller_answers(backup))
             return 0;
     return error_set(error, "the Slurm controller does not answer: %s", slurm_strerror(cause));
+}
+
+int controller_connect(const struct client_config *config, sycldev_error *error)
+{
+    if (config->state != CONFIG_READ)
+        return error_set(error, "%s", config->problem.text);
+    slurm_init(NULL);
+    return controller_ping(error);
 }
 
 slurm_conf_t *controller_load_config(sycldev_error *error)
@@ -42,7 +47,8 @@ int node_record_load(struct node_record *record, const char *name, sycldev_error
     node_info_msg_t *msg = NULL;
 
     *record = (struct node_record){0};
-    if (slurm_load_node_single(&msg, (char *)name, SHOW_ALL | SHOW_FUTURE) != SLURM_SUCCESS)
+    if (slurm_load_node_single(&msg, (char *)name, SHOW_ALL | SHOW_FUTURE | SHOW_DETAIL) !=
+        SLURM_SUCCESS)
         return errno == ESLURM_INVALID_NODE_NAME ? 0 : rpc_failed("read the node", error);
     record->msg = msg;
     if (msg == NULL || msg->record_count == 0 || msg->node_array[0].name == NULL)
@@ -55,6 +61,7 @@ int node_record_load(struct node_record *record, const char *name, sycldev_error
         .name = node->name,
         .features = text_or_empty(node->features),
         .gres = text_or_empty(node->gres),
+        .gres_used = text_or_empty(node->gres_used),
         .reason = text_or_empty(node->reason),
         .comment = text_or_empty(node->comment),
         .report = text_or_empty(node_report_find(node->os)),
@@ -62,6 +69,8 @@ int node_record_load(struct node_record *record, const char *name, sycldev_error
         .drained = node->node_state & NODE_STATE_DRAIN,
         .down = (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
         .cloud = node->node_state & NODE_STATE_CLOUD,
+        .idle = (node->node_state & (NODE_STATE_BASE | NODE_STATE_COMPLETING)) == NODE_STATE_IDLE,
+        .last_busy = node->last_busy,
         .msg = msg,
     };
     return 0;

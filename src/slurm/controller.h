@@ -14,6 +14,8 @@ int controller_connect(const struct client_config *config, sycldev_error *error)
 
 /* Asks once, with no retry. The primary is number 0. */
 bool controller_answers(int number);
+/* Returns 0 if any controller answers, or -1. */
+int controller_ping(sycldev_error *error);
 
 /* Returns the controller's configuration, for the caller to slurm_free_conf, or NULL. */
 slurm_conf_t *controller_load_config(sycldev_error *error);
@@ -24,6 +26,7 @@ struct node_record {
     const char *name;
     const char *features; /* AvailableFeatures */
     const char *gres;     /* as scontrol shows it: "sycl:max1550:2(S:0-1)" */
+    const char *gres_used;
     const char *reason;
     const char *comment;
     const char *report; /* the node's own, or empty */
@@ -31,6 +34,8 @@ struct node_record {
     bool down;
     bool invalid; /* Slurm has refused its registration */
     bool cloud;
+    bool idle;            /* no job is on it, whether or not it is drained */
+    time_t last_busy;     /* when that began */
     node_info_msg_t *msg; /* owns the strings */
 };
 
@@ -40,6 +45,8 @@ void node_record_fini(struct node_record *record);
 
 /* Starts the reason of a drain that is ours to undo. */
 #define DRAIN_MARK "sycl-gres: "
+/* The same for one that only an admin may undo. */
+#define LASTING_DRAIN_MARK "sycl-gres, until an admin resumes it: "
 
 /* Drains the node with a reason, or resumes it if reason is NULL. Returns 0 or -1. */
 int controller_set_drain(const char *name, const char *reason, sycldev_error *error);

@@ -134,8 +134,3 @@ void job_fini(struct job *job)
     slurm_free_job_info_msg(job->msg);
     *job = (struct job){0};
 }
-
-int job_requeue(uint32_t id, sycldev_error *error)
-{
-    return slurm_requeue(id, 0) == SLURM_SUCCESS ? 0 : rpc_failed("requeue the job", error);
-}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Reads and requeues jobs through slurmctld. Never call these under the controller's locks. */
+/* Reads jobs through slurmctld. Never call these under the controller's locks. */
 #ifndef SLURM_JOBS_H
 #define SLURM_JOBS_H
 
@@ -35,8 +35,5 @@ int job_read(struct job *job, const char *name, const char *gres_name, sycldev_e
 void job_fini(struct job *job);
 /* Returns the number at the start of such a name, or 0 if the name is malformed. */
 uint32_t job_number(const char *name);
-
-/* Requeues a running batch job, unless its user or the site has forbidden that. Returns 0 or -1. */
-int job_requeue(uint32_t id, sycldev_error *error);
 
 #endif
