@@ -5,6 +5,12 @@
  */
 #include "binding/nvidia_amd.h"
 
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job/job_env.h"
+
 #define CUDA_VARIABLE "CUDA_VISIBLE_DEVICES"
 #define HIP_VARIABLE "HIP_VISIBLE_DEVICES"
 #define ROCR_VARIABLE "ROCR_VISIBLE_DEVICES"
@@ -41,6 +47,38 @@ static int write_cuda_list(struct environment *changes, const struct visibility 
     return 0;
 }
 
+/* Slurm's gres/gpu writes such a list. It shows no card that is a unit, so it may stay. */
+static bool names_only_mig_instances(const char *list)
+{
+    struct span rest = span_of(list);
+
+    for (struct span item; span_next(&rest, ',', &item);)
+        if (!span_equals_nocase(span_cut(item, strlen("MIG-")), "MIG-"))
+            return false;
+    return list != NULL;
+}
+
+static int check_rocm_file(const char *file, bool may_be_denied, sycldev_error *error)
+{
+    if (access(file, R_OK | W_OK) == 0 || errno == ENOENT || (errno == EPERM && may_be_denied))
+        return 0;
+    return error_set(error, "cannot open %s (%s), and so ROCm would show no GPU at all", file,
+                     strerror(errno));
+}
+
+/* ROCm skips a render node that is absent or that a cgroup denies. Its mode must let users in. */
+static int check_rocm_files(const struct visibility *visibility, sycldev_error *error)
+{
+    const struct sycldev_inventory *inventory = visibility->inventory;
+
+    for (size_t card = 0; card < inventory->card_count; card++) {
+        if (visibility->methods[card] == MASK_BY_ROCR &&
+            check_rocm_file(inventory->cards[card].file, true, error) < 0)
+            return -1;
+    }
+    return check_rocm_file("/dev/kfd", false, error);
+}
+
 static uint32_t rocm_position(const struct sycldev_inventory *inventory, size_t card)
 {
     size_t count = 0;
@@ -66,7 +104,7 @@ static size_t rocm_index(const struct visibility *visibility, size_t card)
     return index;
 }
 
-/* By index, since AMD's OpenCL driver reports no UUID. */
+/* By index, since a GPU's partitions share its unique id, and some GPUs have none. */
 static int write_rocr_list(struct environment *changes, const struct visibility *visibility,
                            sycldev_error *error)
 {
@@ -112,10 +150,14 @@ int nvidia_amd_write(struct environment *changes, const struct visibility *visib
     const bool opens_other_nvidia =
         can_open_more_than_share(visibility, MASK_BY_CUDA) ||
         (manages_nvidia && find_open_unclaimed(visibility->inventory, VENDOR_NVIDIA) != NULL);
+    const bool keeps_mig = !has_nvidia && names_only_mig_instances(environment_find(
+                                              visibility->task->user_environment, CUDA_VARIABLE));
 
-    if ((has_nvidia || has_amd) && !opens_other_nvidia)
+    if ((visibility->all_chosen & BACKEND(HIP)) && check_rocm_files(visibility, error) < 0)
+        return -1;
+    if ((has_nvidia || has_amd) && !opens_other_nvidia && !keeps_mig)
         environment_unset(changes, CUDA_VARIABLE);
-    else if (manages_nvidia && write_cuda_list(changes, visibility, error) < 0)
+    else if (manages_nvidia && !keeps_mig && write_cuda_list(changes, visibility, error) < 0)
         return -1;
 
     if (has_amd && !can_open_more_than_share(visibility, MASK_BY_ROCR))
@@ -124,6 +166,6 @@ int nvidia_amd_write(struct environment *changes, const struct visibility *visib
              write_rocr_list(changes, visibility, error) < 0)
         return -1;
     if (has_amd)
-        reset_hip_filters(changes, visibility, opens_other_nvidia);
+        reset_hip_filters(changes, visibility, opens_other_nvidia || keeps_mig);
     return 0;
 }

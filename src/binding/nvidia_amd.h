@@ -5,7 +5,7 @@
 
 #include "binding/visibility.h"
 
-/* Returns 0, or -1 if a card of the share cannot be named for certain. */
+/* Returns 0, or -1 if a card of the share cannot be named for certain, or ROCm would not start. */
 int nvidia_amd_write(struct environment *changes, const struct visibility *visibility,
                      sycldev_error *error);
 

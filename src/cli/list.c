@@ -167,6 +167,9 @@ static void warn(const struct sycldev_inventory *inventory)
         if (denial == EACCES || denial == EPERM)
             cli_warn("cannot open %s, the device file of the %s GPU at %s: %s", card->file,
                      vendor_word(card->vendor_id), card->pci, strerror(denial));
+        else if (card->has_mig)
+            cli_warn("the %s GPU at %s is in MIG mode, and its instances are no units",
+                     vendor_word(card->vendor_id), card->pci);
         else
             cli_warn("no driver shows the %s GPU at %s (%04x:%04x)", vendor_word(card->vendor_id),
                      card->pci, card->vendor_id, card->device_id);

@@ -94,35 +94,21 @@ uint32_t probed_device_vendor(const struct probed_device *probed)
 #define ALWAYS_WITH_ADAPTER                                                                        \
     (ASPECT(ONLINE_COMPILER) | ASPECT(ONLINE_LINKER) | ASPECT(QUEUE_PROFILING) |                   \
      ASPECT(EXT_ONEAPI_LIMITED_GRAPH))
-#define PLAIN_USM                                                                                  \
-    (ASPECT(USM_DEVICE_ALLOCATIONS) | ASPECT(USM_HOST_ALLOCATIONS) | ASPECT(USM_SHARED_ALLOCATIONS))
 
-/* OpenCL cannot tell whether CUDA or HIP may use pageable memory, so neither gets system USM. */
 static uint64_t cuda_aspects(const struct probed_device *probed)
 {
-    uint64_t aspects = ALWAYS_WITH_ADAPTER | PLAIN_USM | ASPECT(FP64) | ASPECT(EXT_ONEAPI_GRAPH) |
-                       ASPECT(EXT_ONEAPI_VIRTUAL_MEM) | ASPECT(EXT_ONEAPI_BINDLESS_IMAGES);
-
-    if (probed->capability >= 53)
-        aspects |= ASPECT(FP16);
-    if (probed->capability >= 60)
-        aspects |= ASPECT(ATOMIC64);
-    /* Tegra has neither concurrent managed access nor shared memory handles. */
-    if (!probed->integrated)
-        aspects |= ASPECT(EXT_ONEAPI_IPC_MEMORY);
-    if (!probed->integrated && probed->capability >= 60)
-        aspects |= ASPECT(USM_ATOMIC_SHARED_ALLOCATIONS);
-    return aspects;
+    return probed->aspects | ALWAYS_WITH_ADAPTER | ASPECT(USM_DEVICE_ALLOCATIONS) | ASPECT(FP64) |
+           ASPECT(EXT_ONEAPI_GRAPH) | ASPECT(EXT_ONEAPI_VIRTUAL_MEM) |
+           ASPECT(EXT_ONEAPI_BINDLESS_IMAGES) | (probed->capability >= 53 ? ASPECT(FP16) : 0) |
+           (probed->capability >= 60 ? ASPECT(ATOMIC64) : 0);
 }
 
+/* Each job decides with HSA_XNACK whether HIP may use pageable memory, so none gets system USM. */
 static uint64_t hip_aspects(const struct probed_device *probed)
 {
-    const bool has_images = probed->aspects & ASPECT(EXT_INTEL_LEGACY_IMAGE);
-
-    return ALWAYS_WITH_ADAPTER | PLAIN_USM | ASPECT(FP16) | ASPECT(EXT_ONEAPI_GRAPH) |
-           ASPECT(USM_ATOMIC_HOST_ALLOCATIONS) | ASPECT(USM_ATOMIC_SHARED_ALLOCATIONS) |
-           (probed->aspects & (ASPECT(FP64) | ASPECT(ATOMIC64))) |
-           (has_images ? ASPECT(EXT_ONEAPI_BINDLESS_IMAGES) : 0);
+    return probed->aspects | ALWAYS_WITH_ADAPTER | ASPECT(USM_DEVICE_ALLOCATIONS) |
+           ASPECT(USM_HOST_ALLOCATIONS) | ASPECT(USM_ATOMIC_HOST_ALLOCATIONS) | ASPECT(FP16) |
+           ASPECT(FP64) | ASPECT(ATOMIC64) | ASPECT(EXT_ONEAPI_GRAPH);
 }
 
 static uint64_t level_zero_aspects(const struct probed_device *probed)

@@ -12,6 +12,7 @@
 
 enum probe {
     PROBE_OPENCL, /* the slowest starts first */
+    PROBE_CUDA,
     PROBE_LEVEL_ZERO,
     PROBE_TOPOLOGY,
 };
@@ -21,6 +22,7 @@ static const struct {
     const char *path;
 } probes[PROBES_MAX] = {
     [PROBE_OPENCL] = {"opencl", PROBE_DIR "/probe-opencl"},
+    [PROBE_CUDA] = {"cuda", PROBE_DIR "/probe-cuda"},
     [PROBE_LEVEL_ZERO] = {"level_zero", PROBE_DIR "/probe-level-zero"},
     [PROBE_TOPOLOGY] = {"topology", PROBE_DIR "/probe-topology"},
 };
@@ -93,9 +95,20 @@ static void name_node(struct sycldev_inventory *inventory, const char *node)
     text_make_printable(inventory->node);
 }
 
+static bool may_have_nvidia_gpu(const struct probe_run *topology)
+{
+    for (size_t i = 0; i < topology->output.pci_card_count; i++)
+        if (topology->output.pci_cards[i].vendor_id == VENDOR_NVIDIA)
+            return true;
+    return topology->failed;
+}
+
 static int note_failures(struct sycldev_inventory *inventory, struct probe_run *runs,
                          sycldev_error *error)
 {
+    /* One image often serves all kinds of nodes, and libcuda may fail where it has no GPU. */
+    if (!may_have_nvidia_gpu(&runs[PROBE_TOPOLOGY]))
+        runs[PROBE_CUDA].failed = false;
     for (size_t i = 0; i < PROBES_MAX; i++) {
         if (!runs[i].failed)
             continue;
@@ -112,6 +125,7 @@ static int probe_node(struct sycldev_inventory *inventory, unsigned timeout, syc
     struct probe_run runs[PROBES_MAX] = {0};
     const struct probe_results results = {
         .level_zero = &runs[PROBE_LEVEL_ZERO].output,
+        .cuda = &runs[PROBE_CUDA].output,
         .opencl = &runs[PROBE_OPENCL].output,
         .topology = &runs[PROBE_TOPOLOGY].output,
         .selector = inventory->visible_only ? getenv("ONEAPI_DEVICE_SELECTOR") : NULL,

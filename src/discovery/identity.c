@@ -25,55 +25,6 @@ static int tile_in_uuid(const struct probed_device *probed)
     return last >= 1 && last <= TILES_MAX ? (int)last - 1 : WHOLE_CARD;
 }
 
-static bool has_bus_address(const struct card *pci_card, const struct probed_device *probed)
-{
-    const char *after_domain = strchr(pci_card->pci, ':');
-
-    return pci_card->vendor_id == probed->vendor_id && after_domain != NULL &&
-           strcmp(after_domain + 1, probed->pci) == 0;
-}
-
-/*
- * AMD's driver gives no PCI domain, and a node of MI300A has one bus number in four domains. The
- * driver lists each card's partitions together and in the order of addresses. So the place in its
- * list gives the domain, unless the environment hides some of them.
- */
-static void complete_address(struct located_device *devices, size_t count, size_t index,
-                             const struct probe_output *topology, bool visible_only)
-{
-    struct located_device *located = &devices[index];
-    size_t pci_cards = 0;
-    size_t alike = 0;
-    size_t place = 0;
-
-    for (size_t i = 0; i < topology->pci_card_count; i++)
-        if (has_bus_address(&topology->pci_cards[i], located->probed))
-            pci_cards++;
-    for (size_t i = 0; i < count; i++) {
-        if (i == index)
-            place = alike;
-        if (devices[i].platform == located->platform &&
-            strcmp(devices[i].probed->pci, located->probed->pci) == 0)
-            alike++;
-    }
-    located->pci[0] = '\0';
-    if (pci_cards == 0)
-        text_append(located->pci, sizeof(located->pci), "0000:%s", located->probed->pci);
-    if (pci_cards == 0 || alike == 0 || (pci_cards > 1 && (visible_only || alike % pci_cards != 0)))
-        return;
-
-    size_t skipped = place * pci_cards / alike;
-    for (size_t i = 0; i < topology->pci_card_count; i++) {
-        if (!has_bus_address(&topology->pci_cards[i], located->probed))
-            continue;
-        if (skipped == 0) {
-            TEXT_COPY(located->pci, topology->pci_cards[i].pci);
-            return;
-        }
-        skipped--;
-    }
-}
-
 static bool both_known(const char *a, const char *b)
 {
     return a[0] != '\0' && b[0] != '\0';
@@ -140,8 +91,8 @@ static int place_sub_device(struct located_device *devices, size_t index, size_t
     return 0;
 }
 
-int devices_locate(struct located_device *devices, size_t count,
-                   const struct probe_output *topology, bool visible_only, sycldev_error *error)
+int devices_locate(struct located_device *devices, size_t count, bool visible_only,
+                   sycldev_error *error)
 {
     size_t root = count;
 
@@ -161,9 +112,6 @@ int devices_locate(struct located_device *devices, size_t count,
         if (located->tile != WHOLE_CARD)
             memset(located->card_uuid + UUID_LAST_BYTE, '0', 2);
         TEXT_COPY(located->pci, probed->pci);
-        /* With a single colon, the address has no domain. */
-        if (located->pci[0] != '\0' && strchr(located->pci, ':') == strrchr(located->pci, ':'))
-            complete_address(devices, count, i, topology, visible_only);
         located->card = find_card(devices, i);
     }
     return 0;

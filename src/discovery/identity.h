@@ -20,7 +20,7 @@ struct located_device {
  * device can be a tile only under visible_only, since a whole node is probed under COMPOSITE.
  * Returns -1 if a sub-device has no root device, or a root device has too many.
  */
-int devices_locate(struct located_device *devices, size_t count,
-                   const struct probe_output *topology, bool visible_only, sycldev_error *error);
+int devices_locate(struct located_device *devices, size_t count, bool visible_only,
+                   sycldev_error *error);
 
 #endif

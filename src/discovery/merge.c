@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "discovery/aspects.h"
+#include "discovery/hip.h"
 #include "discovery/identity.h"
 #include "discovery/selector.h"
 
@@ -24,11 +25,16 @@ struct merge {
     sycldev_error *error;
 };
 
-static void collect(struct merge *merge, const struct probe_output *output)
+static void collect(struct merge *merge, const struct probe_output *output, sycldev_backend backend)
 {
     for (size_t i = 0; i < output->device_count; i++) {
         const struct probed_device *probed = &output->devices[i];
 
+        /* No variable or device file of ours confines a task to a MIG instance, so it is no unit.
+         */
+        if (output->platforms[probed->platform].backend != backend ||
+            (probed->is_mig_instance && !merge->inventory->visible_only))
+            continue;
         merge->outcomes[merge->count] = (struct outcome){.kept = true, .card = -1};
         merge->devices[merge->count++] = (struct located_device){
             .probed = probed, .platform = &output->platforms[probed->platform]};
@@ -139,7 +145,6 @@ static const struct card *find_card_at(const struct card *cards, size_t count, c
 
 static void locate_card(const struct merge *merge, struct card *card)
 {
-    const struct sycldev_inventory *inventory = merge->inventory;
     const struct card *pci_card =
         find_card_at(merge->topology->pci_cards, merge->topology->pci_card_count, card->pci);
 
@@ -149,9 +154,8 @@ static void locate_card(const struct merge *merge, struct card *card)
         card->device_id = pci_card->device_id;
     card->numa_node = pci_card->numa_node;
     TEXT_COPY(card->cpus, pci_card->cpus);
-    /* The render node on the bus is that of an AMD card's first partition alone. */
-    if (card->vendor_id != VENDOR_AMD ||
-        find_card_at(inventory->cards, inventory->card_count, card->pci) == NULL)
+    card->has_virtual_functions = pci_card->has_virtual_functions;
+    if (card->file[0] == '\0')
         TEXT_COPY(card->file, pci_card->file);
 }
 
@@ -186,6 +190,7 @@ static int add_card(const struct merge *merge, size_t first)
         if (card.arch[0] == '\0' || strcmp(card.arch, "unknown") == 0)
             probed_device_architecture(located->probed, located->platform->backend, card.arch);
     }
+    TEXT_COPY(card.file, probed->file);
     locate_card(merge, &card);
     return inventory_add_card(merge->inventory, &card, merge->error);
 }
@@ -194,8 +199,7 @@ static int add_device(const struct merge *merge, size_t index, size_t card, size
 {
     const struct located_device *located = &merge->devices[index];
     const struct probed_device *probed = located->probed;
-    /* ROCR_VISIBLE_DEVICES counts in this order, which is the kernel's and not always that of PCI.
-     */
+    /* ROCR_VISIBLE_DEVICES counts in KFD's order, which is not always that of PCI. */
     const bool keeps_position =
         merge->inventory->visible_only || located->platform->backend == SYCLDEV_BACKEND_HIP;
     struct sycldev_device device = {
@@ -246,33 +250,63 @@ static int add_devices(const struct merge *merge)
     return 0;
 }
 
-static int add_unclaimed(const struct merge *merge)
+static bool has_mig_instance(const struct probe_output *cuda, const char *pci)
+{
+    for (size_t i = 0; i < cuda->device_count; i++)
+        if (cuda->devices[i].is_mig_instance && strcmp(cuda->devices[i].pci, pci) == 0)
+            return true;
+    return false;
+}
+
+/* ROCr counts each partition of a GPU that HIP drops, so each one's file must be known. */
+static int add_other_partitions(const struct merge *merge, struct unclaimed_card card,
+                                const char *first_file)
+{
+    for (size_t i = 0; i < merge->topology->device_count; i++) {
+        const struct probed_device *node = &merge->topology->devices[i];
+        char address[PCI_TEXT_MAX];
+
+        hip_card_address(address, node, merge->topology);
+        if (strcmp(address, card.pci) != 0 || strcmp(node->file, first_file) == 0)
+            continue;
+        TEXT_COPY(card.file, node->file);
+        if (inventory_add_unclaimed(merge->inventory, &card, merge->error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int add_unclaimed(const struct merge *merge, const struct probe_output *cuda)
 {
     struct sycldev_inventory *inventory = merge->inventory;
 
     for (size_t i = 0; i < merge->topology->pci_card_count; i++) {
         const struct card *pci_card = &merge->topology->pci_cards[i];
         struct unclaimed_card card = {.vendor_id = pci_card->vendor_id,
-                                      .device_id = pci_card->device_id};
+                                      .device_id = pci_card->device_id,
+                                      .has_mig = has_mig_instance(cuda, pci_card->pci)};
 
         if (find_card_at(inventory->cards, inventory->card_count, pci_card->pci) != NULL)
             continue;
         TEXT_COPY(card.pci, pci_card->pci);
         TEXT_COPY(card.file, pci_card->file);
-        if (inventory_add_unclaimed(inventory, &card, merge->error) < 0)
+        if (inventory_add_unclaimed(inventory, &card, merge->error) < 0 ||
+            add_other_partitions(merge, card, pci_card->file) < 0)
             return -1;
     }
     return 0;
 }
 
-static int merge_devices(struct merge *merge, const struct probe_results *results)
+static int merge_devices(struct merge *merge, const struct probe_results *results,
+                         const struct probe_output *hip)
 {
     const bool visible_only = merge->inventory->visible_only;
 
-    collect(merge, results->level_zero);
-    collect(merge, results->opencl);
-    if (devices_locate(merge->devices, merge->count, merge->topology, visible_only, merge->error) <
-        0)
+    collect(merge, results->level_zero, SYCLDEV_BACKEND_LEVEL_ZERO);
+    collect(merge, results->cuda, SYCLDEV_BACKEND_CUDA);
+    collect(merge, hip, SYCLDEV_BACKEND_HIP);
+    collect(merge, results->opencl, SYCLDEV_BACKEND_OPENCL);
+    if (devices_locate(merge->devices, merge->count, visible_only, merge->error) < 0)
         return -1;
     if (visible_only) {
         apply_selector(merge, results->selector);
@@ -282,7 +316,7 @@ static int merge_devices(struct merge *merge, const struct probe_results *result
     for (size_t i = 0; i < merge->count; i++)
         if (is_superseded(merge, i) || is_duplicate(merge, i))
             merge->outcomes[i].kept = false;
-    if (add_devices(merge) < 0 || (!visible_only && add_unclaimed(merge) < 0))
+    if (add_devices(merge) < 0 || (!visible_only && add_unclaimed(merge, results->cuda) < 0))
         return -1;
     if (inventory_finish(merge->inventory, merge->error) < 0)
         return -1;
@@ -294,14 +328,21 @@ static int merge_devices(struct merge *merge, const struct probe_results *result
 int probe_results_merge(struct sycldev_inventory *inventory, const struct probe_results *results,
                         sycldev_error *error)
 {
-    const size_t capacity = results->level_zero->device_count + results->opencl->device_count + 1;
+    struct probe_output hip;
+
+    if (hip_devices_init(&hip, results->topology, results->opencl, error) < 0)
+        return -1;
+
+    const size_t capacity = results->level_zero->device_count + results->cuda->device_count +
+                            hip.device_count + results->opencl->device_count + 1;
     struct located_device *devices = calloc(capacity, sizeof(*devices));
     struct outcome *outcomes = calloc(capacity, sizeof(*outcomes));
     struct merge merge = {inventory, results->topology, 0, devices, outcomes, error};
-    const int result = devices != NULL && outcomes != NULL ? merge_devices(&merge, results)
+    const int result = devices != NULL && outcomes != NULL ? merge_devices(&merge, results, &hip)
                                                            : error_no_memory(error);
 
     free(devices);
     free(outcomes);
+    probe_output_fini(&hip);
     return result;
 }

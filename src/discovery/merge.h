@@ -7,7 +7,7 @@
 
 /* The output of a probe that failed is empty. */
 struct probe_results {
-    const struct probe_output *level_zero, *opencl, *topology;
+    const struct probe_output *level_zero, *cuda, *opencl, *topology;
     const char *selector; /* ONEAPI_DEVICE_SELECTOR or NULL; only a visible inventory applies it */
 };
 

@@ -35,6 +35,7 @@ void probe_writer_add_device(struct probe_writer *writer, const struct probed_de
     json_put_number(entry, "platform", (int64_t)probed->platform);
     json_put_number(entry, "type", probed->type);
     json_put_flag(entry, "integrated", probed->integrated);
+    json_put_flag(entry, "is_mig_instance", probed->is_mig_instance);
     json_put_number(entry, "vendor_id", probed->vendor_id);
     json_put_number(entry, "device_id", probed->device_id);
     json_put_number(entry, "ip_version", probed->ip_version);
@@ -44,6 +45,7 @@ void probe_writer_add_device(struct probe_writer *writer, const struct probed_de
     json_put_number(entry, "aspects", (int64_t)probed->aspects);
     json_put_number(entry, "subgroups", (int64_t)probed->subgroups);
     json_put_text(entry, "pci", probed->pci);
+    json_put_text(entry, "file", probed->file);
     json_put_text(entry, "uuid", probed->uuid);
     json_put_text(entry, "name", probed->name);
     json_put_text(entry, "vendor", probed->vendor);
@@ -58,6 +60,7 @@ void probe_writer_add_pci_card(struct probe_writer *writer, const struct card *p
     json_put_number(entry, "vendor_id", pci_card->vendor_id);
     json_put_number(entry, "device_id", pci_card->device_id);
     json_put_number(entry, "numa_node", pci_card->numa_node);
+    json_put_flag(entry, "has_virtual_functions", pci_card->has_virtual_functions);
     json_put_text(entry, "pci", pci_card->pci);
     json_put_text(entry, "file", pci_card->file);
     json_put_text(entry, "cpus", pci_card->cpus);
@@ -112,6 +115,7 @@ static void read_probed_device(struct json_reader *reader, const struct probe_ou
         (size_t)json_get_number(reader, "platform", 0, (int64_t)output->platform_count - 1);
     probed->type = (sycldev_type)json_get_number(reader, "type", SYCLDEV_TYPE_GPU, TYPE_COUNT - 1);
     probed->integrated = json_get_flag(reader, "integrated");
+    probed->is_mig_instance = json_get_flag(reader, "is_mig_instance");
     probed->vendor_id = get_uint32(reader, "vendor_id");
     probed->device_id = get_uint32(reader, "device_id");
     probed->ip_version = get_uint32(reader, "ip_version");
@@ -121,6 +125,7 @@ static void read_probed_device(struct json_reader *reader, const struct probe_ou
     probed->aspects = (uint64_t)json_get_number(reader, "aspects", 0, BIT(ASPECT_COUNT) - 1);
     probed->subgroups = get_uint32(reader, "subgroups");
     get_line(reader, "pci", probed->pci, sizeof(probed->pci));
+    get_line(reader, "file", probed->file, sizeof(probed->file));
     get_line(reader, "uuid", probed->uuid, sizeof(probed->uuid));
     get_line(reader, "name", probed->name, sizeof(probed->name));
     get_line(reader, "vendor", probed->vendor, sizeof(probed->vendor));
@@ -136,6 +141,7 @@ static void read_pci_card(struct json_reader *reader, const struct probe_output 
     pci_card->vendor_id = get_uint32(reader, "vendor_id");
     pci_card->device_id = get_uint32(reader, "device_id");
     pci_card->numa_node = (int)json_get_number(reader, "numa_node", -1, INT16_MAX);
+    pci_card->has_virtual_functions = json_get_flag(reader, "has_virtual_functions");
     get_line(reader, "pci", pci_card->pci, sizeof(pci_card->pci));
     get_line(reader, "file", pci_card->file, sizeof(pci_card->file));
     get_line(reader, "cpus", pci_card->cpus, sizeof(pci_card->cpus));

@@ -24,6 +24,7 @@ struct probed_device {
     size_t platform; /* an index into probe_output.platforms */
     sycldev_type type;
     bool integrated;
+    bool is_mig_instance;
     uint32_t vendor_id;
     uint32_t device_id;
     uint32_t ip_version; /* Intel's */
@@ -32,7 +33,9 @@ struct probed_device {
     uint64_t memory;
     uint64_t aspects; /* those that the driver reports */
     uint64_t subgroups;
-    char pci[PCI_TEXT_MAX]; /* "d1:00.0" from a driver that cannot tell the domain */
+    /* AMD's OpenCL omits the domain. It and KFD give a partition's number as the function. */
+    char pci[PCI_TEXT_MAX];
+    char file[WORD_MAX]; /* the render node, from KFD alone */
     char uuid[UUID_TEXT_MAX];
     char name[TEXT_MAX];
     char vendor[TEXT_MAX];
@@ -45,8 +48,7 @@ struct probe_output {
     size_t platform_count, device_count, pci_card_count;
     struct sycldev_platform *platforms;
     struct probed_device *devices;
-    struct card
-        *pci_cards; /* GPUs on the PCI bus, by address: ids, address, file and locality only */
+    struct card *pci_cards; /* GPUs on the PCI bus, by address, with only what the bus tells */
 };
 
 /* Returns -1 with the probe's own error, or with what is wrong with the text; output is then empty.

@@ -6,7 +6,7 @@
 #include "discovery/probe_output.h"
 
 enum {
-    PROBES_MAX = 3
+    PROBES_MAX = 4
 };
 
 struct probe_run {

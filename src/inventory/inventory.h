@@ -40,12 +40,13 @@ struct card {
     int numa_node;      /* -1 if unknown */
     bool integrated;
     bool emulator;
-    char pci[PCI_TEXT_MAX];   /* "0000:3a:00.0", in lower case */
-    char uuid[UUID_TEXT_MAX]; /* "8680d50b-2f00-...", in lower case; empty if all zero */
-    char arch[WORD_MAX];      /* "pvc", "acm_g10", "sm_90", "gfx90a", "x86_64", "unknown" */
-    char model[WORD_MAX];     /* the GRES type; inventory_finish fills it in where empty */
-    char file[TEXT_MAX];      /* the device file that a cgroup guards */
-    char cpus[CPUS_TEXT_MAX]; /* the nearest CPUs by the kernel's numbers: "0-51,104-155" */
+    bool has_virtual_functions; /* SR-IOV: they share its cores, and may be cards too */
+    char pci[PCI_TEXT_MAX];     /* "0000:3a:00.0", in lower case */
+    char uuid[UUID_TEXT_MAX];   /* "8680d50b-2f00-...", in lower case; empty if all zero */
+    char arch[WORD_MAX];        /* "pvc", "acm_g10", "sm_90", "gfx90a", "x86_64", "unknown" */
+    char model[WORD_MAX];       /* the GRES type; inventory_finish fills it in where empty */
+    char file[TEXT_MAX];        /* the device file that a cgroup guards */
+    char cpus[CPUS_TEXT_MAX];   /* the nearest CPUs by the kernel's numbers: "0-51,104-155" */
 };
 
 struct sycldev_device {
@@ -67,12 +68,13 @@ struct sycldev_device {
     char driver_version[TEXT_MAX];
 };
 
-/* A GPU on the PCI bus that no driver shows. */
+/* A GPU on the PCI bus that no driver shows as a whole. */
 struct unclaimed_card {
     uint32_t vendor_id;
     uint32_t device_id;
     char pci[PCI_TEXT_MAX];
     char file[TEXT_MAX];
+    bool has_mig; /* CUDA shows an instance of it */
 };
 
 struct warning {

@@ -17,6 +17,11 @@ static const int64_t memory_max = INT64_C(1) << 60;
 
 typedef int element_reader(struct sycldev_inventory *inventory, struct json_reader *from);
 
+static bool get_optional_flag(struct json_reader *from, const char *key)
+{
+    return json_object_object_get_ex(from->object, key, NULL) && json_get_flag(from, key);
+}
+
 static int read_warning(struct sycldev_inventory *inventory, struct json_reader *from)
 {
     if (!json_object_is_type(from->object, json_type_string))
@@ -48,6 +53,7 @@ static int read_card(struct sycldev_inventory *inventory, struct json_reader *fr
     card.tiles = (unsigned)json_get_number(from, "tiles", 1, TILES_MAX);
     card.integrated = json_get_flag(from, "integrated");
     card.emulator = json_get_flag(from, "emulator");
+    card.has_virtual_functions = get_optional_flag(from, "has_virtual_functions");
     GET_TEXT(from, "pci", card.pci);
     GET_TEXT(from, "uuid", card.uuid);
     GET_TEXT(from, "file", card.file);
@@ -108,6 +114,7 @@ static int read_unclaimed(struct sycldev_inventory *inventory, struct json_reade
     card.vendor_id = (uint32_t)json_get_number(from, "vendor_id", 0, UINT32_MAX);
     card.device_id = (uint32_t)json_get_number(from, "device_id", 0, UINT32_MAX);
     GET_TEXT(from, "file", card.file);
+    card.has_mig = get_optional_flag(from, "has_mig");
     return from->failed ? -1 : inventory_add_unclaimed(inventory, &card, from->error);
 }
 

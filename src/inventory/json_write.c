@@ -23,6 +23,8 @@ static void write_card(struct json_object *to, const struct card *card)
     json_put_number(to, "tiles", card->tiles);
     json_put_flag(to, "integrated", card->integrated);
     json_put_flag(to, "emulator", card->emulator);
+    if (card->has_virtual_functions)
+        json_put_flag(to, "has_virtual_functions", true);
     json_put_text(to, "pci", card->pci);
     json_put_text(to, "uuid", card->uuid);
     json_put_text(to, "file", card->file);
@@ -65,6 +67,8 @@ static void write_unclaimed(struct json_object *to, const struct unclaimed_card 
     json_put_number(to, "vendor_id", card->vendor_id);
     json_put_number(to, "device_id", card->device_id);
     json_put_text(to, "file", card->file);
+    if (card->has_mig)
+        json_put_flag(to, "has_mig", true);
 }
 
 struct json_object *inventory_to_object(const struct sycldev_inventory *inventory)

@@ -114,6 +114,33 @@ size_t device_file_find_card(const char *path, const struct sycldev_inventory *i
     return CARD_UNKNOWN;
 }
 
+/* Whether a record's file is the very one that the card's driver opens, or a link to it. */
+static bool is_file_of_card(const char *path, const struct card *card)
+{
+    const dev_t number = device_file_number(path);
+
+    return strcmp(path, card->file) == 0 ||
+           (number != 0 && number == device_file_number(card->file));
+}
+
+const char *gres_conf_find_unguarded(const struct gres_conf *conf,
+                                     const struct sycldev_inventory *inventory, size_t card)
+{
+    const char *other_file = NULL;
+
+    if (device_file_number(inventory->cards[card].file) == 0)
+        return NULL;
+    for (size_t i = 0; i < conf->file_count; i++) {
+        const char *path = conf->files[i].path;
+
+        if (is_file_of_card(path, &inventory->cards[card]))
+            return NULL;
+        if (device_file_find_card(path, inventory, true) == card)
+            other_file = path;
+    }
+    return other_file;
+}
+
 void gres_conf_find_gpus(const struct gres_conf *conf, const struct sycldev_inventory *inventory,
                          bool is_local, struct gpu_cards *gpus)
 {
@@ -139,4 +166,8 @@ void gres_conf_find_gpus(const struct gres_conf *conf, const struct sycldev_inve
     for (size_t i = 0; i < conf->file_count; i++)
         if (gpus->unknown_file == NULL && gpus->by_index[conf->files[i].index] == CARD_UNKNOWN)
             gpus->unknown_file = conf->files[i].path;
+    /* A MIG instance has its GPU's file too, but is not that card. */
+    for (size_t i = 0; i < conf->file_count; i++)
+        if (strstr(conf->files[i].path, "/nvidia-caps/") != NULL)
+            gpus->by_index[conf->files[i].index] = CARD_UNKNOWN;
 }

@@ -51,6 +51,13 @@ dev_t device_file_number(const char *path);
 size_t device_file_find_card(const char *path, const struct sycldev_inventory *inventory,
                              bool is_local);
 
+/*
+ * Returns the file by which conf names a card of this machine, such as /dev/dri/card1, if it does
+ * not also name the file that the card's driver opens. Otherwise NULL.
+ */
+const char *gres_conf_find_unguarded(const struct gres_conf *conf,
+                                     const struct sycldev_inventory *inventory, size_t card);
+
 /* The cards that are GRES gpu. It points into the gres_conf. */
 struct gpu_cards {
     size_t by_index[UNITS_MAX];   /* as device_file_find_card returns them */

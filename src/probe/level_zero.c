@@ -114,7 +114,8 @@ static int read_identity(ze_device_handle_t device, struct probed_device *probed
                          sycldev_error *error)
 {
     struct mutable_command_properties mutable = {.stype = STRUCTURE_MUTABLE_COMMANDS};
-    struct ip_version_properties ip = {.stype = STRUCTURE_IP_VERSION, .next = &mutable};
+    ze_eu_count_ext_t eus = {.stype = ZE_STRUCTURE_TYPE_EU_COUNT_EXT, .pNext = &mutable};
+    struct ip_version_properties ip = {.stype = STRUCTURE_IP_VERSION, .next = &eus};
     ze_device_properties_t core = {.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &ip};
 
     if (check(zeDeviceGetProperties(device, &core), "zeDeviceGetProperties", error) < 0)
@@ -126,7 +127,10 @@ static int read_identity(ze_device_handle_t device, struct probed_device *probed
     probed->vendor_id = core.vendorId;
     probed->device_id = core.deviceId;
     probed->ip_version = ip.ip_version;
+    /* Since Intel's 25.44 this product counts some disabled cores, which differ for each chip. */
     probed->compute_units = core.numSlices * core.numSubslicesPerSlice * core.numEUsPerSubslice;
+    if (eus.numTotalEUs != 0)
+        probed->compute_units = eus.numTotalEUs;
     probed->aspects |= aspects_if((mutable.command_flags & MUTABLE_COMMANDS_FOR_GRAPHS) ==
                                       MUTABLE_COMMANDS_FOR_GRAPHS,
                                   ASPECT(EXT_ONEAPI_GRAPH));

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Asks the OpenCL ICD loader what DPC++'s adapter asks it, and finds NVIDIA's and AMD's GPUs. */
+/* Asks the OpenCL ICD loader what DPC++'s adapter asks it, and AMD's driver what KFD omits. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,12 +13,8 @@
 enum {
     QUERY_UUID = 0x106a,
     QUERY_COMMAND_BUFFER_CAPABILITIES = 0x12a9,
-    QUERY_NVIDIA_BUS = 0x4008,
-    QUERY_NVIDIA_SLOT = 0x4009,
-    QUERY_NVIDIA_DOMAIN = 0x400a,
     QUERY_AMD_TOPOLOGY = 0x4037,
     QUERY_AMD_BOARD_NAME = 0x4038,
-    QUERY_AMD_WAVEFRONT_WIDTH = 0x4043,
     QUERY_INTEL_SUBGROUP_SIZES = 0x4108,
     QUERY_PCI_BUS_INFO = 0x410f,
     QUERY_INTEL_HOST_USM = 0x4190,
@@ -142,18 +138,6 @@ static uint64_t read_subgroups(struct device device)
     return subgroups;
 }
 
-static void read_nvidia(struct device device, struct probed_device *probed)
-{
-    cl_uint bus = 0;
-
-    probed->capability = 10 * query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-                         query_uint(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
-    probed->subgroups = probe_subgroup(query_uint(device, CL_DEVICE_WARP_SIZE_NV));
-    if (probed->pci[0] == '\0' && query(device, QUERY_NVIDIA_BUS, &bus, sizeof(bus)))
-        probe_format_pci(probed->pci, query_uint(device, QUERY_NVIDIA_DOMAIN), bus,
-                         query_uint(device, QUERY_NVIDIA_SLOT), 0);
-}
-
 static void read_amd(struct device device, struct probed_device *probed)
 {
     struct {
@@ -164,7 +148,6 @@ static void read_amd(struct device device, struct probed_device *probed)
     /* AMD's device name is the architecture, which the hip backend gives as the version. */
     TEXT_COPY(probed->version, probed->name);
     copy_text(device, QUERY_AMD_BOARD_NAME, probed->name);
-    probed->subgroups = probe_subgroup(query_uint(device, QUERY_AMD_WAVEFRONT_WIDTH));
     if (probed->pci[0] == '\0' && query(device, QUERY_AMD_TOPOLOGY, &topology, sizeof(topology)) &&
         topology.type == AMD_TOPOLOGY_IS_PCI)
         text_append(probed->pci, sizeof(probed->pci), "%02x:%02x.%x", topology.bus, topology.device,
@@ -196,8 +179,6 @@ static void read_device(struct device device, sycldev_backend backend, struct pr
     if (has(device, "cl_khr_pci_bus_info") &&
         query(device, QUERY_PCI_BUS_INFO, address, sizeof(address)))
         probe_format_pci(probed->pci, address[0], address[1], address[2], address[3]);
-    if (backend == SYCLDEV_BACKEND_CUDA)
-        read_nvidia(device, probed);
     if (backend == SYCLDEV_BACKEND_HIP)
         read_amd(device, probed);
 }
@@ -269,13 +250,10 @@ static void read_platform(cl_platform_id id, struct sycldev_platform *platform)
     copy_platform_text(id, CL_PLATFORM_VENDOR, platform->vendor);
     copy_platform_text(id, CL_PLATFORM_VERSION, platform->version);
     platform->backend = SYCLDEV_BACKEND_OPENCL;
-    if (strstr(platform->name, "NVIDIA CUDA") != NULL) {
+    if (strstr(platform->name, "NVIDIA CUDA") != NULL)
         platform->backend = SYCLDEV_BACKEND_CUDA;
-        TEXT_COPY(platform->name, "NVIDIA CUDA BACKEND");
-    } else if (strstr(platform->name, "AMD Accelerated Parallel Processing") != NULL) {
+    else if (strstr(platform->name, "AMD Accelerated Parallel Processing") != NULL)
         platform->backend = SYCLDEV_BACKEND_HIP;
-        TEXT_COPY(platform->name, "AMD HIP BACKEND");
-    }
 }
 
 static int write_platform(struct probe_writer *writer, cl_platform_id id, sycldev_error *error)
@@ -283,11 +261,14 @@ static int write_platform(struct probe_writer *writer, cl_platform_id id, syclde
     struct sycldev_platform platform = {0};
     cl_device_id devices[CARDS_MAX];
     cl_uint count = 0;
-    const cl_int result = clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, CARDS_MAX, devices, &count);
 
+    read_platform(id, &platform);
+    if (platform.backend == SYCLDEV_BACKEND_CUDA)
+        return 0;
+
+    const cl_int result = clGetDeviceIDs(id, CL_DEVICE_TYPE_ALL, CARDS_MAX, devices, &count);
     if (result == CL_DEVICE_NOT_FOUND)
         return 0;
-    read_platform(id, &platform);
     if (result != CL_SUCCESS)
         return error_set(error, "%s: clGetDeviceIDs failed with error %d", platform.name, result);
     if (count > CARDS_MAX)
@@ -307,8 +288,11 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
 {
     cl_platform_id platforms[PLATFORMS_MAX];
     cl_uint count = 0;
-    const cl_int result = clGetPlatformIDs(PLATFORMS_MAX, platforms, &count);
 
+    /* It would hide from AMD's OpenCL driver what HIP still shows. */
+    unsetenv("GPU_DEVICE_ORDINAL");
+
+    const cl_int result = clGetPlatformIDs(PLATFORMS_MAX, platforms, &count);
     if (result == CL_PLATFORM_NOT_FOUND_KHR)
         return 0;
     if (result != CL_SUCCESS)

@@ -1,8 +1,35 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "probe/probe.h"
 
+#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "util/file.h"
+
+enum {
+    FILE_MAX = 1 << 20
+};
+
+const char *probe_path(char path[PATH_MAX], const char *file)
+{
+    path[0] = '\0';
+    text_append(path, PATH_MAX, "%s%s", text_or_empty(getenv("HWLOC_FSROOT")), file);
+    return path;
+}
+
+char *probe_read_file(const char *format, ...)
+{
+    char file[PATH_MAX];
+    char path[PATH_MAX];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(file, sizeof(file), format, arguments);
+    va_end(arguments);
+    return file_read(probe_path(path, file), FILE_MAX, NULL);
+}
 
 void probe_format_pci(char text[PCI_TEXT_MAX], uint32_t domain, uint32_t bus, uint32_t device,
                       uint32_t function)

@@ -3,6 +3,8 @@
 #ifndef PROBE_PROBE_H
 #define PROBE_PROBE_H
 
+#include <limits.h>
+
 #include "discovery/probe_output.h"
 
 enum {
@@ -11,6 +13,11 @@ enum {
 
 /* Adds what the probe finds, which may be nothing. Returns -1 if the driver reports an error. */
 int probe_find_devices(struct probe_writer *writer, sycldev_error *error);
+
+/* Writes and returns the place of an absolute path, under the same root as hwloc's files. */
+const char *probe_path(char path[PATH_MAX], const char *file);
+/* Returns the text of such a file for the caller to free, or NULL. */
+char *probe_read_file(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* An impossible address gives the empty text. */
 void probe_format_pci(char text[PCI_TEXT_MAX], uint32_t domain, uint32_t bus, uint32_t device,

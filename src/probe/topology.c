@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* Finds the GPUs on the PCI bus through hwloc, with their device files and their nearest CPUs. */
+/*
+ * What the kernel tells, with no driver library: the GPUs on the PCI bus, with their device files
+ * and their nearest CPUs, and AMD's devices.
+ */
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <hwloc.h>
 
-#include "probe/probe.h"
-#include "util/file.h"
+#include "probe/kfd.h"
 
 enum {
     PCI_CLASS_DISPLAY = 0x03,
     PCI_CLASS_ACCELERATOR = 0x12,
-    INFORMATION_MAX = 16384,
 };
 
 /* A server's management controller is a display too, and Intel's NPU an accelerator. */
@@ -37,17 +37,11 @@ static void find_render_node(hwloc_obj_t device, struct card *pci_card)
     }
 }
 
-/* hwloc does not know NVIDIA's minor numbers. They are read under the root that hwloc reads. */
+/* hwloc does not know NVIDIA's minor numbers. */
 static void find_nvidia_file(struct card *pci_card)
 {
     static const char key[] = "Device Minor:";
-    const char *root = getenv("HWLOC_FSROOT");
-    char path[PATH_MAX] = "";
-
-    text_append(path, sizeof(path), "%s/proc/driver/nvidia/gpus/%s/information",
-                root != NULL ? root : "", pci_card->pci);
-
-    char *information = file_read(path, INFORMATION_MAX, NULL);
+    char *information = probe_read_file("/proc/driver/nvidia/gpus/%s/information", pci_card->pci);
     const char *line = information != NULL ? strstr(information, key) : NULL;
     struct span rest = span_of(line != NULL ? line + strlen(key) : NULL);
     struct span value;
@@ -56,6 +50,16 @@ static void find_nvidia_file(struct card *pci_card)
     if (span_next(&rest, '\n', &value) && span_number(value, UINT16_MAX, &minor))
         text_append(pci_card->file, sizeof(pci_card->file), "/dev/nvidia%u", (unsigned)minor);
     free(information);
+}
+
+static bool has_virtual_functions(const struct card *pci_card)
+{
+    char *text = probe_read_file("/sys/bus/pci/devices/%s/sriov_numvfs", pci_card->pci);
+    uint64_t count = 0;
+
+    (void)span_number(span_trim(span_of(text)), UINT16_MAX, &count);
+    free(text);
+    return count > 0;
 }
 
 static void find_locality(hwloc_topology_t topology, hwloc_obj_t device, struct card *pci_card)
@@ -85,6 +89,7 @@ static void write_pci_card(struct probe_writer *writer, hwloc_topology_t topolog
         find_nvidia_file(&pci_card);
     else
         find_render_node(device, &pci_card);
+    pci_card.has_virtual_functions = has_virtual_functions(&pci_card);
     find_locality(topology, device, &pci_card);
     probe_writer_add_pci_card(writer, &pci_card);
 }
@@ -118,5 +123,5 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
          device = hwloc_get_next_pcidev(topology, device))
         if (is_gpu(&device->attr->pcidev))
             write_pci_card(writer, topology, device);
-    return 0;
+    return kfd_find_devices(writer, error);
 }

@@ -93,11 +93,14 @@ static bool set_holds(const struct term *term, uint64_t present)
 
 static bool driver_holds(const struct term *term, const char *text)
 {
+    const struct span version = span_trim(span_of(text));
+
+    /* An unknown version may be the very one that != names. */
+    if (version.length == 0)
+        return false;
     if (term->relation == EQUAL || term->relation == UNEQUAL)
         return list_holds(term, text);
-
-    const struct span version = span_trim(span_of(text));
-    return version.length && satisfies(term, natural_compare(version, term->values));
+    return satisfies(term, natural_compare(version, term->values));
 }
 
 static bool words_hold(const struct term *term, const struct sycldev_device *device,

@@ -132,6 +132,17 @@ fail_card() {
     assert_visible_agrees on_node families env ZE_FLAT_DEVICE_HIERARCHY=FLAT
 }
 
+# Over the stand-in the driver looks at a tile's first eight cores, of which one is disabled here.
+@test "only enabled cores count, though DPC++ counts a disabled one on Level Zero" {
+    local counts='[.devices[] | select(.tile >= 0) | "\(.backend) \(.compute_units)"] | unique | join(", ")'
+    printf '%s\n' xe 'max1550_aurora pci=0000:42:00.0 render=129 gaps' >"$BATS_TEST_TMPDIR/gaps"
+    mkdir "$CLUSTER/nodes/gaps"
+    touch "$CLUSTER/nodes/gaps/environment"
+    cluster_node_hardware gaps "$BATS_TEST_TMPDIR/gaps"
+    assert_equal "$(on_node gaps sycl-witness --json | jq -r "$counts")" 'level_zero 64, opencl 56'
+    assert_equal "$(on_node gaps sycl-gres list --json | jq -r "$counts")" 'level_zero 56, opencl 56'
+}
+
 @test "the simulator lists and masks a node of four families as this driver does" {
     grep -vx xe families.node >simulated.node
     for variables in ZE_ENABLE_PCI_ID_DEVICE_ORDER={0,1}\ ZE_AFFINITY_MASK={,0,2\,3}; do

@@ -1,17 +1,30 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
-# Real NVIDIA GPUs of one model, through their OpenCL driver, in an ordinary user's tasks.
-# tests/hardware/nvidia runs this file.
+# Real NVIDIA GPUs of one model, in an ordinary user's tasks. Only the tests that name OpenCL have
+# its ICD file. CUDA_SYCL_WITNESS names a sycl-witness that was built for these GPUs, with a DPC++
+# that has the CUDA adapter. tests/hardware/nvidia runs this file.
 # shellcheck disable=SC2016
 
 load ../harness/bats
 load ../cluster/shares
+load ../system/agreement
 
 setup_file() {
     require_root
     require_command nvidia-smi
-    require_command clinfo
+    require_isolation
     open_build_to_all_users
+    # In this file's mount namespace alone.
+    mount -n -t tmpfs -o mode=755 no-icd "$BUILD_DIR/tests/sim/vendors/real"
+    export OCL_ICD_VENDORS=$BUILD_DIR/tests/sim/vendors/real/
+}
+
+add_icd_file() {
+    echo libnvidia-opencl.so.1 >"$OCL_ICD_VENDORS/nvidia.icd"
+}
+
+require_sycl_for_cuda() {
+    [[ -x ${CUDA_SYCL_WITNESS:-} ]] || lacking CUDA_SYCL_WITNESS
 }
 
 srun() {
@@ -20,6 +33,7 @@ srun() {
 
 teardown() {
     cluster_stop
+    rm -f "$BUILD_DIR/tests/sim/vendors/real/nvidia.icd"
 }
 
 # smi FIELD...: a line for each GPU, in PCI order.
@@ -56,10 +70,10 @@ confine_tasks() {
     }
 }
 
-# gpus_of COMMAND...: the UUIDs of the GPUs that OpenCL shows at the end of that command.
+# gpus_of COMMAND...: the UUIDs of the GPUs that CUDA shows at the end of that command.
 gpus_of() {
     local lines
-    lines=$("$@" cl-witness) || echo failed
+    lines=$("$@" cuda-witness) || echo failed
     awk '$3 == "gpu" { print "GPU-" $6 }' <<<"$lines"
 }
 
@@ -69,7 +83,7 @@ assert_granted_task_computes() {
     local seen address
     seen=$(gpus_of srun "$@")
     address=$(smi uuid pci.bus_id | sed -n "s/^$seen, 0000//p")
-    assert_equal "$(srun "$@" cl-witness --kernel)" "0 kernel ok $(smi name | uniq)"
+    assert_equal "$(srun "$@" cuda-witness --kernel)" "0 kernel ok $(smi name | uniq)"
     assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR "$@")" cuda:gpu
     run -0 --separate-stderr srun "$@" sycl-gres verify --json
     assert_equal "$(jq -r '.share[].pci' <<<"$output")" "${address,,}"
@@ -83,7 +97,13 @@ assert_granted_task_computes() {
     assert_equal "$(listed .card.file)" "$(nvidia-smi --query | sed -n 's|.*Minor Number *: |/dev/nvidia|p')"
 }
 
-@test "list agrees with clinfo" {
+@test "list agrees with NVIDIA's OpenCL driver, which adds no device" {
+    local without
+    require_command clinfo
+    without=$(sycl-gres list --json)
+    assert_equal "$(clinfo_values CL_DEVICE_NAME)" ''
+    add_icd_file
+    assert_equal "$(sycl-gres list --json)" "$without"
     assert_equal "$(clinfo_values CL_DEVICE_NAME)" "$(smi name)"
     assert_equal "$(listed .device.name)" "$(clinfo_values CL_DEVICE_NAME)"
     assert_equal "$(listed .device.memory)" "$(clinfo_values CL_DEVICE_GLOBAL_MEM_SIZE)"
@@ -94,6 +114,8 @@ assert_granted_task_computes() {
 
 @test "conf offers each GPU once, by its model" {
     run -0 --separate-stderr sycl-gres conf
+    # shellcheck disable=SC2154
+    assert_equal "$stderr" ''
     [[ $output =~ ^Gres=sycl:([a-z0-9]+)[a-z0-9_]*:([0-9]+)\ Features=(.*) ]]
     assert_contains "$(smi name | tr -d ' -')" "${BASH_REMATCH[1]^^}"
     assert_equal "${BASH_REMATCH[2]}" "$(smi name | wc -l)"
@@ -110,6 +132,37 @@ assert_granted_task_computes() {
     assert_equal "$(CUDA_VISIBLE_DEVICES=0 gpus_of srun)" ''
     run -0 srun sycl-gres verify
     assert_equal "$output" 'here: this environment shows no unit, and none was allocated to it'
+}
+
+@test "OpenCL shows a task its GPU, and none to a task without one" {
+    add_icd_file
+    cluster_init
+    cluster_node here real
+    cluster_start
+    assert_equal "$(srun --gres=sycl:1 cl-witness --kernel)" "0 kernel ok $(smi name | uniq)"
+    assert_equal "$(srun cl-witness)" ''
+}
+
+# The driver's version is left out: DPC++ gives that of CUDA.
+@test "list agrees with DPC++'s CUDA adapter" {
+    local all='devices | del(.[6])'
+    require_sycl_for_cuda
+    setup_shared_aspects
+    assert_same_lines "$(sycl-gres list cuda --json | ask_us "$all")" \
+        "$(ONEAPI_DEVICE_SELECTOR=cuda:gpu "$CUDA_SYCL_WITNESS" --json | ask_runtime "$all")"
+}
+
+@test "a task with a GPU runs a SYCL kernel, and SYCL shows a task without one none" {
+    require_sycl_for_cuda
+    cluster_init
+    cluster_node here real
+    cluster_start
+    assert_equal "$(srun --gres='sycl:type=gpu;aspect=fp64:1' "$CUDA_SYCL_WITNESS" --kernel)" \
+        "0 kernel ok $(smi name | uniq)"
+    run -0 --separate-stderr srun --gres=sycl:1 "$CUDA_SYCL_WITNESS"
+    assert_equal "$(cut -d' ' -f2,3 <<<"$output")" 'cuda gpu'
+    run -0 --separate-stderr srun "$CUDA_SYCL_WITNESS"
+    assert_lacks "$output" ' gpu '
 }
 
 @test "a task with every GPU sees them all, whatever variables its job was submitted with" {
@@ -135,7 +188,7 @@ assert_granted_task_computes() {
     assert_contains "$output" 'missing: '
     assert_contains "$output" 'cause: CUDA_VISIBLE_DEVICES is 99, but should be'
     run -0 "${hidden[@]}" sycl-gres exec -- sycl-gres verify
-    assert_equal "$("${hidden[@]}" sycl-gres exec -- cl-witness --kernel)" "0 kernel ok $(smi name | uniq)"
+    assert_equal "$("${hidden[@]}" sycl-gres exec -- cuda-witness --kernel)" "0 kernel ok $(smi name | uniq)"
 }
 
 @test "verify names the GPUs that a task without units shows itself by changing the variables" {

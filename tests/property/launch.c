@@ -125,7 +125,8 @@ static void add_cpu(struct launch *launch)
 static void build_inventory(struct launch *launch)
 {
     const struct scenario *scenario = launch->scenario;
-    const struct unclaimed_card unclaimed = {VENDOR_INTEL, 0x9a49, "0000:00:00.0", "/dev/null"};
+    const struct unclaimed_card unclaimed = {VENDOR_INTEL, 0x9a49, .pci = "0000:00:00.0",
+                                             .file = "/dev/null"};
 
     launch->inventory = inventory_new(&launch->error);
     must(launch->inventory != NULL ? 0 : -1, &launch->error);

@@ -46,13 +46,13 @@ static bool node_has_device_files(void)
 }
 
 /* On a node without device files every card is free to open, so tests need no root. */
-static bool can_open(const struct sim_card *card)
+static bool can_open(const struct sim_card *card, unsigned partition)
 {
     char path[64];
 
     if (card->denied || !card->render)
         return !card->denied;
-    snprintf(path, sizeof(path), "/dev/dri/renderD%u", card->render);
+    snprintf(path, sizeof(path), "/dev/dri/renderD%u", card->render + partition);
 
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
 
@@ -68,12 +68,17 @@ static void open_cards(struct opened_list *list, const struct sim_node *node,
     list->count = 0;
     for (size_t i = 0; i < node->card_count; i++) {
         const struct sim_card *card = &node->cards[i];
+        /* ROCr counts a card that the library above it does not support. */
+        const bool is_counted =
+            stack == STACK_AMD ? backend == SIM_OPENCL && !card->no_kfd : card->shown_by[backend];
 
-        if (card->model->stack != stack || !card->shown_by[backend] || !can_open(card))
+        if (card->model->stack != stack || !is_counted)
             continue;
-        for (unsigned partition = 0; partition < card->partitions; partition++)
-            list->items[list->count++] =
-                (struct opened){card, partition, (1U << card->model->tiles) - 1};
+        for (unsigned partition = 0; partition < card->partitions; partition++) {
+            if (can_open(card, partition))
+                list->items[list->count++] =
+                    (struct opened){card, partition, (1U << card->model->tiles) - 1};
+        }
     }
 }
 
@@ -93,8 +98,8 @@ static int by_address(const void *left, const void *right)
 
 static int by_kfd_node(const void *left, const void *right)
 {
-    const int order = compare_numbers(((const struct opened *)left)->card->kfd,
-                                      ((const struct opened *)right)->card->kfd);
+    const int order = sim_compare_in_kfd(((const struct opened *)left)->card,
+                                         ((const struct opened *)right)->card);
 
     return order != 0 ? order : by_address(left, right);
 }
@@ -346,13 +351,15 @@ static struct opened *find_entry(struct opened_list *list, const char *entry)
 
 /* Unlike Intel's mask, these lists reorder, end at their first bad entry, and hide all if empty. */
 static void expose_listed(struct sim_exposure *exposure, struct opened_list *list,
-                          const char *visible)
+                          enum sim_backend backend, const char *visible)
 {
     char entry[64];
 
     qsort(list->items, list->count, sizeof(list->items[0]), by_kfd_node);
-    for (size_t i = 0; visible == NULL && i < list->count; i++)
-        add_card(exposure, &list->items[i]);
+    for (size_t i = 0; visible == NULL && i < list->count; i++) {
+        if (list->items[i].card->shown_by[backend])
+            add_card(exposure, &list->items[i]);
+    }
     while (visible != NULL && *visible) {
         visible = next_entry(visible, entry, sizeof(entry));
 
@@ -360,7 +367,8 @@ static void expose_listed(struct sim_exposure *exposure, struct opened_list *lis
 
         if (opened == NULL || !opened->tiles)
             return;
-        add_card(exposure, opened);
+        if (opened->card->shown_by[backend])
+            add_card(exposure, opened);
         opened->tiles = 0;
     }
 }
@@ -383,7 +391,7 @@ static void expose_mesa(struct sim_exposure *exposure, enum sim_mesa mesa)
     for (size_t i = 0; i < exposure->node.card_count; i++) {
         const struct sim_card *card = &exposure->node.cards[i];
 
-        if (!mesa_shows(mesa, card) || !can_open(card))
+        if (!mesa_shows(mesa, card) || !can_open(card, 0))
             continue;
         if (platform == NULL) {
             platform = &exposure->platforms[exposure->platform_count++];
@@ -407,11 +415,11 @@ void sim_expose_again(struct sim_exposure *exposure, enum sim_backend backend)
     open_cards(&list, node, backend, STACK_INTEL_GPU);
     expose_intel(exposure, &list, backend);
     open_cards(&list, node, backend, STACK_NVIDIA);
-    expose_listed(exposure, &list, getenv("CUDA_VISIBLE_DEVICES"));
+    expose_listed(exposure, &list, backend, getenv("CUDA_VISIBLE_DEVICES"));
     open_cards(&list, node, backend, STACK_AMD);
-    expose_listed(exposure, &list, getenv("ROCR_VISIBLE_DEVICES"));
+    expose_listed(exposure, &list, backend, getenv("ROCR_VISIBLE_DEVICES"));
     open_cards(&list, node, backend, STACK_FPGA_EMULATOR);
-    expose_listed(exposure, &list, NULL);
+    expose_listed(exposure, &list, backend, NULL);
     if (backend == SIM_OPENCL) {
         expose_mesa(exposure, SIM_RUSTICL);
         expose_mesa(exposure, SIM_CLOVER);
@@ -440,7 +448,7 @@ bool sim_all_denied(const struct sim_node *node)
         if (card->model->stack != STACK_INTEL_GPU)
             continue;
         errno = 0;
-        if (can_open(card))
+        if (can_open(card, 0))
             return false;
         denied |= card->denied || errno == EACCES || errno == EPERM;
     }

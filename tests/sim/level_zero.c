@@ -176,7 +176,7 @@ static void fill_chain(const struct sim_device *device, const ze_device_properti
 
         switch ((unsigned)next->stype) {
         case ZE_STRUCTURE_TYPE_EU_COUNT_EXT:
-            numbers[0] = properties->numSlices * properties->numSubslicesPerSlice *
+            numbers[0] = properties->numSlices * device->card->model->subslices *
                          properties->numEUsPerSubslice;
             break;
         case STRUCTURE_IP_VERSION:
@@ -210,7 +210,7 @@ static ze_result_t get_properties(ze_device_handle_t handle, ze_device_propertie
         .numThreadsPerEU = 8,
         .physicalEUSimdWidth = model->subgroups & 8 ? 8 : 16,
         .numEUsPerSubslice = model->units,
-        .numSubslicesPerSlice = model->subslices,
+        .numSubslicesPerSlice = device->card->gaps ? model->subslices + 1 : model->subslices,
         .numSlices = model->slices * sim_device_tile_count(device),
         .timerResolution = 80,
         .timestampValidBits = 36,

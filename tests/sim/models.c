@@ -62,9 +62,13 @@ static const struct sim_model models[] = {
      .device_id = 0x2335, .units = 132, .subgroups = 32, .memory = 150109880320,
      .opencl_driver = "580.178.04", .traits = TRAIT_FP64 | TRAIT_IMAGES},
     {"mi250x", "gfx90a:sramecc+:xnack-", "AMD Instinct MI250X", INSTINCT, .device_id = 0x7408,
-     .units = 110, .memory = SIM_MIB(65520)},
+     .gfx = 90010, .units = 110, .memory = SIM_MIB(65520)},
     {"mi300a", "gfx942:sramecc+:xnack-", "AMD Instinct MI300A", INSTINCT, .device_id = 0x74a0,
-     .units = 228, .memory = SIM_MIB(131072)},
+     .gfx = 90402, .units = 228, .memory = SIM_MIB(131072)},
+    {"rx7900", "gfx1100", "AMD Radeon RX 7900 XTX", ONE_BLOCK, .stack = STACK_AMD,
+     .vendor_id = 0x1002, .device_id = 0x744c, .gfx = 110000, .units = 48, .subgroups = 32,
+     .memory = SIM_MIB(24560), .opencl_driver = "3452.0 (HSA1.1,LC)",
+     .traits = TRAIT_FP64 | TRAIT_IMAGES},
 };
 
 const struct sim_model *sim_model_find(const char *word)

@@ -49,6 +49,7 @@ struct sim_model {
     enum sim_stack stack;
     enum sim_family family;
     uint32_t vendor_id, device_id, ip_version;
+    unsigned gfx; /* KFD's gfx_target_version */
     unsigned tiles;
     unsigned slices, subslices, units; /* their product is a tile's compute units */
     unsigned subgroups;                /* the sizes, ORed together */

@@ -9,7 +9,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-static const char *const backend_words[] = {"level_zero", "opencl"};
+static const char *const backend_words[] = {"level_zero", "opencl", "cuda"};
 static const char *const fault_words[] = {"none",  "crash", "hang", "rubbish", "flood",
                                           "error", "fork",  "slow", "late"};
 static const char *const kernel_words[] = {"working", "wedged", "unplugged", "asleep",
@@ -82,7 +82,8 @@ static void set_driver(struct sim_card *card, enum sim_backend backend, const ch
 
 static void set_backends(const struct line *line, struct sim_card *card, const char *list)
 {
-    static const char *const lists[] = {"none", "level_zero", "opencl", "level_zero,opencl"};
+    static const char *const lists[] = {"none", "level_zero", "opencl", "level_zero,opencl",
+                                        "cuda"};
     size_t bits = choose(line, list, lists, SIM_COUNT(lists));
 
     for (size_t backend = 0; backend < SIM_BACKEND_COUNT; backend++)
@@ -100,6 +101,9 @@ static bool set_flag(struct sim_card *card, const char *word)
                  {"telemetry", &card->telemetry},
                  {"rusticl", &card->rusticl},
                  {"clover", &card->clover},
+                 {"gaps", &card->gaps},
+                 {"mig", &card->mig},
+                 {"no_kfd", &card->no_kfd},
                  {"denied", &card->denied}};
 
     for (size_t i = 0; i < SIM_COUNT(flags); i++) {
@@ -127,6 +131,8 @@ static void set_option(const struct line *line, struct sim_card *card, const cha
         card->render = read_number(line, value);
     } else if ((value = value_of(word, "kfd=")) != NULL) {
         card->kfd = read_number(line, value);
+    } else if ((value = value_of(word, "vfs=")) != NULL) {
+        card->virtual_functions = read_number(line, value);
     } else if ((value = value_of(word, "numa=")) != NULL) {
         card->numa = read_number(line, value);
     } else if ((value = value_of(word, "memory=")) != NULL) {
@@ -159,17 +165,21 @@ static void read_card(struct line *line, struct sim_node *node, const char *word
 
     struct sim_card *card = &node->cards[node->card_count++];
 
-    *card = (struct sim_card){.model = model,
-                              .memory = model->memory,
-                              .partitions = 1,
-                              .ip_version = model->ip_version,
-                              .shown_by = {model->driver != NULL, true}};
+    *card =
+        (struct sim_card){.model = model,
+                          .memory = model->memory,
+                          .partitions = 1,
+                          .ip_version = model->ip_version,
+                          .shown_by = {model->driver != NULL, true, model->stack == STACK_NVIDIA}};
     set_driver(card, SIM_LEVEL_ZERO, model->driver);
     set_driver(card, SIM_OPENCL, model->opencl_driver);
     while (*(word = next_word(line)))
         set_option(line, card, word);
     if (!card->on_bus && model->stack != STACK_FPGA_EMULATOR)
         refuse(line, "no pci= for", model->word);
+    /* KFD has no GPU without one. */
+    if (model->stack == STACK_AMD && card->render == 0)
+        card->render = 300 + SIM_PARTITIONS_MAX * (unsigned)node->card_count;
 }
 
 static void read_fault(struct line *line, struct sim_node *node)
@@ -224,4 +234,12 @@ void sim_node_read(struct sim_node *node, const char *path)
 uint64_t sim_pci_order(const struct sim_pci *pci)
 {
     return (uint64_t)pci->domain << 24 | pci->bus << 16 | pci->device << 8 | pci->function;
+}
+
+int sim_compare_in_kfd(const struct sim_card *a, const struct sim_card *b)
+{
+    const uint64_t left = a->kfd != b->kfd ? a->kfd : sim_pci_order(&a->pci);
+    const uint64_t right = a->kfd != b->kfd ? b->kfd : sim_pci_order(&b->pci);
+
+    return (left > right) - (left < right);
 }

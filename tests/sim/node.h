@@ -16,6 +16,7 @@ enum {
 enum sim_backend {
     SIM_LEVEL_ZERO,
     SIM_OPENCL,
+    SIM_CUDA,
     SIM_BACKEND_COUNT,
 };
 
@@ -53,14 +54,15 @@ struct sim_card {
     const struct sim_model *model;
     uint64_t memory; /* bytes for each tile */
     struct sim_pci pci;
-    unsigned render; /* the N of /dev/dri/renderDN, or 0 */
+    unsigned render; /* the N of /dev/dri/renderDN, or 0; each partition has the next */
     unsigned numa;
     unsigned kfd; /* its place in the order of AMD's kernel driver */
-    unsigned partitions;
+    unsigned partitions, virtual_functions;
     uint32_t ip_version;
     enum sim_kernel_state kernel;
     bool shown_by[SIM_BACKEND_COUNT];
     bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl, clover;
+    bool gaps, mig, no_kfd;
     char driver[SIM_BACKEND_COUNT][SIM_VERSION_MAX];
 };
 
@@ -77,5 +79,8 @@ void sim_node_read(struct sim_node *node, const char *path);
 
 /* A number that sorts as PCI addresses do. */
 uint64_t sim_pci_order(const struct sim_pci *pci);
+
+/* Orders two AMD cards as their nodes in KFD, for qsort. */
+int sim_compare_in_kfd(const struct sim_card *a, const struct sim_card *b);
 
 #endif

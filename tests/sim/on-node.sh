@@ -30,7 +30,27 @@ write_topology() {
         echo "$new" >"$xml.$$"
         mv -f "$xml.$$" "$xml"
     fi
-    export HWLOC_XMLFILE=$xml HWLOC_THISSYSTEM=1
+    write_kernel_files
+    # Without the last, hwloc would prefer the files to the XML.
+    export HWLOC_XMLFILE=$xml HWLOC_THISSYSTEM=1 HWLOC_FSROOT=$description.root HWLOC_COMPONENTS=xml
+    [[ ${LD_LIBRARY_PATH:-} == "$here/libraries"* ]] ||
+        export LD_LIBRARY_PATH=$here/libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+}
+
+write_kernel_files() {
+    local root=$description.root new
+    [[ ! -f $root/description || $(<"$root/description") != "$(<"$description")" ]] || return 0
+    new=$(mktemp -d "$root.XXXXXX")
+    chmod 755 "$new"
+    cp "$description" "$new/description"
+    (cd "$new" && "$here/sim-topology" --files description)
+    # Such a cluster's nodes have render nodes that mounts and cgroups act on.
+    if [[ -d $new/dev && -e ${description%/*}/../wanted/device-files ]]; then
+        rm -rf "$new/dev/dri"
+        ln -s /dev/dri "$new/dev/dri"
+    fi
+    ln -s "${new##*/}" "$new.link"
+    mv -fT "$new.link" "$root"
 }
 
 use_simulator() {
@@ -52,7 +72,11 @@ use_xe() {
 }
 
 use_real_drivers() {
-    unset SYCL_SIM_NODE ZE_ENABLE_ALT_DRIVERS HWLOC_XMLFILE HWLOC_THISSYSTEM
+    unset SYCL_SIM_NODE ZE_ENABLE_ALT_DRIVERS HWLOC_{XMLFILE,THISSYSTEM,FSROOT,COMPONENTS}
+    if [[ ${LD_LIBRARY_PATH:-} == "$here/libraries"* ]]; then
+        LD_LIBRARY_PATH=${LD_LIBRARY_PATH#"$here/libraries"}
+        LD_LIBRARY_PATH=${LD_LIBRARY_PATH#:}
+    fi
     export OCL_ICD_VENDORS=$here/vendors/real/
 }
 

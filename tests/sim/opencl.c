@@ -35,7 +35,7 @@ static const struct stack {
                       ATOMICS " cl_nv_device_attribute_query cl_khr_device_uuid"},
     [STACK_AMD] = {"AMD Accelerated Parallel Processing", "Advanced Micro Devices, Inc.",
                    "OpenCL 2.1 AMD-APP (3452.0)", "AMD", "OpenCL 2.0 ",
-                   ATOMICS " cl_khr_fp16 cl_amd_device_attribute_query cl_khr_device_uuid"},
+                   ATOMICS " cl_khr_fp16 cl_amd_device_attribute_query"},
     [STACK_FPGA_EMULATOR] = {"Intel(R) FPGA Emulation Platform for OpenCL(TM)",
                              "Intel(R) Corporation",
                              "OpenCL 1.2 Intel(R) FPGA SDK for OpenCL(TM), Version 20.3", "INTEL",
@@ -105,6 +105,13 @@ static bool tells_pci(const struct sim_card *card)
     return card->on_bus && !card->no_pci;
 }
 
+static bool has_bus_info(const struct sim_device *device)
+{
+    if (device->platform->mesa == SIM_NOT_MESA && device->card->model->stack == STACK_AMD)
+        return false;
+    return tells_pci(device->card) && device->platform->mesa != SIM_CLOVER;
+}
+
 static cl_int get_platform_info(cl_platform_id handle, cl_platform_info query, size_t room,
                                 void *value, size_t *size)
 {
@@ -153,9 +160,7 @@ static cl_int give_extensions(const struct reply *reply, const struct sim_device
     snprintf(text, sizeof(text), "%s%s%s%s", stack_of(device->platform)->extensions,
              sim_device_has(device, TRAIT_FP64) ? " cl_khr_fp64" : "",
              sim_device_has(device, TRAIT_BFLOAT16) ? " cl_intel_bfloat16_conversions" : "",
-             tells_pci(device->card) && device->platform->mesa != SIM_CLOVER
-                 ? " cl_khr_pci_bus_info"
-                 : "");
+             has_bus_info(device) ? " cl_khr_pci_bus_info" : "");
     return give_text(reply, text);
 }
 
@@ -233,16 +238,17 @@ static cl_int answer_nvidia(const struct reply *reply, const struct sim_card *ca
     }
 }
 
-static cl_int answer_amd(const struct reply *reply, const struct sim_card *card,
+static cl_int answer_amd(const struct reply *reply, const struct sim_device *device,
                          cl_device_info query)
 {
+    const struct sim_card *card = device->card;
     const struct {
         cl_uint type;
         cl_uchar unused[17], bus, device, function;
     } topology = {.type = 1, /* PCI Express */
                   .bus = (cl_uchar)card->pci.bus,
                   .device = (cl_uchar)card->pci.device,
-                  .function = (cl_uchar)card->pci.function};
+                  .function = (cl_uchar)(card->pci.function | device->partition)};
 
     switch (query) {
     case QUERY_AMD_TOPOLOGY:
@@ -345,7 +351,8 @@ static cl_int get_device_info(cl_device_id handle, cl_device_info query, size_t 
         sim_device_uuid(device, uuid);
         return card->on_bus ? give(&reply, uuid, sizeof(uuid)) : CL_INVALID_VALUE;
     case CL_DEVICE_PCI_BUS_INFO_KHR:
-        return tells_pci(card) ? give(&reply, &card->pci, sizeof(card->pci)) : CL_INVALID_VALUE;
+        return has_bus_info(device) ? give(&reply, &card->pci, sizeof(card->pci))
+                                    : CL_INVALID_VALUE;
     case CL_DEVICE_PARENT_DEVICE:
     case CL_DEVICE_PARTITION_MAX_SUB_DEVICES:
     case CL_DEVICE_PARTITION_PROPERTIES:
@@ -358,7 +365,7 @@ static cl_int get_device_info(cl_device_id handle, cl_device_info query, size_t 
     if (model->stack == STACK_NVIDIA)
         return answer_nvidia(&reply, card, query);
     if (model->stack == STACK_AMD)
-        return answer_amd(&reply, card, query);
+        return answer_amd(&reply, device, query);
     return answer_intel(&reply, device, query);
 }
 

@@ -6,9 +6,13 @@ shopt -s nullglob
 
 readonly source=${BASH_SOURCE[0]%/*} target=$1
 
-mkdir -p "$target/stock" "$target"/vendors/{simulated,real,with-real,intel}
+mkdir -p "$target"/{libraries,stock} "$target"/vendors/{simulated,real,with-real,intel}
 install -C -m 755 "$source/on-node.sh" "$target/on-node"
 install -C -m 644 "$source"/nodes/*.node "$target/stock"
+ln -sf ../.libs/cuda.so "$target/libraries/libcuda.so.1"
+for root in "$target"/stock/*.root; do
+    [[ ! $target/sim-topology -nt $root ]] || rm -rf "$root"*
+done
 
 rm -f "$target"/vendors/*/*.icd
 for directory in simulated with-real; do

@@ -2,6 +2,7 @@
 /*
  * sim-topology DESCRIPTION prints the node as hwloc's XML, for HWLOC_XMLFILE.
  * sim-topology --render-nodes DESCRIPTION prints each render node with its card's address.
+ * sim-topology --files DESCRIPTION writes the kernel's files into this directory, for HWLOC_FSROOT.
  */
 #include <hwloc.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 #include <sysexits.h>
 #include <unistd.h>
 
-#include "node.h"
+#include "kernel_files.h"
 
 enum {
     CPUS_MAX = 4096
@@ -152,11 +153,15 @@ static void print_machine(struct machine *machine)
 static void print_render_nodes(const struct sim_node *node)
 {
     for (size_t i = 0; i < node->card_count; i++) {
-        if (!node->cards[i].render)
-            continue;
-        printf("renderD%u ", node->cards[i].render);
-        print_address(&node->cards[i].pci);
-        putchar('\n');
+        const struct sim_card *card = &node->cards[i];
+
+        /* Backwards, so that the last line with an address has the render node that is on the bus.
+         */
+        for (unsigned partition = card->partitions; card->render != 0 && partition-- > 0;) {
+            printf("renderD%u ", card->render + partition);
+            print_address(&card->pci);
+            putchar('\n');
+        }
     }
 }
 
@@ -164,14 +169,17 @@ int main(int argc, char **argv)
 {
     static struct machine machine;
     bool render_nodes = argc == 3 && strcmp(argv[1], "--render-nodes") == 0;
+    bool files = argc == 3 && strcmp(argv[1], "--files") == 0;
 
-    if (argc != 2 && !render_nodes) {
-        fputs("usage: sim-topology [--render-nodes] DESCRIPTION\n", stderr);
+    if (argc != 2 && !render_nodes && !files) {
+        fputs("usage: sim-topology [--render-nodes | --files] DESCRIPTION\n", stderr);
         return EX_USAGE;
     }
     sim_node_read(&machine.node, argv[argc - 1]);
     if (render_nodes)
         print_render_nodes(&machine.node);
+    else if (files)
+        sim_write_kernel_files(&machine.node);
     else
         print_machine(&machine);
     return fflush(stdout) == 0 ? 0 : EX_IOERR;

@@ -252,10 +252,13 @@ static void put_gt_list(struct reply *reply, const struct sim_card *card)
 static void put_gt_topology(struct reply *reply, const struct sim_card *card)
 {
     const struct sim_model *model = card->model;
+    const unsigned cores = model->slices * model->subslices;
+    /* A Max card that has 56 of 64 cores. */
+    const uint64_t enabled = card->gaps ? UINT64_C(0xfefefefefefefefe) : low_bits(cores);
 
     for (unsigned tile = 0; tile < model->tiles; tile++) {
         const struct drm_xe_query_topology_mask masks[] = {
-            {tile, TOPOLOGY_DSS_COMPUTE, 8, low_bits(model->slices * model->subslices)},
+            {tile, TOPOLOGY_DSS_COMPUTE, 8, enabled},
             {tile, TOPOLOGY_EU_PER_DSS, 8, low_bits(model->units)},
         };
 

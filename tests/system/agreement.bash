@@ -6,7 +6,11 @@ setup_agreement() {
     require_dpcpp
     # Without this, DPC++ hides every OpenCL driver but Intel's.
     export SYCL_CONFIG_FILE_NAME=/dev/null
-    # What DPC++ 2025.3 has no aspect for cannot be compared.
+    setup_shared_aspects
+}
+
+# What DPC++ 2025.3 has no aspect for cannot be compared.
+setup_shared_aspects() {
     SHARED_ASPECTS=$(sed -n 's/^ *SYCLDEV_ASPECT_\([A-Z0-9_]*\),$/\L\1/p' "$SOURCE_DIR/include/sycldev.h" |
         grep -vx 'bfloat16\|ext_oneapi_ipc_memory' | jq -Rnc '[inputs]')
     export SHARED_ASPECTS
@@ -37,7 +41,7 @@ ask_runtime() {
         def facts:
             [.backend, .type, .name, .uuid, .vendor, .version, .driver_version, .platform,
              .platform_vendor, .platform_version, .memory, .compute_units, (.subgroups | sort),
-             (.architecture | sub("^intel_[cg]pu_"; "")), (.aspects - (.aspects - $shared) | sort)];
+             (.architecture | sub("^(intel|nvidia)_[cg]pu_"; "")), (.aspects - (.aspects - $shared) | sort)];
         def score: {gpu: 500, cpu: 300, accelerator: 75}[.type] + ({level_zero: 50}[.backend] // 0);
         def devices: .devices | sort_by(-score)[] | facts;
         def composites: .composites[] | select(.aspects | index("is_composite")) | facts;

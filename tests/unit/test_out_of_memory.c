@@ -87,8 +87,12 @@ static char *merge_outputs(void)
     free(text);
     if (!parsed)
         return NULL;
+    struct sycldev_platform hip = {.backend = SYCLDEV_BACKEND_HIP};
+    struct probed_device kfd_node = {
+        .type = SYCLDEV_TYPE_GPU, .vendor_id = VENDOR_AMD, .pci = "0000:05:00.0", .name = "B"};
+    const struct probe_output topology = {1, 1, 1, &hip, &kfd_node, output.pci_cards};
     const struct probe_results results = {
-        .level_zero = &empty, .opencl = &output, .topology = &output};
+        .level_zero = &empty, .cuda = &empty, .opencl = &output, .topology = &topology};
     struct sycldev_inventory *inventory = inventory_new(&error);
 
     if (inventory && probe_results_merge(inventory, &results, &error) < 0) {

@@ -11,6 +11,8 @@ enum {
     PLATFORMS_MAX = 64,
     DEVICES_MAX = 1024,
     NAME_MAX_SIZE = 256,
+    VENDOR_AMD = 0x1002,
+    QUERY_AMD_TOPOLOGY = 0x4037,
 };
 
 static void check(cl_int status, const char *call)
@@ -62,6 +64,7 @@ static void print_device(cl_device_id handle)
     char name[NAME_MAX_SIZE] = "";
     uint8_t uuid[WITNESS_UUID_SIZE];
     cl_device_pci_bus_info_khr pci;
+    uint8_t amd[24]; /* ends with the bus, the device and the function */
     cl_device_type type = 0;
     cl_uint vendor = 0;
 
@@ -82,6 +85,8 @@ static void print_device(cl_device_id handle)
 
     if (ask(handle, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof(pci), &pci))
         witness_set_pci(&device, pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function);
+    else if (vendor == VENDOR_AMD && ask(handle, QUERY_AMD_TOPOLOGY, sizeof(amd), amd))
+        witness_set_pci(&device, 0, amd[21], amd[22], amd[23]);
     witness_print(&device);
 }
 

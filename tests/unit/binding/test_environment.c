@@ -291,6 +291,28 @@ START_TEST(amd_cards_are_not_numbered_beside_one_that_discovery_missed)
 }
 END_TEST
 
+START_TEST(slurms_list_of_mig_instances_stays_for_a_task_without_nvidia_units)
+{
+    static char *const environment[] = {(char *)"CUDA_VISIBLE_DEVICES=MIG-1a,MIG-2b", NULL};
+
+    add_open_unclaimed_card("h200", VENDOR_NVIDIA);
+    fixture.task.user_environment = environment;
+    assert_launches(&(struct step_spec){.granted = ""});
+    ck_assert_ptr_null(fixture_variable("CUDA_VISIBLE_DEVICES"));
+}
+END_TEST
+
+START_TEST(a_list_with_more_than_mig_instances_is_replaced)
+{
+    static char *const environment[] = {(char *)"CUDA_VISIBLE_DEVICES=MIG-1a,0", NULL};
+
+    add_open_unclaimed_card("h200", VENDOR_NVIDIA);
+    fixture.task.user_environment = environment;
+    assert_launches(&(struct step_spec){.granted = ""});
+    ck_assert_str_eq(fixture_variable("CUDA_VISIBLE_DEVICES"), "");
+}
+END_TEST
+
 /* The fixture has only emulators, so the first count of them become cards. */
 static void make_fpgas(const char *node, size_t count)
 {
@@ -478,6 +500,8 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, nvidia_and_amd_cards_are_listed_only_if_the_task_can_open_others,
                    other_vendors);
     tcase_add_test(tests, an_nvidia_card_that_discovery_missed_is_hidden);
+    tcase_add_test(tests, slurms_list_of_mig_instances_stays_for_a_task_without_nvidia_units);
+    tcase_add_test(tests, a_list_with_more_than_mig_instances_is_replaced);
     tcase_add_test(tests, amd_cards_are_not_numbered_beside_one_that_discovery_missed);
     tcase_add_test(tests, an_fpga_is_refused_beside_another_that_the_task_can_open);
     tcase_add_test(tests, an_fpga_is_shown_through_its_own_driver_alone);

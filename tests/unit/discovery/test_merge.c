@@ -31,7 +31,10 @@ static struct card pci_cards[CAPACITY];
 static struct probe_output level_zero = {1, 0, 0, ze_platforms, ze_probed_devices, NULL};
 static struct probe_output opencl = {COUNT_OF(cl_platforms), 0,   0, cl_platforms,
                                      cl_probed_devices,      NULL};
-static struct probe_output topology = {.pci_cards = pci_cards};
+static struct sycldev_platform hip_platforms[] = {{.backend = SYCLDEV_BACKEND_HIP}};
+static struct probed_device kfd_nodes[CAPACITY];
+static struct probe_output topology = {1, 0, 0, hip_platforms, kfd_nodes, pci_cards};
+static const struct probe_output cuda;
 static struct sycldev_inventory *inventory;
 
 /* The UUID is made of a board's number, 0 for no UUID, and a last byte. */
@@ -74,9 +77,18 @@ static void put_on_bus(uint32_t vendor_id, const char *pci, int render, int numa
     text_append(pci_card->cpus, sizeof(pci_card->cpus), "%d", numa_node);
 }
 
+static void add_kfd_node(const char *pci, int render)
+{
+    struct probed_device *node = &kfd_nodes[topology.device_count++];
+
+    *node = (struct probed_device){.type = SYCLDEV_TYPE_GPU, .vendor_id = VENDOR_AMD};
+    TEXT_COPY(node->pci, pci);
+    text_append(node->file, sizeof(node->file), "/dev/dri/renderD%d", render);
+}
+
 static int try_merge(bool visible_only, const char *selector, sycldev_error *error)
 {
-    const struct probe_results results = {&level_zero, &opencl, &topology, selector};
+    const struct probe_results results = {&level_zero, &cuda, &opencl, &topology, selector};
 
     sycldev_inventory_free(inventory);
     inventory = inventory_new(NULL);
@@ -200,23 +212,44 @@ START_TEST(a_gpu_without_an_address_needs_room_on_the_bus)
 }
 END_TEST
 
-START_TEST(partitions_stay_apart_and_find_their_domains)
+START_TEST(partitions_have_their_cards_address_and_their_own_files)
 {
-    for (int i = 0; i < 4; i++)
-        add_device(AMD, PROBED_ROOT, "02:00.0", 0, 0);
+    add_kfd_node("0001:02:00.0", 136);
+    add_kfd_node("0001:02:00.1", 137);
+    add_kfd_node("0000:02:00.0", 128);
+    add_kfd_node("0000:02:00.1", 129);
     put_on_bus(VENDOR_AMD, "0000:02:00.0", 128, 0);
     put_on_bus(VENDOR_AMD, "0001:02:00.0", 136, 1);
-    ck_assert_str_eq(merged(false, NULL),
+    ck_assert_str_eq(merged(_i, NULL),
                      "0000:02:00.0[hip] 0000:02:00.0[hip] 0001:02:00.0[hip] 0001:02:00.0[hip]");
     ck_assert_str_eq(inventory->cards[2].file, "/dev/dri/renderD136");
-    ck_assert_str_eq(inventory->cards[3].file, "");
+    ck_assert_str_eq(inventory->cards[3].file, "/dev/dri/renderD137");
     ck_assert_int_eq(inventory->cards[3].numa_node, 1);
-    ck_assert_uint_eq(inventory->cards[3].device_id, 0x1234);
+    ck_assert_uint_eq(inventory->devices[0].position, 2);
+    ck_assert_uint_eq(inventory->devices[3].position, 1);
+}
+END_TEST
 
-    /* With some hidden, no address is better than a wrong one. */
-    ck_assert_str_eq(merged(true, NULL), "[hip] [hip] [hip] [hip]");
-    opencl.device_count = 3;
-    ck_assert_str_eq(merged(false, NULL), "[hip] [hip] [hip]");
+START_TEST(a_function_that_is_on_the_bus_is_no_partition)
+{
+    add_kfd_node("0000:02:02.1", 128);
+    put_on_bus(VENDOR_AMD, "0000:02:02.1", 128, 0);
+    ck_assert_str_eq(merged(false, NULL), "0000:02:02.1[hip]");
+}
+END_TEST
+
+START_TEST(each_partition_of_a_gpu_that_rocm_drops_is_unclaimed)
+{
+    add_kfd_node("0000:02:00.0", 128);
+    add_kfd_node("0000:02:00.1", 129);
+    add_kfd_node("0000:83:00.0", 136);
+    add_device(AMD, PROBED_ROOT, "83:00.0", 0, 0);
+    put_on_bus(VENDOR_AMD, "0000:02:00.0", 128, 0);
+    put_on_bus(VENDOR_AMD, "0000:83:00.0", 136, 1);
+    ck_assert_str_eq(merged(false, NULL), "0000:83:00.0[hip]");
+    ck_assert_uint_eq(inventory->unclaimed_count, 2);
+    ck_assert_str_eq(inventory->unclaimed[0].file, "/dev/dri/renderD128");
+    ck_assert_str_eq(inventory->unclaimed[1].file, "/dev/dri/renderD129");
 }
 END_TEST
 
@@ -295,6 +328,7 @@ END_TEST
 
 static void forget_everything(void)
 {
+    topology.device_count = 0;
     level_zero.device_count = opencl.device_count = topology.pci_card_count = 0;
     sycldev_inventory_free(inventory);
     inventory = NULL;
@@ -310,7 +344,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, facts_that_differ_keep_cards_apart);
     tcase_add_loop_test(tests, a_second_opencl_driver_adds_no_card, 0, 2);
     tcase_add_test(tests, a_gpu_without_an_address_needs_room_on_the_bus);
-    tcase_add_test(tests, partitions_stay_apart_and_find_their_domains);
+    tcase_add_loop_test(tests, partitions_have_their_cards_address_and_their_own_files, 0, 2);
+    tcase_add_test(tests, a_function_that_is_on_the_bus_is_no_partition);
+    tcase_add_test(tests, each_partition_of_a_gpu_that_rocm_drops_is_unclaimed);
     tcase_add_test(tests, cpus_and_emulators_are_no_units);
     tcase_add_test(tests, a_card_without_a_driver_is_unclaimed);
     tcase_add_test(tests, flat_tiles_find_their_cards);

@@ -102,8 +102,8 @@ static char *sample_json(void)
     inventory_set_hierarchy(inventory, HIERARCHY_COMBINED);
     TEXT_COPY(inventory->devices[0].version, "OpenCL 3.0 \"NEO\" \\ \xc3\xa9 ");
     inventory_add_warning(inventory, "opencl: slow", NULL);
-    inventory_add_unclaimed(inventory, &(struct unclaimed_card){1, 2, "0000:77:00.0", "/dev/x"},
-                            NULL);
+    inventory_add_unclaimed(inventory,
+                            &(struct unclaimed_card){1, 2, "0000:77:00.0", "/dev/x", true}, NULL);
 
     char *json = sycldev_inventory_to_json(inventory, &error);
     sycldev_inventory_free(inventory);
