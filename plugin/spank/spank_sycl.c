@@ -114,6 +114,14 @@ PLUGIN_EXPORT int slurm_spank_task_init(spank_t spank, int count, char **words)
     _exit(EXIT_FAILURE);
 }
 
+PLUGIN_EXPORT int slurm_spank_task_exit(spank_t spank, int count, char **words)
+{
+    (void)count;
+    (void)words;
+    step_task_exit(spank);
+    return 0;
+}
+
 PLUGIN_EXPORT int slurm_spank_exit(spank_t spank, int count, char **words)
 {
     (void)spank;

@@ -105,11 +105,6 @@ static void apply_overrides(struct invocation *invocation)
     settings->mistake = site_mistake;
 }
 
-static bool needs_all_settings(const struct command *command)
-{
-    return command == &conf_command || command == &check_command;
-}
-
 static void load_settings(struct invocation *invocation)
 {
     const enum slurm_use use = invocation->command->slurm_use;
@@ -121,8 +116,9 @@ static void load_settings(struct invocation *invocation)
         cli_exit("%s", error.text);
     (void)site_settings_check(settings, NULL);
     apply_overrides(invocation);
-    if (settings_have_mistake(settings)) {
-        if (needs_all_settings(invocation->command) ||
+    /* To check, a mistake is a finding. */
+    if (settings_have_mistake(settings) && invocation->command != &check_command) {
+        if (invocation->command == &conf_command ||
             site_settings_check_counting(settings, NULL) < 0)
             cli_exit("%s", settings->mistake.text);
         cli_warn("%s", settings->mistake.text);

@@ -50,12 +50,4 @@ int configured_devices_decode(struct configured_devices *configured, const char 
                               sycldev_error *error);
 void configured_devices_fini(struct configured_devices *configured);
 
-/*
- * Returns 0 if a node has at least the configured devices: as many of each class, with no less
- * memory, no fewer aspects and no older driver. Otherwise it returns -1 and says what falls short.
- */
-int configured_devices_verify(const struct configured_devices *configured,
-                              const struct sycldev_inventory *inventory,
-                              const struct gres_devices *gres_devices, sycldev_error *error);
-
 #endif

@@ -60,7 +60,12 @@ stage_nodes() {
     job_is "$job" running
 }
 
-@test "the health check drains a node that lost a card, which then serves without it" {
+comment_matches() {
+    # shellcheck disable=SC2053
+    [[ $(node_field "$1" Comment) == $2 ]]
+}
+
+@test "slurmd's health check drains a card that is lost, and resumes it when it is back" {
     require_isolation
     cluster_node n1 max
     # slurmd passes on no SLURM_CONF, so only libslurm knows that slurm.conf is not in /etc/slurm.
@@ -72,26 +77,27 @@ stage_nodes() {
     node_is n1 idle
 
     sed -i '/3a:00.0/s/$/ backends=none/' "$CLUSTER/nodes/n1.node"
-    wait_for node_is n1 drain
-    assert_contains "$(node_field n1 Reason)" 0000:3a:00.0
-
-    cluster_settings exclude=n1@pci=0000:3a:00.0
-    cp "$CLUSTER/nodes/n1.node" "$BATS_TEST_TMPDIR/broken.node"
-    cluster_node n1 "$BATS_TEST_TMPDIR/broken.node"
-    cluster_restart
-    wait_for node_is n1 idle
-    assert_contains "$(node_field n1 Gres)" sycl:max1550:1
+    wait_for comment_matches n1 '*pci=0000:3a:00.0*has no working driver*'
     assert_equal "$(cards_seen_by --gres=sycl:fp64:1)" 0000:9a:00.0
+
+    cluster_node_hardware n1 max
+    wait_for comment_matches n1 ''
+    assert_equal "$(cards_seen_by --gres=sycl:2)" '0000:3a:00.0 0000:9a:00.0'
+    assert_lacks "$(daemon_log slurmctld)" 'state set to DRAIN'
+}
+
+reports_driver() {
+    [[ $(scontrol show node "$1") == *sycl_report_v*"${2%+*}"* ]]
 }
 
 driver_on() {
     sed "/^max1550/s/\$/ driver=$2/" "$SOURCE_DIR/tests/sim/nodes/max.node" >"$BATS_TEST_TMPDIR/$1.node"
     cluster_node_hardware "$1" "$BATS_TEST_TMPDIR/$1.node"
     daemon_restart "$1"
-    wait_for node_has_registered "$1"
+    wait_for reports_driver "$1" "$2"
 }
 
-@test "a driver upgrade on half the nodes renames no type and drains nothing; a downgrade is caught" {
+@test "a driver upgrade on half the nodes needs no edit and drains nothing, and neither does a downgrade" {
     cluster_node old max
     cluster_node new max
     cluster_start
@@ -104,11 +110,6 @@ driver_on() {
     run -0 --separate-stderr srun -N2 --gres='sycl:driver>=1.6:2' ze-witness
     assert_equal "${#lines[@]}" 8
 
-    # Jobs can ask for the new driver once the node's Features have it.
-    run ! srun --gres='sycl:driver>=1.15:1' true
-    assert_contains "$output" 'no device meets "driver>=1.15"'
-    cluster_node new "$BATS_TEST_TMPDIR/new.node"
-    cluster_restart
     run -0 --separate-stderr srun --gres='sycl:driver>=1.15:1' printenv SLURMD_NODENAME
     assert_equal "$output" new
     wait_for node_is old idle
@@ -118,27 +119,37 @@ driver_on() {
     run ! srun --gres='sycl:driver>=1.15:1' echo started
     assert_contains "$output" 'no device meets "driver>=1.15"'
     assert_lacks "$output" started
-    assert_contains "$(node_field new Reason)" 'older than the configured 1.15.38308+1'
-    run -1 on_node new sycl-gres check --drain
-    node_is old idle
-
-    driver_on new 1.15.38308+1
     run -0 on_node new sycl-gres check --drain
-    wait_for node_is new idle
+    assert_lacks "$(daemon_log slurmctld)" 'state set to DRAIN'
 }
 
 tasks_in_state() {
-    (($(squeue --noheader --array --states="$1" | wc -l) == $2))
+    (($(squeue --noheader --array --name=wrap --states="$1" | wc -l) == $2))
 }
 
-@test "a node with an older driver fails no task of an array, even without a health check" {
-    cluster_node faulty max
+@test "an array that waits for a node is not lost when that node gets an older driver" {
+    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+    cluster_node n1 max
     cluster_start
-    driver_on faulty 1.3.28454
-    sbatch --array=1-12 --gres='sycl:driver>=1.6:1' --output=/dev/null --wrap=true
-    wait_for node_is faulty drain
-    assert_contains "$(node_field faulty Reason)" 'sycl-gres: slurmd found that the node does not match slurm.conf'
-    wait_for tasks_in_state running,completing 0
-    wait_for tasks_in_state pending 12
-    tasks_in_state failed 0
+    sbatch --array=1-4 --hold --gres='sycl:driver>=1.6:1' --output=/dev/null --wrap=true
+    driver_on n1 1.3.28454
+    scontrol release 1
+    srun --nice=1000 --gres=sycl:1 true
+    tasks_in_state pending 4
+    driver_on n1 1.6.33578+42
+    wait_for tasks_in_state completed 4
+    assert_lacks "$(daemon_log slurmctld)" 'state set to DRAIN'
+}
+
+@test "without the wrapper such a job is requeued, and the node is not drained" {
+    cluster_without select
+    cluster_node n1 max
+    cluster_start
+    job=$(sbatch --parsable --hold --gres='sycl:driver>=1.6:1' --output=out --wrap='echo started')
+    driver_on n1 1.3.28454
+    scontrol release "$job"
+    wait_for grep -qs 'no device meets "driver>=1.6"' out
+    wait_for job_is "$job" pending
+    assert_equal "$(job_field "$job" Restarts)" 1
+    wait_for node_is n1 idle
 }

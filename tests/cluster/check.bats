@@ -48,54 +48,108 @@ check() {
     assert_equal "$output" ''
 }
 
-@test "a lost card is named by its address, drains the node, and resumes it when it is back" {
+@test "a lost card is named by its address, and shows in conf --diff" {
     hardware "$first"
     run -1 check
-    assert_contains "$output" 'fault: does not match slurm.conf: found 1 of the configured 2 max1550; the card at 0000:9a:00.0 is no longer on the PCI bus'
-    node_is n1 idle
+    assert_equal "$output" 'fault: the card at 0000:9a:00.0 is no longer on the PCI bus
+  fix: look at dmesg, and reset or replace the card'
     run -1 on_node n1 sycl-gres conf --diff
     assert_contains "$output" $'n1: - Gres=sycl:max1550:2\nn1: + Gres=sycl:max1550:1'
+}
 
+@test "a fault of the node drains it, and the node is resumed when that is fixed" {
+    echo 'required /no/spank_sycl.so' >"$CLUSTER/etc/plugstack.conf"
     run -1 check --drain
-    node_is n1 drain
-    assert_contains "$(node_field n1 Reason)" 'sycl-gres: does not match slurm.conf'
-    hardware "$first" "$second"
+    assert_contains "$(node_field n1 Reason)" 'sycl-gres: the plugin /no/spank_sycl.so is missing'
+    cp "$BATS_FILE_TMPDIR/etc/plugstack.conf" "$CLUSTER/etc"
     run -0 check --drain
     wait_for node_is n1 idle
 }
 
 @test "somebody else's drain is neither replaced nor undone" {
     scontrol update NodeName=n1 State=drain Reason='new fans'
-    hardware "$first"
+    echo 'required /no/spank_sycl.so' >"$CLUSTER/etc/plugstack.conf"
     run -1 check --drain
-    hardware "$first" "$second"
+    cp "$BATS_FILE_TMPDIR/etc/plugstack.conf" "$CLUSTER/etc"
     run -0 check --drain
     node_is n1 drain
     assert_contains "$(node_field n1 Reason)" 'new fans'
 }
 
-@test "a driver upgrade drains nothing, and shows in conf --diff" {
+@test "a newer or an older driver asks for a restart of slurmd, and for no other line in slurm.conf" {
+    for version in 1.15.38308+1 1.3.28454; do
+        hardware "$first driver=$version" "$second driver=$version"
+        run -1 check --drain
+        assert_equal "$output" "setup: slurmd's report is out of date: a driver, a card or a setting has changed
+  fix: restart slurmd"
+        node_is n1 idle
+    done
     hardware "$first driver=1.15.38308+1" "$second driver=1.15.38308+1"
-    run -0 check --drain
-    node_is n1 idle
-    run -1 on_node n1 sycl-gres conf --diff --json
-    assert_equal "$(jq -c '[.differences[] | .change + " " + .field]' <<<"$output")" '["remove Features","add Features"]'
+    run -0 on_node n1 sycl-gres conf --diff
 }
 
-@test "a driver downgrade drains the node" {
-    hardware "$first driver=1.3.28454" "$second driver=1.3.28454"
+@test "a card that slurm.conf lacks is a finding" {
+    hardware "$first" "$second" 'max1550 pci=0000:ca:00.0 render=202'
     run -1 check --drain
-    assert_contains "$output" 'has level_zero driver 1.3.28454, older than the configured'
-    node_is n1 drain
+    assert_contains "$output" 'setup: slurm.conf has Gres=sycl:max1550:2, but the node has sycl:max1550:3'
+    node_is n1 idle
 }
 
 @test "a driver that crashes or hangs is named" {
     hardware "$first" "$second" 'fault opencl crash'
     run -1 check
-    assert_contains "$output" 'fault: the opencl probe failed'
+    assert_contains "$output" ': the opencl probe failed: crashed'
     hardware "$first" "$second" 'fault level_zero hang'
     run -1 check --set probe_timeout=1
-    assert_contains "$output" 'fault: the level_zero probe failed'
+    assert_contains "$output" ': the level_zero probe failed: no answer within 1 s'
+}
+
+# settings FILE WORD...
+settings() {
+    echo "required $PLUGIN_DIR/spank_sycl.so ${rootless_settings:-} ${*:2}" >"$1"
+}
+
+@test "a typo in the live settings is named, and drains nothing" {
+    while read -r word problem; do
+        settings "$CLUSTER/etc/plugstack.conf" "$word"
+        run -1 check --drain
+        assert_contains "$output" "setup: $problem"
+        assert_equal "$(grep -c '^[a-z]*: ' <<<"$output") $(node_field n1 Comment)" '1 '
+        node_is n1 idle
+    done <<END
+exclude=n1@pcl=0000:3a:00.0 setting "exclude=pcl=0000:3a:00.0"
+exlude=n1@pci=0000:3a:00.0 $CLUSTER/etc/plugstack.conf:1: setting "exlude=
+gres=gpus $CLUSTER/etc/plugstack.conf:1: setting "gres=gpus"
+END
+}
+
+@test "--config passes a good file, whatever the live one holds" {
+    settings "$CLUSTER/etc/plugstack.conf" gres=gpus
+    settings "$BATS_TEST_TMPDIR/new" bind=tile nodes=n[1-2]
+    run -0 check --config "$BATS_TEST_TMPDIR/new"
+    assert_equal "$output" "$BATS_TEST_TMPDIR/new is good"
+}
+
+@test "--config says what a file would break on this cluster" {
+    while read -r word problem; do
+        settings "$BATS_TEST_TMPDIR/new" "$word"
+        run -1 check --config "$BATS_TEST_TMPDIR/new"
+        assert_contains "$output" "$problem"
+    done <<END
+unit=tile slurm.conf has Gres=sycl:max1550:2, but the node has sycl:max1550:4
+nodes=m1 setting "nodes=": the controller has none of the nodes m1
+exclude=m[1-2]@pci=3a:00.0 setting "exclude=": the controller has none of the nodes m[1-2]
+END
+    echo 'required elsewhere/spank_sycl.so' >"$BATS_TEST_TMPDIR/new"
+    run -1 check --config "$BATS_TEST_TMPDIR/new"
+    assert_contains "$output" 'the plugin elsewhere/spank_sycl.so is missing from'
+}
+
+@test "a node outside the pilot is left alone" {
+    hardware "$first"
+    run -0 check --drain --set nodes=other
+    assert_equal "$output" 'n1 is outside the pilot of nodes=, so the plugins leave it alone'
+    assert_equal "$(node_field n1 Comment)" ''
 }
 
 @test "a card that no driver shows is reported until it is excluded, and drains nothing" {
