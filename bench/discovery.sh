@@ -17,10 +17,10 @@ probes=$PREFIX/libexec/slurm-sycl
 compare() {
     local round
     for ((round = 0; round < ${ROUNDS:-10}; round++)); do
-        on-node "${@:2}" env -u HWLOC_XMLFILE "LD_LIBRARY_PATH=$DPCPP_PREFIX/lib" \
+        on-node "${@:2}" env -u HWLOC_XMLFILE -u HWLOC_FSROOT -u HWLOC_COMPONENTS "LD_LIBRARY_PATH=$DPCPP_PREFIX/lib" \
             SYCL_CONFIG_FILE_NAME=/dev/null ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE \
             hyperfine --shell=none --warmup 1 --runs 5 --export-json "$TMPDIR/round.$round.json" \
-            'sycl-gres list' "$DPCPP_PREFIX/bin/sycl-ls" "$probes"/probe-{level-zero,opencl,topology} \
+            'sycl-gres list' "$DPCPP_PREFIX/bin/sycl-ls" "$probes"/probe-{cuda,level-zero,opencl,topology} \
             &>"$TMPDIR/log" 3>/dev/null || die "$(<"$TMPDIR/log")"
     done
     jq -rs --arg drivers "$1" '

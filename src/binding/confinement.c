@@ -10,21 +10,6 @@ const char *dri_name(const char *file)
     return strncmp(file, prefix, strlen(prefix)) == 0 ? file + strlen(prefix) : NULL;
 }
 
-/* Partitions of one GPU have one address, and so share its files. */
-static bool is_needed(const struct binding *binding, size_t card)
-{
-    const struct step *step = binding->step;
-    const struct card *cards = step->inventory->cards;
-
-    for (size_t other = 0; other < step->inventory->card_count; other++) {
-        if ((binding->matching.tiles[other] != 0 || step->unmanaged[other]) &&
-            (other == card ||
-             (cards[card].pci[0] != '\0' && strcmp(cards[card].pci, cards[other].pci) == 0)))
-            return true;
-    }
-    return false;
-}
-
 static bool manages_gpus_of(const struct step *step, uint32_t vendor_id)
 {
     for (size_t index = 0; index < step->inventory->card_count; index++) {
@@ -47,7 +32,8 @@ void confinement_plan(struct confinement *confinement, const struct binding *bin
         const struct card *card = &inventory->cards[index];
 
         /* A card without a known file counts as open in a mask, so it must stay open. */
-        confinement->absent[index] = card->file[0] != '\0' && !is_needed(binding, index);
+        confinement->absent[index] =
+            card->file[0] != '\0' && binding->matching.tiles[index] == 0 && !step->unmanaged[index];
     }
     /* A job's own, newer driver would show such a GPU, and it would shift the others' indices. */
     for (size_t index = 0; index < inventory->unclaimed_count; index++) {

@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/card_problems.h"
 #include "cli/check.h"
+#include "slurm/gres_lines.h"
 
 /* Returns whether the file is at fault. */
 static bool check_file(struct check_report *report, const char *model, const char *pci,
@@ -53,27 +55,32 @@ static bool check_file(struct check_report *report, const char *model, const cha
     return true;
 }
 
-/* No driver describes such a card, so the exclusions are tried on what the bus tells of it. */
-static bool is_excluded(const struct check_report *report, const struct unclaimed_card *unclaimed)
+static void check_known_cards(struct check_report *report)
 {
-    struct sycldev_platform platform = {.backend = SYCLDEV_BACKEND_OPENCL};
-    struct card card = {.type = SYCLDEV_TYPE_GPU, .vendor_id = unclaimed->vendor_id, .tiles = 1};
-    struct sycldev_device device = {.tile = WHOLE_CARD, .backend = platform.backend};
-    struct sycldev_inventory alone = {
-        .platform_count = 1,
-        .card_count = 1,
-        .device_count = 1,
-        .platforms = &platform,
-        .cards = &card,
-        .devices = &device,
-    };
-    struct gres_devices gres_devices;
+    const struct sycldev_inventory *inventory = report->inventory;
+    struct gres_conf conf = {0};
+    bool has_checked_kfd = false;
+    sycldev_error problem;
 
-    TEXT_COPY(alone.node, report->inventory->node);
-    TEXT_COPY(card.pci, unclaimed->pci);
-    inventory_link(&alone);
-    return gres_devices_build(&gres_devices, &alone, report->settings, NULL) == 0 &&
-           gres_devices.excluded[0];
+    /* node_line_init has read it without an error. */
+    (void)gres_conf_read(&conf, report->client->slurm_conf, inventory->node, NULL);
+    for (size_t i = 0; i < inventory->card_count; i++) {
+        const struct card *card = &inventory->cards[i];
+
+        if (report->line->gres_devices.excluded[i])
+            continue;
+        (void)check_file(report, card->model, card->pci, card->file);
+        if (!has_checked_kfd &&
+            inventory_find_device(inventory, i, WHOLE_CARD, SYCLDEV_BACKEND_HIP) != NULL) {
+            (void)check_file(report, card->model, card->pci, "/dev/kfd");
+            has_checked_kfd = true;
+        }
+
+        const char *remedy = card_problem(i, inventory, &conf, &problem);
+        if (remedy != NULL)
+            check_report_add(report, SEVERITY_SETUP, remedy, "%s", problem.text);
+    }
+    gres_conf_fini(&conf);
 }
 
 bool check_excludes_address(const struct check_report *report, const char *pci)
@@ -86,9 +93,10 @@ bool check_excludes_address(const struct check_report *report, const char *pci)
             return report->line->gres_devices.excluded[i];
     for (size_t i = 0; i < inventory->unclaimed_count; i++)
         if (strcmp(inventory->unclaimed[i].pci, pci) == 0)
-            return is_excluded(report, &inventory->unclaimed[i]);
+            return unclaimed_is_excluded(&inventory->unclaimed[i], inventory->node,
+                                         report->settings);
     TEXT_COPY(gone.pci, pci);
-    return is_excluded(report, &gone);
+    return unclaimed_is_excluded(&gone, inventory->node, report->settings);
 }
 
 void check_settings(struct check_report *report)
@@ -115,21 +123,16 @@ void check_device_files(struct check_report *report)
 {
     const struct sycldev_inventory *inventory = report->inventory;
 
-    for (size_t i = 0; i < inventory->card_count; i++) {
-        const struct card *card = &inventory->cards[i];
-        if (!report->line->gres_devices.excluded[i])
-            (void)check_file(report, card->model, card->pci, card->file);
-    }
+    check_known_cards(report);
     for (size_t i = 0; i < inventory->unclaimed_count; i++) {
         const struct unclaimed_card *card = &inventory->unclaimed[i];
+        sycldev_error problem;
+        const char *remedy = unclaimed_problem(card, inventory, report->settings, &problem);
         char model[WORD_MAX] = "";
+
         text_append(model, sizeof(model), "%s GPU %04x:%04x", vendor_word(card->vendor_id),
                     card->vendor_id, card->device_id);
-        if (!is_excluded(report, card) && !check_file(report, model, card->pci, card->file))
-            check_report_add(report, SEVERITY_SETUP,
-                             "install its Level Zero or OpenCL driver and look at dmesg, or set "
-                             "exclude=pci=ADDRESS if it is not for SYCL",
-                             "the %s at %s is on the bus, but no driver shows it", model,
-                             card->pci);
+        if (remedy != NULL && !check_file(report, model, card->pci, card->file))
+            check_report_add(report, SEVERITY_SETUP, remedy, "%s", problem.text);
     }
 }

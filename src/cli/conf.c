@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/card_problems.h"
 #include "cli/node_line.h"
 #include "inventory/json.h"
 #include "node/gres_mode.h"
@@ -41,6 +42,26 @@ static char *words_of(const char *features)
     return strndup(words.start, words.length);
 }
 
+static void warn_of_cards(const char *source, const struct sycldev_inventory *inventory,
+                          const struct node_line *line, const struct settings *settings)
+{
+    sycldev_error problem;
+
+    for (size_t i = 0; i < inventory->card_count; i++) {
+        const char *remedy = card_problem(i, inventory, NULL, &problem);
+
+        if (remedy != NULL && !line->gres_devices.excluded[i])
+            cli_warn("%s: %s: %s", source, problem.text, remedy);
+    }
+    for (size_t i = 0; i < inventory->unclaimed_count; i++) {
+        const char *remedy =
+            unclaimed_problem(&inventory->unclaimed[i], inventory, settings, &problem);
+
+        if (remedy != NULL)
+            cli_warn("%s: %s: %s", source, problem.text, remedy);
+    }
+}
+
 static enum status describe(struct conf_node *node, const struct sycldev_inventory *inventory,
                             bool is_local, const struct invocation *invocation)
 {
@@ -61,6 +82,7 @@ static enum status describe(struct conf_node *node, const struct sycldev_invento
             cli_warn("%s: %s is left out, since gres.conf lists it as GRES gpu; to use such "
                      "cards, set gres=gpu",
                      node->source, inventory->cards[i].file);
+    warn_of_cards(node->source, inventory, &line, &invocation->settings);
     node_line_fini(&line);
     if (inventory->incomplete)
         return cli_fail(STATUS_UNMET, "%s: a probe failed, so devices may be missing from its line",

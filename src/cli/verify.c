@@ -24,8 +24,8 @@ static bool known_to_differ(const char *a, const char *b)
 }
 
 /*
- * Returns the index of a visible card in the whole node's inventory, or CARDS_MAX. The partitions
- * of one GPU may look the same; then one of the share is preferred.
+ * Returns the index of a visible card in the whole node's inventory, or CARDS_MAX. Cards
+ * without an address may look the same; then one of the share is preferred.
  */
 static size_t find_card(const struct exec_context *context, const struct card *card,
                         bool taken[CARDS_MAX])
@@ -36,7 +36,8 @@ static size_t find_card(const struct exec_context *context, const struct card *c
         const struct card *other = &context->inventory->cards[index];
 
         if (taken[index] || other->type != card->type || other->vendor_id != card->vendor_id ||
-            known_to_differ(other->pci, card->pci) || known_to_differ(other->uuid, card->uuid))
+            known_to_differ(other->pci, card->pci) || known_to_differ(other->uuid, card->uuid) ||
+            known_to_differ(other->file, card->file))
             continue;
         if (found == CARDS_MAX ||
             (context->usable_gres.tiles[found] == 0 && context->usable_gres.tiles[index] != 0))

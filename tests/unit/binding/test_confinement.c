@@ -52,11 +52,11 @@ START_TEST(only_the_steps_cards_and_unmanaged_ones_stay)
 }
 END_TEST
 
-START_TEST(partitions_at_one_address_stay_together)
+START_TEST(another_partition_of_the_same_gpu_is_absent)
 {
     fixture.inventory = fixture_inventory("mi250x mi250x");
     TEXT_COPY(fixture.inventory->cards[1].pci, fixture.inventory->cards[0].pci);
-    ck_assert_str_eq(absent_cards(&(struct step_spec){.granted = "1"}), "unclaimed amd");
+    ck_assert_str_eq(absent_cards(&(struct step_spec){.granted = "1"}), "card 0, unclaimed amd");
 }
 END_TEST
 
@@ -72,6 +72,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, NULL, fixture_fini);
     ADD_TABLE_TEST(tests, only_the_steps_cards_and_unmanaged_ones_stay, examples);
-    tcase_add_test(tests, partitions_at_one_address_stay_together);
+    tcase_add_test(tests, another_partition_of_the_same_gpu_is_absent);
     tcase_add_test(tests, a_card_whose_file_is_unknown_stays);
 }
