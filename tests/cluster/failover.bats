@@ -42,6 +42,8 @@ setup_file() {
     cluster_conf SlurmctldTimeout=40
     cluster_conf "SlurmctldHost=backup($BACKUP_ADDRESS)" "SlurmctldPidFile=$CLUSTER/run/pid"
     mkdir "$CLUSTER/run"
+    # After a second takeover, Slurm 22.05 asks the nodes to register only at its next ping.
+    cluster_conf SlurmdTimeout=45
     backfill_promptly
     cluster_start
     start_backup

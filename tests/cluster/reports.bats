@@ -183,6 +183,25 @@ restart_with_copy() {
     assert_contains "$(daemon_log slurmctld)" 'sycl_node_reports: its checksum is wrong'
 }
 
+@test "a waiting job is not held if the copy is lost and the node's drivers then fail" {
+    cluster_node n1 max
+    cluster_settings probe_timeout=3
+    backfill_promptly
+    cluster_start
+    local id
+    id=$(occupy --hold --gres=sycl:gpu+fp64)
+    cp "$CLUSTER/nodes/n1.node" whole.node
+    change_node n1 "$(<whole.node)" 'fault level_zero crash' 'fault opencl crash'
+    daemon_stop slurmctld
+    rm -f "$CLUSTER/state/sycl_node_reports"
+    daemon_restart slurmctld
+    wait_for node_has_registered n1
+    scontrol release "$id"
+    wait_for job_has "$id" Reason Resources
+    change_node n1 "$(<whole.node)"
+    assert_equal "$(seen "$id")" 'n1 max1550'
+}
+
 @test "a node without tokens is woken for a request by its last report, also after a restart" {
     cluster_cloud_node cloud mixed Features=
     cluster_gres_conf 'Name=sycl File=/dev/null'

@@ -27,7 +27,7 @@ offered() {
 @test "every request word and setting that is offered is one that sycl-gres knows" {
     declare -A value=([arch]=pvc [aspect]=fp64 [backend]=opencl [name]=x [platform]=x [subgroup]=8
         [driver]=1.6 [pci]=3a:00.0 [type]=gpu [vendor]=intel [bind]=none [exclude]=cpu [gres]=sycl [hierarchy]=flat
-        [confine]=auto [probe_timeout]=30 [typed]=auto [unit]=card)
+        [confine]=auto [nodes]=n1 [probe_timeout]=30 [typed]=auto [unit]=card)
     choices=$(offered 'sycl-gres list ')
     assert_contains "$choices" level_zero
     for word in $choices; do

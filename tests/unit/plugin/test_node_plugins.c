@@ -3,6 +3,7 @@
 
 #include "main.h"
 #include "node_host.h"
+#include "util/file.h"
 #include "util/text.h"
 
 #define SELECTOR "ONEAPI_DEVICE_SELECTOR"
@@ -362,29 +363,38 @@ END_TEST
 
 #define SAVED_UNIT "0000:10:00.0 -1 a770 32902 22176 0000:10:00.0 /dev/null\n"
 
-/* The first is what release 1.1 stores. */
 static const struct {
     const char *text, *report;
 } saved_units[] = {
-    {"sycl_units_v1\n" SAVED_UNIT "- 0 - 0 0 - -\n", "incomplete units:x+0,pci:10+20"},
     {"sycl_units_v2\n" SAVED_UNIT, "incomplete units:0+x,pci:20+"},
     {"sycl_units_v1\n" SAVED_UNIT "0000:20:00.0 -1 a7", "incomplete units:0+x,pci:20+"},
     {"sycl_units_v1\n" SAVED_UNIT "- 99 - 0 0 - -\n", "incomplete units:0+x,pci:20+"},
     {"", "incomplete units:0+x,pci:20+"},
 };
 
-START_TEST(saved_indices_are_read_whole_or_not_at_all)
+/* Returns the report of a node that has saved that text, and has only its second card. */
+static const char *load_with_saved(const char *text)
 {
     char path[REPORT_MAX] = "";
 
     text_append(path, sizeof(path), "%s/sycl_units", host.spool);
-    FILE *file = fopen(path, "w");
-
-    ck_assert_ptr_nonnull(file);
-    fputs(saved_units[_i].text, file);
-    fclose(file);
+    ck_assert_int_eq(file_replace(path, span_of(text), NULL), 0);
     host_add_wrapper();
-    ck_assert_str_eq(load_buses(2, "2", ""), saved_units[_i].report);
+    return load_buses(2, "2", "");
+}
+
+START_TEST(indices_that_release_1_1_saved_are_kept)
+{
+    char *text = file_read(SOURCE_DIR "/tests/stored/1.1/sycl_units", REPORT_MAX, NULL);
+
+    ck_assert_str_eq(load_with_saved(text), "incomplete units:x+0,pci:10+20");
+    free(text);
+}
+END_TEST
+
+START_TEST(saved_indices_are_read_whole_or_not_at_all)
+{
+    ck_assert_str_eq(load_with_saved(saved_units[_i].text), saved_units[_i].report);
 }
 END_TEST
 
@@ -542,6 +552,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_spare_card_takes_only_the_lost_index_and_a_boot_restores_the_order);
     tcase_add_test(tests, a_lost_card_keeps_its_index_over_a_boot_but_not_its_file);
     tcase_add_test(tests, a_card_that_was_missing_from_the_start_takes_the_free_index);
+    tcase_add_test(tests, indices_that_release_1_1_saved_are_kept);
     ADD_TABLE_TEST(tests, saved_indices_are_read_whole_or_not_at_all, saved_units);
     tcase_add_test(tests, the_tiles_of_a_lost_card_keep_their_indices);
     tcase_add_loop_test(tests, slurm_learns_of_a_loss_where_the_indices_would_not_be_safe, 0, 3);
