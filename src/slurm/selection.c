@@ -353,9 +353,11 @@ int selection_test_plain(struct selection *selection, const struct job_test *tes
         const uint64_t changes = table->changes;
         const int result = test_without_units_out(selection, test, gres);
 
-        if (result != SLURM_SUCCESS || mode_of(test) != SELECT_RUN_NOW ||
-            node_records_read_bitmap(records, test->nodes, NULL) < 0 || table->changes == changes ||
-            table->nodes_with_units_out == 0)
+        if (result != SLURM_SUCCESS || mode_of(test) != SELECT_RUN_NOW)
+            return result;
+        if (!node_records_drop_unregistered(selection->nodes, test->nodes, gres) &&
+            (node_records_read_bitmap(records, test->nodes, NULL) < 0 ||
+             table->changes == changes || table->nodes_with_units_out == 0))
             return result;
         forget_preemptees(test);
         slurm_bit_copybits(test->nodes, selection->nodes);
