@@ -18,7 +18,7 @@ AM_LDFLAGS = -Wl,--gc-sections -Wl,--as-needed
 # Internal libraries. None includes another, so a target names all that it needs.
 #   libbase.la       util, inventory and request: needs only the C library
 #   libdiscovery.la  discovery, library, and the files of util and inventory that need json-c
-#   libcore.la       config, node, job, match and binding: knows of Slurm, but calls none of it
+#   libcore.la       config, node, job, match, binding and usage: knows of Slurm, but calls none of it
 # Whatever srun or sbatch loads must do without libdiscovery.la.
 noinst_LTLIBRARIES = libbase.la libdiscovery.la libcore.la
 libbase_la_SOURCES =
@@ -53,6 +53,7 @@ include src/node/Makemodule.am
 include src/job/Makemodule.am
 include src/match/Makemodule.am
 include src/binding/Makemodule.am
+include src/usage/Makemodule.am
 include src/slurm/Makemodule.am
 include src/cli/Makemodule.am
 include plugin/cli_filter/Makemodule.am
