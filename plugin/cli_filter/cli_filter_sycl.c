@@ -67,11 +67,11 @@ static int split_request(struct cli_options *options, struct job_request *reques
 {
     struct counts *counts = &options->gres.counts;
 
-    if (!job_request_has_terms(request) && !count_options_mention_sycl(&options->gres))
+    if (!job_request_chooses_devices(request) && !count_options_mention_sycl(&options->gres))
         return 0;
     if (cli_options_read_counts(options, request, error) < 0)
         return -1;
-    if (!job_request_has_terms(request) && !counts->spelled_sycl)
+    if (!job_request_chooses_devices(request) && !counts->spelled_sycl)
         return 0;
     if (gres_mode(options->gres.settings)->uses_gres_gpu &&
         (slurm_option_isset(options->slurm, "ntasks-per-gpu") ||

@@ -82,6 +82,8 @@ static int find_request(struct cli_options *options, struct own_job *job,
 
     if (read_job_request(job, &of_job, error) < 0 || job_env_take_options(request, error) < 0)
         return -1;
+    if (request->preference_count > 0)
+        return error_set(error, "--sycl-prefer: " STEP_HAS_NO_PREFERENCE);
     if (job_request_is_empty(&of_job) && job_request_is_empty(request) &&
         !count_options_mention_sycl(&options->gres))
         return 0;

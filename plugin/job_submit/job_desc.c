@@ -73,7 +73,8 @@ int job_desc_read_request(const job_desc_msg_t *job, struct job_request *request
 {
     if (job_desc_was_filtered(job))
         return job_request_parse(request, span_of(spank_variable(job, JOB_ENV_SUBMIT)), error);
-    *request = (struct job_request){0};
+    if (job_request_parse(request, span_of(spank_variable(job, JOB_ENV_SUBMIT_PREFER)), error) < 0)
+        return -1;
     return job_request_apply_options(request, spank_variable(job, JOB_ENV_SPANK_REQUEST),
                                      spank_variable(job, JOB_ENV_SPANK_BIND), error);
 }

@@ -11,7 +11,7 @@ bool job_desc_has_counts(job_desc_msg_t *job, const struct settings *settings);
 /* Whether the cli_filter has seen its request. */
 bool job_desc_was_filtered(const job_desc_msg_t *job);
 
-/* The request that the cli_filter passed on, or else the one in --sycl and --sycl-bind. */
+/* The request that the cli_filter passed on, or else the one in the --sycl options. */
 int job_desc_read_request(const job_desc_msg_t *job, struct job_request *request,
                           sycldev_error *error);
 /* Adds the lists' terms and count to the request, and the hierarchy of a batch job. */

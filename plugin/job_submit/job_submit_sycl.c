@@ -117,7 +117,7 @@ static int check_typed_always(const struct counts *counts, sycldev_error *error)
 /* Whether the wrapper must choose the job's devices, or under gres=none its nodes. */
 static bool has_request(const struct new_job *job)
 {
-    return gres_mode(&settings)->is_scheduled ? job_request_has_terms(&job->request)
+    return gres_mode(&settings)->is_scheduled ? job_request_chooses_devices(&job->request)
                                               : job_request_wants_devices(&job->request);
 }
 
@@ -144,6 +144,18 @@ static int check_devices(const struct new_job *job, const struct submission *sub
     return ESLURM_NOT_SUPPORTED;
 }
 
+/* A script may prefer what only another cluster has, so its job runs. But it may be a typo. */
+static void warn_of_preferences(const struct new_job *job, const struct submission *submission,
+                                sycldev_error *message)
+{
+    if (job->wrapper == WRAPPER_WORKS) {
+        (void)submission_check_preferences(submission, &job->request, message);
+    } else {
+        *message = job->wrapper_error;
+        error_prefix(message, "--sycl-prefer has no effect");
+    }
+}
+
 static int check_job_on(const struct new_job *job, const struct node_table *table,
                         sycldev_error *message)
 {
@@ -156,6 +168,8 @@ static int check_job_on(const struct new_job *job, const struct node_table *tabl
         status = ESLURM_INVALID_GRES;
     else if (has_request(job))
         status = check_devices(job, &submission, message);
+    if (message->text[0] == '\0' && job->request.preference_count > 0)
+        warn_of_preferences(job, &submission, message);
     if (status == SLURM_SUCCESS && may_be_denied(job) &&
         submit_limits_check(&submission, &job->nodes, &job->counts, message) < 0)
         status = ESLURM_ACCOUNTING_POLICY;
@@ -207,6 +221,7 @@ static int admit(struct new_job *job, sycldev_error *message)
         return ESLURM_INVALID_GRES;
     }
     if (job_desc_read_counts(desc, &job->counts, &job->request, &settings, message) < 0 ||
+        (job->request.preference_count > 0 && job_request_check(&job->request, message) < 0) ||
         complete_counts(job, message) < 0)
         return ESLURM_INVALID_GRES;
     if (check_typed_always(&job->counts, message) < 0)

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The SPANK plugin: adds --sycl and --sycl-bind, and routes each hook by its context. */
+/* The SPANK plugin: adds the --sycl options, and routes each hook by its context. */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "gres_plugins.h"
 #include "job/job_env.h"
+#include "slurm/compat.h"
 #include "step.h"
 
 #pragma GCC visibility push(default)
@@ -14,7 +15,26 @@ SPANK_PLUGIN(sycl, 1)
 enum {
     OPTION_REQUEST,
     OPTION_BIND,
+    OPTION_PREFER,
 };
+
+static bool starts_new_job(void)
+{
+    return spank_context() == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL;
+}
+
+static int read_preference(const char *value, sycldev_error *error)
+{
+    char all[JOB_REQUEST_TEXT_MAX];
+
+    if (!starts_new_job() && value[0] != '\0')
+        return error_set(error, STEP_HAS_NO_PREFERENCE);
+    if (job_env_note_preference(value, all, error) < 0)
+        return -1;
+    if (spank_set_job_env == NULL || spank_set_job_env(JOB_ENV_SUBMIT_PREFER, all, 1) != 0)
+        return error_set(error, "this command cannot pass it on");
+    return 0;
+}
 
 static int read_option(int option, const char *value, int remote)
 {
@@ -30,6 +50,10 @@ static int read_option(int option, const char *value, int remote)
         slurm_error("--sycl-bind: %s", error.text);
         return -1;
     }
+    if (option == OPTION_PREFER && read_preference(value, &error) < 0) {
+        slurm_error("--sycl-prefer: %s", error.text);
+        return -1;
+    }
     return 0;
 }
 
@@ -39,6 +63,9 @@ static struct spank_option options[] = {
      read_option},
     {(char[]){"sycl-bind"}, (char[]){"none|card|tile[,mask][,verbose]"},
      (char[]){"how to divide the SYCL devices among the tasks"}, 1, OPTION_BIND, read_option},
+    {(char[]){"sycl-prefer"}, (char[]){"request"},
+     (char[]){"which SYCL devices to take if they are free; may repeat, best first"}, 1,
+     OPTION_PREFER, read_option},
 };
 
 /* Outside the pilot. Any other step fails there in step_init, since the node has a fault. */
@@ -74,7 +101,7 @@ PLUGIN_EXPORT int slurm_spank_init(spank_t spank, int count, char **words)
             slurm_error("sycl: cannot add the option --%s", options[index].name);
     }
     if (context != S_CTX_REMOTE)
-        job_env_client_start(context == S_CTX_ALLOCATOR || getenv("SLURM_JOB_ID") == NULL);
+        job_env_client_start(starts_new_job());
     else if (!leave_step_alone(spank))
         step_init(spank, count, words);
     return 0;

@@ -8,6 +8,7 @@
 #define OPTION_PREFIX "SLURM_SYCL_OPTION_"
 #define OPTION_REQUEST OPTION_PREFIX "REQUEST"
 #define OPTION_BIND OPTION_PREFIX "BIND"
+#define OPTION_PREFER OPTION_PREFIX "PREFER"
 
 enum {
     NAME_MAX_LENGTH = 64,
@@ -45,7 +46,8 @@ static bool is_slurms_copy(const char *entry)
 {
     return starts_with(entry, JOB_ENV_SPANK_REQUEST) ||
            starts_with(entry, "SLURM_SPANK_" JOB_ENV_SPANK_REQUEST) ||
-           starts_with(entry, "SLURM_SPANK_" JOB_ENV_SUBMIT "=");
+           starts_with(entry, "SLURM_SPANK_" JOB_ENV_SUBMIT "=") ||
+           starts_with(entry, "SLURM_SPANK_" JOB_ENV_SUBMIT_PREFER "=");
 }
 
 static void drop_variables(bool (*unwanted)(const char *entry))
@@ -107,6 +109,26 @@ int job_env_note_bind(const char *text, sycldev_error *error)
     return set_variable(OPTION_BIND, text, error);
 }
 
+static int read_variable(struct job_request *request, char *const *environment, const char *name,
+                         sycldev_error *error)
+{
+    if (job_request_parse(request, span_of(environment_find(environment, name)), error) == 0)
+        return 0;
+    error_prefix(error, "%s", name);
+    return -1;
+}
+
+int job_env_note_preference(const char *text, char all[JOB_REQUEST_TEXT_MAX], sycldev_error *error)
+{
+    struct job_request request = {0};
+
+    if (text[0] != '\0' && (read_variable(&request, environ, OPTION_PREFER, error) < 0 ||
+                            job_request_prefer(&request, text, error) < 0))
+        return -1;
+    job_request_format(&request, all);
+    return set_variable(OPTION_PREFER, all, error);
+}
+
 static int apply_options(struct job_request *request, char *const *environment,
                          sycldev_error *error)
 {
@@ -116,20 +138,14 @@ static int apply_options(struct job_request *request, char *const *environment,
 
 int job_env_take_options(struct job_request *request, sycldev_error *error)
 {
-    const int status = apply_options(request, environ, error);
+    int status = read_variable(request, environ, OPTION_PREFER, error);
 
+    if (status == 0)
+        status = apply_options(request, environ, error);
+    unsetenv(OPTION_PREFER);
     unsetenv(OPTION_REQUEST);
     unsetenv(OPTION_BIND);
     return status;
-}
-
-static int read_variable(struct job_request *request, char *const *environment, const char *name,
-                         sycldev_error *error)
-{
-    if (job_request_parse(request, span_of(environment_find(environment, name)), error) == 0)
-        return 0;
-    error_prefix(error, "%s", name);
-    return -1;
 }
 
 int job_env_read_job(struct job_request *request, char *const *environment, sycldev_error *error)

@@ -6,9 +6,11 @@
  * Where                   Name                       From -> to
  * client's environment    SLURM_SYCL_OPTION_REQUEST  --sycl and --sycl-bind, as typed: spank ->
  *                         SLURM_SYCL_OPTION_BIND     cli_filter, which uses them up for each
- *                                                    component. Without it they reach the tasks.
+ *                         SLURM_SYCL_OPTION_PREFER   component. Without it they reach the tasks.
+ *                                                    The last holds every --sycl-prefer so far.
  * job's SPANK variables   SYCL_ORDER                 cli_filter -> job_submit, which otherwise
- *                                                    reads Slurm's copies of the two options
+ *                                                    reads Slurm's copies of the two options,
+ *                         SYCL_PREFER                and this: Slurm keeps only an option's last
  * job's environment       SLURM_SYCL_ORDER           cli_filter and job_submit -> the batch script
  *                                                    and the cli_filter of each step
  * step's environment      SLURM_SYCL_ORDER_<n>       cli_filter -> the tasks of srun's component
@@ -26,6 +28,7 @@
 #include "job/job_request.h"
 
 #define JOB_ENV_SUBMIT "SYCL_ORDER"
+#define JOB_ENV_SUBMIT_PREFER "SYCL_PREFER"
 #define JOB_ENV_SPANK_REQUEST "_SLURM_SPANK_OPTION_sycl_sycl"
 #define JOB_ENV_SPANK_BIND JOB_ENV_SPANK_REQUEST "_bind"
 #define JOB_ENV_REQUEST "SLURM_SYCL_ORDER"
@@ -50,9 +53,11 @@ int job_env_read_step(struct job_request *request, char *const *environment, syc
  * and must not pass on. new_job: sbatch, salloc, or srun without SLURM_JOB_ID.
  */
 void job_env_client_start(bool new_job);
-/* Call from the options' callbacks when not remote; remote values mean nothing. Both check. */
+/* Call from the options' callbacks when not remote; remote values mean nothing. All check. */
 int job_env_note_request(const char *text, sycldev_error *error);
 int job_env_note_bind(const char *text, sycldev_error *error);
+/* Writes all preferences so far to all, as a request's text. Empty text drops the earlier ones. */
+int job_env_note_preference(const char *text, char all[JOB_REQUEST_TEXT_MAX], sycldev_error *error);
 
 /* For the cli_filter. */
 
@@ -60,7 +65,7 @@ int job_env_note_bind(const char *text, sycldev_error *error);
 bool job_env_is_inside(uint32_t job_id);
 /* Drops Slurm's copies of our options, which sbatch would apply to its next component too. */
 void job_env_drop_copies(void);
-/* Moves the noted options from this process's environment to the request. */
+/* Moves the noted options from this process's environment to a new request. */
 int job_env_take_options(struct job_request *request, sycldev_error *error);
 /* For a later component of sbatch or salloc, which shares the first one's environment. */
 int job_env_share_binding(struct job_request *request, sycldev_error *error);

@@ -10,7 +10,21 @@
 static const char comment_opening[] = "sycl{";
 static const char request_key[] = "request=";
 /* These would end the text in AdminComment, or upset sacct's columns, JSON or SQL. */
-static const char escaped[] = "%{}|\"'\\";
+#define ESCAPED "%{}|\"'\\"
+
+static void append_escaped(char text[JOB_REQUEST_TEXT_MAX], const char *key, const char *terms,
+                           const char *escaped)
+{
+    text_append(text, JOB_REQUEST_TEXT_MAX, " %s", key);
+    while (*terms != '\0') {
+        const size_t plain = strcspn(terms, escaped);
+
+        text_append(text, JOB_REQUEST_TEXT_MAX, "%.*s", (int)plain, terms);
+        terms += plain;
+        if (*terms != '\0')
+            text_append(text, JOB_REQUEST_TEXT_MAX, "%%%02X", (unsigned char)*terms++);
+    }
+}
 
 void job_request_format(const struct job_request *request, char text[JOB_REQUEST_TEXT_MAX])
 {
@@ -25,16 +39,10 @@ void job_request_format(const struct job_request *request, char text[JOB_REQUEST
                     request->bind.mask ? ",mask" : "", request->bind.verbose ? ",verbose" : "");
     if (request->has_hierarchy)
         text_append(text, size, " hierarchy=%s", hierarchy_name(request->hierarchy));
+    for (size_t tier = 0; tier < request->preference_count; tier++)
+        append_escaped(text, "prefer=", request->preferences[tier], ESCAPED " ");
     if (job_request_has_terms(request))
-        text_append(text, size, " %s", request_key);
-    for (const char *rest = request->terms; *rest != '\0';) {
-        const size_t plain = strcspn(rest, escaped);
-
-        text_append(text, size, "%.*s", (int)plain, rest);
-        rest += plain;
-        if (*rest != '\0')
-            text_append(text, size, "%%%02X", (unsigned char)*rest++);
-    }
+        append_escaped(text, request_key, request->terms, ESCAPED);
 }
 
 /* The character that an escape at the start of text stands for, or 0 if there is no escape. */
@@ -49,20 +57,19 @@ static char unescape(struct span text)
     return (char)strtoul(digits, NULL, 16);
 }
 
-static int read_terms(struct job_request *request, struct span text, sycldev_error *error)
+/* Returns whether it fits. */
+static bool read_escaped(char *terms, size_t size, struct span text)
 {
     size_t length = 0;
 
-    while (text.length > 0) {
+    while (text.length > 0 && length < size - 1) {
         const char meant = unescape(text);
 
-        if (length == REQUEST_LENGTH_MAX)
-            return error_set(error, "the request is longer than %d characters", REQUEST_LENGTH_MAX);
-        request->terms[length++] = (char)(meant != '\0' ? meant : text.start[0]);
+        terms[length++] = (char)(meant != '\0' ? meant : text.start[0]);
         text = span_skip(text, meant != '\0' ? 3 : 1);
     }
-    request->terms[length] = '\0';
-    return 0;
+    terms[length] = '\0';
+    return text.length == 0;
 }
 
 /* Version 1.0 stored view= and grain= in AdminComment. */
@@ -92,6 +99,10 @@ static bool read_field(struct job_request *request, struct span key, struct span
         request->has_hierarchy = true;
         return hierarchy_parse(value, &request->hierarchy, NULL) == 0;
     }
+    if (span_equals_nocase(key, "prefer"))
+        return request->preference_count < PREFERENCES_MAX &&
+               read_escaped(request->preferences[request->preference_count++],
+                            sizeof(request->preferences[0]), value);
     return true;
 }
 
@@ -110,8 +121,10 @@ int job_request_parse(struct job_request *request, struct span text, sycldev_err
             const bool is_first = word.start == text.start;
             const struct span all = {word.start, (size_t)(end - word.start)};
 
-            if (read_terms(request, span_skip(is_first ? word : all, key_length + 1), error) < 0)
-                return -1;
+            if (!read_escaped(request->terms, sizeof(request->terms),
+                              span_skip(is_first ? word : all, key_length + 1)))
+                return error_set(error, "the request is longer than %d characters",
+                                 REQUEST_LENGTH_MAX);
             if (!is_first)
                 break;
         } else if (word.length > 0 &&
@@ -166,14 +179,14 @@ char *admin_comment_write(const char *comment, const struct job_request *request
 
 char *admin_comment_update(const char *old_comment, const char *comment, sycldev_error *error)
 {
-    struct job_request request, checked = {0};
+    struct job_request request;
     const int found = admin_comment_read(&request, comment, error);
     /* Slurm appends a comment that starts with "+=" to the old one. */
     const bool replaces = found == 0 && strncmp(comment, "+=", 2) != 0;
     const struct span kept = admin_comment_find(replaces ? old_comment : NULL);
     char *result = NULL;
 
-    if (found < 0 || job_request_narrow(&checked, request.terms, error) < 0)
+    if (found < 0 || job_request_check(&request, error) < 0)
         return NULL;
     if (asprintf(&result, "%s%s%.*s", comment, comment[0] != '\0' && kept.length > 0 ? " " : "",
                  SPAN_ARG(kept)) >= 0)
@@ -249,6 +262,68 @@ int job_request_apply_options(struct job_request *request, const char *terms, co
         return 0;
     request->has_bind = true;
     return bind_option_parse(bind, &request->bind, error);
+}
+
+int job_request_prefer(struct job_request *request, const char *terms, sycldev_error *error)
+{
+    struct job_request added = {0};
+
+    if (set_terms(&added, terms, error) < 0)
+        return -1;
+    if (!job_request_has_terms(&added))
+        return error_set(error, "a preference needs a term");
+    if (strlen(added.terms) > PREFERENCE_LENGTH_MAX)
+        return error_set(error, "a preference may have %d characters", PREFERENCE_LENGTH_MAX);
+    for (size_t tier = 0; tier < request->preference_count; tier++)
+        if (strcasecmp(request->preferences[tier], added.terms) == 0)
+            return 0;
+    if (request->preference_count == PREFERENCES_MAX)
+        return error_set(error, "a job may have %d preferences", PREFERENCES_MAX);
+    TEXT_COPY(request->preferences[request->preference_count], added.terms);
+    request->preference_count++;
+    return 0;
+}
+
+void job_request_tier(const struct job_request *request, size_t tier, char text[TIER_TEXT_MAX])
+{
+    text[0] = '\0';
+    text_append(text, TIER_TEXT_MAX, "%s%s%s", request->terms,
+                job_request_has_terms(request) ? ";" : "", request->preferences[tier]);
+}
+
+static int check_tier(const struct job_request *request, size_t tier, sycldev_error *error)
+{
+    struct sycldev_request *terms =
+        request_parse(request->preferences[tier], REQUEST_FOR_JOB, error);
+    struct job_request both;
+    char text[TIER_TEXT_MAX];
+
+    if (terms == NULL)
+        return -1;
+    /* It would change the meaning of the request's terms, for the scheduler but not the task. */
+    const bool has_hierarchy =
+        request_hierarchy(terms, HIERARCHY_FLAT) == request_hierarchy(terms, HIERARCHY_COMPOSITE);
+
+    sycldev_request_free(terms);
+    if (has_hierarchy)
+        return error_set(error, "the hierarchy belongs in the request");
+    job_request_tier(request, tier, text);
+    return set_terms(&both, text, error);
+}
+
+int job_request_check(const struct job_request *request, sycldev_error *error)
+{
+    struct job_request checked;
+
+    if (set_terms(&checked, request->terms, error) < 0)
+        return -1;
+    for (size_t tier = 0; tier < request->preference_count; tier++) {
+        if (check_tier(request, tier, error) < 0) {
+            error_prefix(error, "--sycl-prefer=%.*s", QUOTE_MAX, request->preferences[tier]);
+            return -1;
+        }
+    }
+    return 0;
 }
 
 struct device_granularity job_request_granularity(const struct job_request *request,

@@ -3,7 +3,8 @@
  * What a job or a step asks for, and its one text form. Queued jobs keep that text across upgrades,
  * in their environment and, inside "sycl{...}", in AdminComment:
  *
- *     count=2 per=node bind=tile,mask hierarchy=composite request=type=gpu;aspect=fp64
+ *     count=2 per=node bind=tile,mask hierarchy=composite prefer=max1550
+ * request=type=gpu;aspect=fp64
  *
  * The request comes last and takes the rest. Readers pass over keys that they do not know.
  */
@@ -15,9 +16,15 @@
 #include "request/request.h"
 
 enum {
+    PREFERENCES_MAX = 4, /* each costs a test by Slurm's select plugin */
+    PREFERENCE_LENGTH_MAX = 127,
     /* With the terminator. An escaped character takes three. */
-    JOB_REQUEST_TEXT_MAX = 3 * REQUEST_LENGTH_MAX + 128,
+    JOB_REQUEST_TEXT_MAX = 3 * (REQUEST_LENGTH_MAX + PREFERENCES_MAX * PREFERENCE_LENGTH_MAX) + 192,
+    TIER_TEXT_MAX = REQUEST_LENGTH_MAX + PREFERENCE_LENGTH_MAX + 2,
 };
+
+#define STEP_HAS_NO_PREFERENCE                                                                     \
+    "only a new job can prefer devices: give a step --sycl to choose among its job's"
 
 /* Plain data; {0} asks for nothing. */
 struct job_request {
@@ -30,6 +37,9 @@ struct job_request {
     bool has_hierarchy; /* the submitter's, for a controller that cannot see the environment */
     enum hierarchy hierarchy;
     char terms[REQUEST_LENGTH_MAX + 1]; /* may be empty; a user's text, so parse it */
+    /* From --sycl-prefer, best first. They are for the select wrapper, and bind no task. */
+    size_t preference_count;
+    char preferences[PREFERENCES_MAX][PREFERENCE_LENGTH_MAX + 1];
 };
 
 static inline bool job_request_has_terms(const struct job_request *request)
@@ -37,9 +47,15 @@ static inline bool job_request_has_terms(const struct job_request *request)
     return request->terms[0] != '\0';
 }
 
+/* Whether some devices serve it better than others. */
+static inline bool job_request_chooses_devices(const struct job_request *request)
+{
+    return job_request_has_terms(request) || request->preference_count > 0;
+}
+
 static inline bool job_request_wants_devices(const struct job_request *request)
 {
-    return request->count > 0 || job_request_has_terms(request);
+    return request->count > 0 || job_request_chooses_devices(request);
 }
 
 static inline bool job_request_is_empty(const struct job_request *request)
@@ -71,6 +87,13 @@ int job_request_inherit(struct job_request *step, const struct job_request *job,
 /* Applies the values of --sycl and --sycl-bind. Either may be NULL. Returns 0 or -1. */
 int job_request_apply_options(struct job_request *request, const char *terms, const char *bind,
                               sycldev_error *error);
+
+/* Adds a preference after the others, unless it is among them. Returns 0 or -1. */
+int job_request_prefer(struct job_request *request, const char *terms, sycldev_error *error);
+/* What a device of a tier must meet: the terms, and the preference of that index. Parse it. */
+void job_request_tier(const struct job_request *request, size_t tier, char text[TIER_TEXT_MAX]);
+/* Returns 0 if the terms and each tier are valid, or else -1. */
+int job_request_check(const struct job_request *request, sycldev_error *error);
 
 /* How the tasks will see a card. terms is request->terms, parsed. */
 struct device_granularity job_request_granularity(const struct job_request *request,

@@ -105,6 +105,39 @@ int submission_check_nodes(const struct submission *submission, sycldev_error *e
     return refusal_find(nodes->table, &submission->need, nodes->eligible, error);
 }
 
+static int check_tier(const struct submission *submission, const char *text, sycldev_error *error)
+{
+    struct submission tier = *submission;
+
+    tier.terms = request_parse(text, REQUEST_FOR_JOB, error);
+    if (tier.terms == NULL)
+        return -1;
+    tier.matches = node_table_match(tier.nodes.table, tier.terms, tier.need.granularity);
+    tier.need.request = tier.terms;
+    tier.need.matches = tier.matches;
+    const int status =
+        tier.matches != NULL ? submission_check_nodes(&tier, error) : error_no_memory(error);
+
+    submission_fini(&tier);
+    return status;
+}
+
+int submission_check_preferences(const struct submission *submission,
+                                 const struct job_request *request, sycldev_error *error)
+{
+    char text[TIER_TEXT_MAX];
+
+    for (size_t tier = 0; tier < request->preference_count; tier++) {
+        job_request_tier(request, tier, text);
+        if (check_tier(submission, text, error) < 0) {
+            error_prefix(error, "--sycl-prefer=%.*s has no effect", QUOTE_MAX,
+                         request->preferences[tier]);
+            return -1;
+        }
+    }
+    return 0;
+}
+
 bool submission_fits_cluster(const struct submission *submission)
 {
     return check_for_one_node(submission, submission->nodes.cluster, NULL) == 0;

@@ -37,6 +37,9 @@ void submission_fini(struct submission *submission);
 
 /* Returns 0 if the job's own nodes have the devices, or -1 with the term or the count at fault. */
 int submission_check_nodes(const struct submission *submission, sycldev_error *error);
+/* Returns -1, with the cause, if no node of the job could serve one of its request's tiers. */
+int submission_check_preferences(const struct submission *submission,
+                                 const struct job_request *request, sycldev_error *error);
 /* Whether any node of the cluster has the devices that the job needs on each node. */
 bool submission_fits_cluster(const struct submission *submission);
 /* Whether Slurm could give the job a wrong device if it were left to choose. */

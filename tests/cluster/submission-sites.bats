@@ -114,6 +114,9 @@ start_gpu_site() {
     cluster_start
     assert_equal "$(srun --sycl=aspect=fp64 cards)" b580
     assert_equal "$(batch --exclusive --gres=sycl:gpu+fp64:1 --wrap 'cards; srun cards')" $'b580\nb580'
+    local id
+    id=$(sbatch --parsable --hold --sycl-prefer=b580 --sycl-prefer=a770 --wrap true)
+    assert_equal "$(job_field "$id" AdminComment)" 'sycl{count=1 per=node prefer=b580 prefer=a770}'
 }
 
 @test "without job_submit, a request fails instead of running blind" {

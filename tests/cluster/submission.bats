@@ -192,6 +192,42 @@ END
     assert_equal "$(batch_output "$id")" b580
 }
 
+@test "preferences reach the job's record in their order, and an update keeps them" {
+    local id recorded='prefer=max1550 prefer=name=Arc%20B580 request=gpu}'
+    printf '%s\n' '#!/bin/sh' '#SBATCH --sycl=gpu --sycl-prefer=max1550' \
+        '#SBATCH --sycl-prefer="name=Arc B580"' >job.sh
+    id=$(sbatch --parsable --hold -p all --sycl-prefer=max1550 job.sh)
+    scontrol update "JobId=$id" Gres=sycl:2 AdminComment=watched
+    assert_equal "$(job_field "$id" AdminComment)" "watched sycl{count=1 per=node $recorded"
+    id=$(sbatch --parsable --hold --sycl-prefer= --sycl-prefer=a770 job.sh)
+    assert_equal "$(job_field "$id" AdminComment)" 'sycl{count=1 per=node prefer=a770 request=gpu}'
+    run ! scontrol update "JobId=$id" 'AdminComment=sycl{count=1 prefer=aspect=fp46}'
+}
+
+@test "a preference asks for one device, and narrows no task or step" {
+    local show='cards; squeue -h -j $SLURM_JOB_ID -O admin_comment:80 | xargs'
+    assert_equal "$(srun -p max --sycl-prefer=fp64 sh -c "$show")" \
+        $'max1550\nsycl{count=1 per=node prefer=fp64}'
+    assert_equal "$(salloc -Q -w mixed --gres=sycl:2 --sycl-prefer=gpu --sycl-prefer=b580 \
+        sh -c 'srun cards; srun --gres=sycl:2 cards' 2>/dev/null)" $'a770 b580\na770 b580'
+    assert_equal "$(batch -w mixed --gres=sycl:2 --sycl-prefer=b580 --wrap cards)" 'a770 b580'
+}
+
+@test "a preference is checked at submission" {
+    run ! srun --sycl-prefer=aspect=fp46 true
+    assert_contains "$output" 'did you mean "fp64"'
+    run ! srun --sycl-prefer={fp16,fp64,gpu,a770,b580} true
+    assert_contains "$output" 'a job may have 4 preferences'
+    run ! sbatch --sycl-prefer='hierarchy=composite;mem>=100G' --wrap true
+    assert_contains "$output" 'the hierarchy belongs in the request'
+    run -0 sbatch --hold -p arc --sycl-prefer=fp64 --wrap true
+    assert_contains "$output" '--sycl-prefer=fp64 has no effect'
+    run ! salloc -Q --gres=sycl:1 srun --sycl-prefer=fp64 true
+    assert_contains "$output" 'only a new job can prefer devices'
+    run ! salloc -Q --gres=sycl:1 sh -c 'exec env -u SLURM_JOB_ID srun --jobid=$SLURM_JOB_ID --sycl-prefer=fp64 true'
+    assert_contains "$output" 'only a new job can prefer devices'
+}
+
 @test "an admin can change a waiting job's request, for its script and its steps" {
     local id
     id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap 'cards; srun cards; srun --gres=sycl:1 cards')

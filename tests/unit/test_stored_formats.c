@@ -91,7 +91,7 @@ START_TEST(tokens_of_1_0_still_describe_their_node)
     for (size_t i = 0; i < inventory->card_count; i++)
         inventory->cards[i].model[0] = '\0';
     ck_assert_int_eq(inventory_finish(inventory, &error), 0);
-    for (size_t class = 0; class < configured.inventory->card_count; class++) {
+    for (size_t class = 0; class < configured.inventory->card_count; class ++) {
         unsigned cards = 0;
 
         for (size_t i = 0; i < inventory->card_count; i++)
@@ -146,6 +146,22 @@ START_TEST(a_queued_job_keeps_its_request)
 }
 END_TEST
 
+START_TEST(a_queued_job_keeps_its_preferences)
+{
+    char *comment = read_stored(STORED "../1.1/preferences.txt");
+    struct job_request request;
+    char tier[TIER_TEXT_MAX];
+
+    ck_assert_int_eq(admin_comment_read(&request, comment, NULL), 1);
+    ck_assert_uint_eq(request.preference_count, 2);
+    job_request_tier(&request, 0, tier);
+    ck_assert_str_eq(tier, "type=gpu;name=Max 1550");
+    job_request_tier(&request, 1, tier);
+    ck_assert_str_eq(tier, "type=gpu;mem>=12G;fp64");
+    free(comment);
+}
+END_TEST
+
 static size_t find_stored_node(const char *name)
 {
     return strcmp(name, "n1") == 0 ? 0 : SIZE_MAX;
@@ -182,5 +198,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, tokens_of_1_0_still_describe_their_node);
     tcase_add_test(tests, a_report_and_a_drain_of_1_1_name_the_same_card);
     tcase_add_test(tests, settings_of_1_0_keep_their_meaning);
+    tcase_add_test(tests, a_queued_job_keeps_its_preferences);
     ADD_TABLE_TEST(tests, a_queued_job_keeps_its_request, queued_jobs);
 }
