@@ -68,12 +68,13 @@ bool check_report_has_card(const struct check_report *report, const char *pci)
 }
 
 /* A probe can fail merely because jobs keep the devices busy, or through one failed card. */
-static bool probe_failure_is_fault(const struct check_report *report,
-                                   const struct node_record *record, time_t probed_at)
+static bool has_unexplained_probe_failure(const struct check_report *report,
+                                          const struct node_record *record, time_t probed_at)
 {
     /* If slurmd has met the same failure, the controller sends no job that needs that driver. */
-    return report->units != NULL && !report->units->is_incomplete && report->cards_are_present &&
-           record->idle && record->last_busy < probed_at;
+    return report->inventory->incomplete && report->units != NULL &&
+           !report->units->is_incomplete && report->cards_are_present && record->idle &&
+           record->last_busy < probed_at;
 }
 
 static void check_own_node(struct check_report *report, const slurm_conf_t *config,
@@ -88,7 +89,9 @@ static void check_own_node(struct check_report *report, const slurm_conf_t *conf
     check_device_files(report);
     if (report->units != NULL)
         check_cards(report, record);
-    check_probes(report, probe_failure_is_fault(report, record, probed_at));
+    report->probe_has_failed = has_unexplained_probe_failure(report, record, probed_at);
+    /* Once is not enough: slurmd runs the health check before it sends its new report. */
+    check_probes(report, report->probe_has_failed && health.history.probe_has_failed);
     if (!settings_have_mistake(report->settings))
         check_slurmd(report, record);
     if (is_health_check)

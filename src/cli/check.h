@@ -24,6 +24,7 @@ struct check_report {
     struct json_object *findings;   /* the array that sycl-gres(1) describes */
     sycldev_error first_fault;      /* of the whole node; empty if there is none */
     struct card_faults card_faults; /* of those cards that are among the units */
+    bool probe_has_failed;          /* and neither a job nor a card explains that */
 
     /* From check_cards, by GRES index. */
     bool is_sound[UNITS_MAX]; /* known to work; a card may have no fault and still not be */

@@ -150,6 +150,8 @@ static bool check_card(struct check_report *report, const struct node_record *re
 {
     const char *pci = report->units->units[index].pci;
     const struct sighting now = sight(report->inventory, pci);
+    /* The jobs on such a card bring their own driver. */
+    const bool needs_driver = report->units->units[index].state != UNIT_UNKNOWN;
     const char *reason = NULL;
 
     if (report->units->units[index].state == UNIT_LOST && check_excludes_address(report, pci))
@@ -172,11 +174,22 @@ static bool check_card(struct check_report *report, const struct node_record *re
         add_fault(report, index, "has failed", reason);
     else if (counter != NULL)
         add_fault(report, index, "has had a fatal error", counter);
-    else if (!now.is_shown)
+    else if (!now.is_shown && needs_driver)
         check_unseen(report, record, index, &now.card, state);
     else if (report->units->units[index].state == UNIT_WORKING)
         check_same_file(report, saved, index, &now.card);
-    return now.is_shown && state != CARD_OUT_OF_REACH && !check_report_has_card(report, pci);
+    return (now.is_shown || !needs_driver) && state != CARD_OUT_OF_REACH &&
+           !check_report_has_card(report, pci);
+}
+
+static size_t count_known_units(const struct node_report *units)
+{
+    size_t count = 0;
+
+    for (size_t index = 0; index < units->unit_count; index++)
+        if (units->units[index].state != UNIT_UNKNOWN)
+            count++;
+    return count;
 }
 
 /* Without addresses, all that tells of a lost card is that there are too few. */
@@ -185,9 +198,9 @@ static bool check_without_address(struct check_report *report, size_t index)
     const size_t found = report->line->gres_devices.unit_count;
     sycldev_error problem;
 
-    if (report->inventory->incomplete)
+    if (report->inventory->incomplete || settings_have_mistake(report->settings))
         return false;
-    if (found >= report->units->unit_count)
+    if (found >= count_known_units(report->units))
         return true;
     if (report->units->units[index].state == UNIT_LOST) {
         error_write(&problem, "no driver shows unit %zu", index);
@@ -227,9 +240,10 @@ void check_cards(struct check_report *report, const struct node_record *record)
     }
     if (report->card_faults.count > 0)
         report->cards_are_present = false;
-    if (nameless > 0 && !report->inventory->incomplete && record->idle)
+    if (nameless > 0 && !report->inventory->incomplete &&
+        !settings_have_mistake(report->settings) && record->idle)
         check_report_add(report, SEVERITY_FAULT, repair,
                          "the drivers show %zu of the node's %zu units, and no address tells "
                          "which are lost",
-                         report->line->gres_devices.unit_count, units->unit_count);
+                         report->line->gres_devices.unit_count, count_known_units(units));
 }

@@ -10,6 +10,10 @@
 #include "cli/check.h"
 #include "slurm/gres_lines.h"
 
+static const char kfd[] = "/dev/kfd"; /* which all AMD cards need */
+static const char change_mode[] =
+    "give the file mode 0666, or mode 0660 and a group that users are in, with a udev rule";
+
 /* Returns whether the file is at fault. */
 static bool check_file(struct check_report *report, const char *model, const char *pci,
                        const char *file)
@@ -33,11 +37,12 @@ static bool check_file(struct check_report *report, const char *model, const cha
     error_write(&problem,
                 "users cannot open %s, the file of the %s at %s: it has mode %04o and group %s",
                 file, model, pci, (unsigned)(status.st_mode & 07777), name);
-    if ((status.st_mode & by_group) != by_group || status.st_gid == 0)
-        check_report_add_card(
-            report, pci,
-            "give the file mode 0666, or mode 0660 and a group that users are in, with a udev rule",
-            problem.text);
+    const bool is_closed = (status.st_mode & by_group) != by_group || status.st_gid == 0;
+
+    if (is_closed && strcmp(file, kfd) == 0)
+        check_report_add(report, SEVERITY_FAULT, change_mode, "%s", problem.text);
+    else if (is_closed)
+        check_report_add_card(report, pci, change_mode, problem.text);
     else if (geteuid() != 0 && faccessat(AT_FDCWD, file, R_OK | W_OK, AT_EACCESS) != 0)
         check_report_add(
             report, SEVERITY_SETUP, "ask the admin to add you to that group, and log in again",
@@ -72,7 +77,7 @@ static void check_known_cards(struct check_report *report)
         (void)check_file(report, card->model, card->pci, card->file);
         if (!has_checked_kfd &&
             inventory_find_device(inventory, i, WHOLE_CARD, SYCLDEV_BACKEND_HIP) != NULL) {
-            (void)check_file(report, card->model, card->pci, "/dev/kfd");
+            (void)check_file(report, card->model, card->pci, kfd);
             has_checked_kfd = true;
         }
 

@@ -111,6 +111,7 @@ void check_drain(struct check_report *report, const struct node_record *record)
         report_failure(report, &error);
     else if (report->units != NULL)
         remember_errors(report);
+    report->health->history.probe_has_failed = report->probe_has_failed;
     if (may_resume_any)
         resume_cards(report, record);
     if (scope == DRAINS_CARDS)

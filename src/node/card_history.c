@@ -12,6 +12,8 @@ enum {
     DAY_SECONDS = 24 * 60 * 60,
 };
 
+static const char probe_failed[] = "probe_failed";
+
 static bool read_numbers(struct span *rest, uint64_t *numbers, size_t count)
 {
     struct span word;
@@ -40,9 +42,13 @@ void card_history_read(struct card_history *history, const char *path)
     struct span rest = span_of(text);
 
     history->count = 0;
-    for (struct span line; history->count < UNITS_MAX && span_next(&rest, '\n', &line);)
-        if (read_line(&history->cards[history->count], line))
+    history->probe_has_failed = false;
+    for (struct span line; span_next(&rest, '\n', &line);) {
+        if (span_equals_nocase(line, probe_failed))
+            history->probe_has_failed = true;
+        else if (history->count < UNITS_MAX && read_line(&history->cards[history->count], line))
             history->count++;
+    }
     free(text);
 }
 
@@ -69,6 +75,8 @@ int card_history_write(const struct card_history *history, const char *path, syc
             put_numbers(out, past->errors.counts, COUNTER_COUNT);
         (void)fputc('\n', out);
     }
+    if (history->probe_has_failed)
+        (void)fprintf(out, "%s\n", probe_failed);
     if (stream_finish(out, &text) == NULL)
         return error_no_memory(error);
     const int result = file_replace(path, span_of(text), error);

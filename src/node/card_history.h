@@ -2,8 +2,10 @@
 /*
  * What a node remembers of its cards' health. The file has a line for each card: its name, the
  * times of its last failures, and its fatal errors if those have been read.
+ * Later releases must read it.
  *
  *     0000:3a:00.0 1767168000 0 1 0
+ *     probe_failed
  */
 #ifndef NODE_CARD_HISTORY_H
 #define NODE_CARD_HISTORY_H
@@ -19,6 +21,7 @@ enum {
 
 /* Plain data. */
 struct card_history {
+    bool probe_has_failed; /* at the last health check, on an idle node */
     size_t count;
     struct card_past {
         char name[PCI_TEXT_MAX];               /* the PCI address, or else the GRES index */

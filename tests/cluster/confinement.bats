@@ -180,7 +180,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
 @test "when the driver drops a card, the other jobs keep theirs and its own steps fail" {
     declare -A job_on
     for type in a770 a770 b580; do
-        job=$(hold three "sycl:$type:1")
+        job=$(SBATCH_NO_REQUEUE=1 hold three "sycl:$type:1")
         job_on[$(sycl_sees --jobid "$job" --gres=sycl:1)]=$job
     done
     file=$(dev_of three)/renderD204
@@ -191,6 +191,7 @@ N1_REST='42.0+42.1+9a.0+9a.1+ca.0+ca.1'
     run srun --jobid "${job_on[03]}" --gres=sycl:1 echo started
     mv "$file.kept" "$file"
     cluster_node_hardware three "$BATS_FILE_TMPDIR/three.node"
+    sycl-gres resume three:0000:03:00.0
 
     assert_equal "$seen" '43 83'
     assert_equal "$status" 1

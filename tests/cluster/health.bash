@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Nodes whose cards fail and come back, below the drivers. A card is named by its PCI bus.
 
-# health_site sycl|gpu: call it before health_node. Sets GRES to that name.
+# health_site sycl|gpu|none: call it before health_node. Sets GRES to that name.
 health_site() {
     require_root
     require_isolation
     GRES=$1
-    # The main scheduler looks at a job whose StartTime has come only once a minute.
+    # Otherwise a job that a drain or a resume has made runnable may wait half a minute.
     cluster_conf "$PROMPT_BACKFILL"
     [[ $GRES == gpu ]] || return 0
     cluster_settings gres=gpu
@@ -126,9 +126,13 @@ is_requeued() {
     [[ $(job_field "$1" Restarts) != 0 ]] && job_is "$1" pending
 }
 
+is_later_than() {
+    ((EPOCHSECONDS > $1))
+}
+
 # Slurm makes a requeued job wait two minutes. slurmd needs only the second of the requeue to pass.
 hurry() {
-    scontrol update "JobId=$1" StartTime=now+2
+    wait_for is_later_than "$EPOCHSECONDS" && scontrol update "JobId=$1" StartTime=now
 }
 
 # assert_never_drained: by the controller's log, so that a drain which was undone shows too.

@@ -56,7 +56,6 @@ lost_card() {
 }
 
 back_after_restart() {
-    cluster_settings probe_timeout=20
     start "$1"
     wedge_card n1 3a
     run -1 health_check n1
@@ -187,6 +186,47 @@ fail_and_mend() {
     assert_never_drained
 }
 
+@test "a card that comes back under another render node is drained until slurmd knows that" {
+    start sycl
+    dri=$CLUSTER/nodes/n1/dev/dri
+    mv "$dri/renderD200" "$dri/renderD202"
+    ln -sf ../renderD202 "$dri/by-path/pci-0000:3a:00.0-render"
+    change_node n1 s/render=200/render=202/
+    run -1 health_check n1
+    run -1 health_check n1
+    assert_contains "$output" 'is now /dev/dri/renderD202, but slurmd knows it as /dev/dri/renderD200'
+    assert_equal "$(drained_cards n1)" 3a
+    daemon_restart n1
+    wait_for health_check n1
+    assert_equal "$(seen_by ze-witness --gres=sycl:2)" 3a.0+3a.1+9a.0+9a.1
+}
+
+@test "where no card has an address, a lost one drains the idle node" {
+    printf 'a770 pci=0000:%s:00.0 no_pci opaque_uuid\n' 03 43 >nameless.node
+    cluster_node n1 ./nameless.node
+    cluster_start
+    run on_node n1 sycl-gres check --drain
+    assert_lacks "$output" fault:
+    hide_card n1 43
+    run -1 on_node n1 sycl-gres check --drain
+    assert_contains "$(node_field n1 Reason)" "the drivers show 1 of the node's 2 units"
+}
+
+@test "gres=none: a dead card drains the node, since each job has all cards" {
+    health_site none
+    cluster_settings gres=none
+    health_node n1 max
+    cluster_start
+    wedge_card n1 3a
+    job=$(submit true)
+    wait_for is_requeued "$job"
+    run -1 health_check n1
+    assert_contains "$(node_field n1 Reason)" 'sycl-gres: the driver has dropped the granted max1550 at 0000:3a:00.0'
+    mend_card n1 3a
+    run -0 health_check n1
+    wait_for node_is n1 idle
+}
+
 @test "without the wrapper the node is drained for a card, and stays so after the third time" {
     cluster_without select
     start sycl
@@ -260,6 +300,7 @@ busy_node() {
     break_driver n1 level_zero hang
     break_driver n1 opencl crash
     run -1 health_check n1 --set probe_timeout=1
+    run -1 health_check n1 --set probe_timeout=1
     assert_contains "$output" 'setup: the level_zero probe failed'
     assert_lacks "$output" fault:
 
@@ -290,19 +331,47 @@ busy_node() {
     busy_node gpu
 }
 
-check_drains_node() {
-    ! health_check n1 && node_is n1 drain
+idle_for_a_second() {
+    is_later_than "$(date -d "$(node_field n1 LastBusyTime)" +%s)"
 }
 
-@test "a driver that fails on an idle node drains it only until slurmd knows" {
+@test "a driver that fails twice on an idle node drains it, but only until slurmd knows" {
     start sycl
+    wait_for idle_for_a_second
     break_driver n1 level_zero crash
-    wait_for check_drains_node
+    run -1 health_check n1
+    assert_never_drained
+    run -1 health_check n1
     assert_contains "$(node_field n1 Reason)" 'sycl-gres: the level_zero probe failed'
     report_again n1
     run -1 health_check n1
     wait_for node_is n1 idle
     assert_equal "$(values_of ONEAPI_DEVICE_SELECTOR --gres=sycl:1)" opencl:gpu
+}
+
+@test "a driver that fails when slurmd starts drains nothing, though the health check runs first" {
+    write_program "$CLUSTER/etc/health-check" \
+        'cluster_use "$CLUSTER"; on_node n1 sycl-gres check --drain >>"$CLUSTER/checks"'
+    cluster_conf "HealthCheckProgram=$CLUSTER/etc/health-check" HealthCheckInterval=3600
+    start sycl
+    wait_for idle_for_a_second
+    break_driver n1 opencl crash
+    report_again n1
+    wait_for grep -q 'the opencl probe failed' "$CLUSTER/checks"
+    assert_never_drained
+}
+
+@test "gres=gpu: a card for which only the jobs have a driver is not drained" {
+    health_site gpu
+    cluster_settings gres=gpu probe_timeout=2
+    health_node n1 max
+    hide_card n1 3a
+    hide_card n1 9a
+    cluster_start
+    run -1 health_check n1
+    assert_lacks "$output" fault:
+    run ! srun --gpus=1 false
+    assert_equal "$(drained_cards n1)" ''
 }
 
 @test "no task drains a sound card, whatever it does to itself" {
@@ -504,4 +573,27 @@ excluded_dead_card() {
     wait_for is_requeued "${array}_1"
     assert_contains "$(node_field n1 Reason)" 'sycl-gres: the driver has dropped the granted max1550 at 0000:3a:00.0'
     tasks_in_state pending 6
+}
+
+@test "gres=gpu: a plain job finds that an NVIDIA card has fallen off the bus" {
+    health_site gpu
+    cluster_gres_conf 'Name=gpu File=/dev/nvidia[0-1]'
+    cluster_node n1 h200 Gres=gpu:2
+    mkdir "$CLUSTER"/nodes/n1/{dev,pci}
+    while read -r minor bus stand_in; do
+        gpu=$CLUSTER/nodes/n1.node.root/proc/driver/nvidia/gpus/0000:$bus:00.0
+        mkdir -p "$gpu"
+        echo "Device Minor: $minor" >"$gpu/information"
+        mknod -m 666 "$CLUSTER/nodes/n1/dev/nvidia$minor" c 1 "$stand_in"
+    done <<<$'0 19 7\n1 9b 5'
+    # The second is a virtual function, whose vendor and device read as all ones.
+    kernel_file n1 19 config '\xff\xff\xff\xff\xff\xff\xff\xff'
+    kernel_file n1 9b config '\xff\xff\xff\xff\x06\x00\x10\x00'
+    cluster_start
+    job=$(submit --gpus=2 'echo started')
+    wait_for is_requeued "$job"
+    assert_contains "$(<"$job.out")" 'at 0000:19:00.0: /dev/nvidia0: it has fallen off the PCI bus'
+    assert_equal "$(drained_cards n1)" 19
+    run -1 health_check n1
+    assert_equal "$(drained_cards n1)" 19
 }
