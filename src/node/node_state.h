@@ -6,6 +6,8 @@
 #ifndef NODE_NODE_STATE_H
 #define NODE_NODE_STATE_H
 
+#include <limits.h>
+
 #include "config.h"
 #include "node/gres_bitmap.h"
 #include "node/gres_conf.h"
@@ -28,6 +30,7 @@ struct node_config {
     bool gpu_indices_are_global;      /* as in struct gres_conf */
     dev_t files[CARDS_MAX];           /* each card's device file, or 0 */
     dev_t lost_files[UNITS_MAX];      /* the same for each lost unit that keeps its GRES index */
+    char spool[PATH_MAX];             /* slurmd's directory */
 };
 
 /* What only slurmd needs. */
