@@ -12,6 +12,7 @@
 #include "slurm/site_settings.h"
 #include "slurm_os.h"
 #include "slurmd_conf.h"
+#include "usage/frequency_watcher.h"
 #include "wrapper_setup.h"
 
 PLUGIN_IDENTITY("SYCL devices", "gres/sycl");
@@ -30,6 +31,7 @@ int init(void)
 
 int fini(void)
 {
+    frequency_watcher_stop();
     if (devices != NULL)
         slurm_list_destroy(devices);
     devices = NULL;
@@ -105,8 +107,15 @@ static void with_slurmd(slurm_list gres_conf_list, void (*stage)(const struct sl
         node_config_fail(&state, &slurmd, &error);
         finish_node(&slurmd);
     }
+    TEXT_COPY(state.config.spool, spool);
     gres_conf_fini(&gres_conf);
     SLURM_FREE(spool);
+}
+
+static void watch_clocks(void)
+{
+    if (state.inventory != NULL && node_has_intel_units(&state))
+        frequency_watcher_start(state.config.spool, log_error);
 }
 
 /* Never an error, which would stop slurmd. */
@@ -119,6 +128,7 @@ int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load)
     with_slurmd(gres_conf_list, load_node);
     slurmd_conf_report(gres_conf_list, &state, load->cpu_cnt);
     conf_list_being_loaded = gres_conf_list;
+    watch_clocks();
     return SLURM_SUCCESS;
 }
 
@@ -132,6 +142,7 @@ void gres_p_send_stepd(buf_t *buffer)
     if (conf_list_being_loaded != NULL)
         with_slurmd(conf_list_being_loaded, finish_node);
     conf_list_being_loaded = NULL;
+    watch_clocks();
 
     if (state.inventory != NULL)
         inventory = inventory_pack(state.inventory, &size, &state.config.fault);
@@ -244,13 +255,15 @@ void gres_p_task_set_env(char ***environment, bitstr_t *gres_bit_alloc, uint64_t
     set_env_show_allocation(&state, environment);
 }
 
-/* Slurm refuses a plugin that lacks any of the remaining hooks. */
-
+/* spank_sycl sets the clocks, since Slurm does not call this under gres=gpu. */
 void gres_p_step_hardware_init(bitstr_t *gres_bit_alloc, char *frequencies)
 {
     (void)gres_bit_alloc;
-    (void)frequencies;
+    if (frequencies != NULL && !state.spank_is_loaded)
+        log_error("--gpu-freq and GpuFreqDef have no effect without spank_sycl in plugstack.conf");
 }
+
+/* Slurm refuses a plugin that lacks any of the remaining hooks. */
 
 void gres_p_step_hardware_fini(void)
 {

@@ -10,6 +10,7 @@
 #include "gres_plugins.h"
 #include "job/job_env.h"
 #include "slurm/step_fault.h"
+#include "slurm/step_frequency.h"
 #include "slurm/step_job.h"
 
 enum action {
@@ -23,6 +24,8 @@ enum action {
 static enum action action;
 static sycldev_error step_error; /* for ACTION_FAIL */
 static struct step_launch launch;
+static struct step_frequency frequency;
+static pid_t stepd_pid;
 
 /* For when a task has failed. */
 static const struct node_state *node;
@@ -135,6 +138,8 @@ static int start_launch(spank_t spank, struct step_job *step, const struct node_
     if (step_job_check_bind(step, &launch, &step_error) < 0)
         return -1;
     gres_plugins_allow_added(&launch);
+    spank_unsetenv(spank, STEP_FREQUENCY_VARIABLE);
+    step_frequency_init(&frequency, &launch, step_environment(spank));
     if (settings->confine_is_off || !gres_mode_for(state->config.gres)->is_scheduled)
         return 0;
     launch.private_dri = private_dri_new(tasks, &step_error);
@@ -152,6 +157,7 @@ void step_init(spank_t spank, int word_count, char **words)
     if (step_id == SLURM_EXTERN_CONT)
         return;
     action = ACTION_FAIL;
+    stepd_pid = getpid();
     if (job_env_read_step(&step.request, step.environment, &step_error) < 0)
         return;
     read_settings(&settings, word_count, words);
@@ -227,7 +233,8 @@ static int launch_task(spank_t spank, sycldev_error *error)
     spank_get_item(spank, S_TASK_GLOBAL_ID, &rank);
     origin_find(&origin, step_environment(spank), getppid());
     if (step_launch_task(&launch, (size_t)local_rank, read_gpu_report(spank, launch.state), &task,
-                         &changes, error) < 0)
+                         &changes, error) < 0 ||
+        step_frequency_apply(&frequency, step_environment(spank), local_rank == 0, error) < 0)
         return -1;
     if (launch.step.bind.verbose || launch.state->task_is_verbose) {
         char line[DESCRIPTION_MAX];
@@ -268,12 +275,27 @@ static bool has_just_asked_kernel(void)
     return last.tv_sec == before;
 }
 
+/*
+ * srun returns once the tasks have ended, so the next step may start before step_fini. Under
+ * contain_spank this hook runs in a clone, which has neither the thread nor the locks.
+ */
+static void restore_clocks_after_last_task(spank_t spank)
+{
+    static uint32_t ended;
+    uint32_t tasks = 0;
+
+    spank_get_item(spank, S_JOB_LOCAL_TASK_COUNT, &tasks);
+    if (++ended == tasks && getpid() == stepd_pid)
+        step_frequency_fini(&frequency);
+}
+
 void step_task_exit(spank_t spank)
 {
     static bool is_handled;
     uint32_t job_id = 0;
     int status = 0;
 
+    restore_clocks_after_last_task(spank);
     spank_get_item(spank, S_TASK_EXIT_STATUS, &status);
     if (status == 0 || node == NULL || is_handled)
         return;
@@ -291,6 +313,7 @@ void step_task_exit(spank_t spank)
 
 void step_fini(void)
 {
+    step_frequency_fini(&frequency);
     step_launch_fini(&launch);
     action = ACTION_LEAVE;
 }

@@ -11,7 +11,7 @@ void step_task_init_privileged(void);
 void step_task_post_fork(spank_t spank);
 /* Returns 0, or -1 if the task must not start. */
 int step_task_init(spank_t spank, sycldev_error *error);
-/* After a failed task, drains its dead cards and requeues its batch job. */
+/* Restores the clocks after the last task. After a failed one, drains dead cards and requeues. */
 void step_task_exit(spank_t spank);
 void step_fini(void);
 
