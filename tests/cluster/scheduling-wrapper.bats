@@ -55,7 +55,7 @@ setup_file() {
 
 @test "a request that was queued when the wrapper left fails on a wrong card, and drains nothing" {
     restart_without
-    id=$(sbatch --parsable --hold -w mixed1 --gres=sycl:fp64:1 --wrap cards)
+    id=$(sbatch --parsable --hold --no-requeue -w mixed1 --gres=sycl:fp64:1 --wrap cards)
     restart_without select
     scontrol release "$id"
     run -0 batch_output "$id"

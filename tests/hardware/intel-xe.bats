@@ -49,7 +49,7 @@ hold_each_card() {
     local job jobs=() unit buses
     mapfile -t buses < <(grep -v ^uhd "$1.node" | grep -oP 'pci=0000:\K..')
     for _ in "${buses[@]}"; do
-        jobs+=("$("${AS_USER[@]}" sbatch --parsable --output=/dev/null -w "$1" --gres=sycl:1 --wrap 'sleep 900')")
+        jobs+=("$("${AS_USER[@]}" sbatch --parsable --no-requeue --output=/dev/null -w "$1" --gres=sycl:1 --wrap 'sleep 900')")
     done
     for job in "${jobs[@]}"; do
         wait_for job_is "$job" running
@@ -93,6 +93,8 @@ setup() {
 teardown() {
     sed -i 's/ kernel=.*//' nodes/*.node
     use_settings
+    # A step that meets a failed card drains it.
+    scontrol update NodeName=max,idle Comment=
 }
 
 # slurmstepd reads them for each step.
@@ -267,6 +269,17 @@ unplugged No such device
 asleep Invalid argument
 i915_wedged i915 has wedged it
 END
+}
+
+@test "the health check names a card that the driver has dropped, and drains only that" {
+    for state in wedged unplugged asleep i915_wedged; do
+        fail_card idle 18 "$state"
+        run -1 on_node idle sycl-gres check --drain
+        assert_contains "$output" 'fault: the card at 0000:18:00.0 has failed'
+        assert_equal "$(node_field idle Comment | grep -o 'pci=[^ ]*')" pci=0000:18:00.0
+        node_is idle idle
+        sycl-gres resume idle:0000:18:00.0
+    done
 }
 
 @test "when the driver drops a card, the other jobs keep theirs" {
