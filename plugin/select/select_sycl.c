@@ -27,7 +27,8 @@ static struct {
 static struct settings settings;
 static struct selection selection = {.records = NODE_RECORDS_INITIALIZER(&settings)};
 static sycldev_error fault; /* once it is set, every job with a request fails */
-static bool is_allocating;  /* between select_p_job_begin and select_p_select_nodeinfo_set */
+/* Set from select_p_job_begin to select_p_select_nodeinfo_set, which does not follow a failure. */
+static const struct job_record_head *allocating_job;
 
 PLUGIN_EXPORT const char *select_sycl_fault(void)
 {
@@ -167,10 +168,10 @@ int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min
     return result;
 }
 
-/* Slurm holds its node lock for writing here, so nothing else uses the records. */
+/* Slurm holds its node lock for writing here, so nothing else uses the tables. */
 static int allocate(int (*operation)(struct job_record_head *job), struct job_record_head *job)
 {
-    if (is_allocating && select_sycl_fault() == NULL)
+    if (allocating_job == job && select_sycl_fault() == NULL)
         selection_hide_for_allocation(&selection, job, strcmp(WRAPPED_NAME, "cons_tres") == 0);
     const int result = operation(job);
 
@@ -180,8 +181,12 @@ static int allocate(int (*operation)(struct job_record_head *job), struct job_re
 
 int select_p_job_begin(struct job_record_head *job)
 {
-    is_allocating = true;
-    return allocate(wrapped.job_begin, job);
+    allocating_job = job;
+    const int result = allocate(wrapped.job_begin, job);
+
+    if (result != SLURM_SUCCESS)
+        allocating_job = NULL;
+    return result;
 }
 
 /* Slurm also calls this for each running job at a restart, without select_p_job_begin. */
@@ -191,7 +196,7 @@ int select_p_select_nodeinfo_set(struct job_record_head *job)
 
     if (select_sycl_fault() == NULL && has_request(job))
         job_record_admit_untyped_steps(job, &settings);
-    is_allocating = false;
+    allocating_job = NULL;
     selection_forget_job(&selection);
     return result;
 }

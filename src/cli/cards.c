@@ -56,7 +56,7 @@ static void put_state(struct json_object *card, const struct listing *listing,
         reason = drain.reason;
     } else if (node->report != NULL && node->report->units[index].state == UNIT_LOST) {
         state = "lost";
-        reason = "no driver shows it";
+        reason = "no driver shows it, or the site excludes it";
     } else if (node->status->drained) {
         state = is_busy ? "draining" : "node_drained";
         reason = text_or_empty(node->info->reason);

@@ -57,6 +57,14 @@ static bool find_card(struct named_card *card, const struct node_record *record,
            drain->index < gres_parts_units(&gres);
 }
 
+static bool covers_some_unit(const struct card_drain *drain, const struct node_report *report)
+{
+    for (size_t index = 0; index < report->unit_count; index++)
+        if (card_drain_covers(drain, report, index))
+            return true;
+    return false;
+}
+
 /* The node may no longer have the card, or know its address. Its drain must still be removable. */
 static bool find_drain(struct named_card *card, const char *comment,
                        const struct node_report *report)
@@ -65,8 +73,9 @@ static bool find_drain(struct named_card *card, const char *comment,
     bool found = !card->is_address && card_drains_find(comment, report, card->drain.index, &drain);
 
     while (!found && card_drains_next(&comment, &drain))
-        found = card->is_address ? strcmp(drain.pci, card->drain.pci) == 0
-                                 : drain.index == card->drain.index;
+        found = card->is_address
+                    ? strcmp(drain.pci, card->drain.pci) == 0
+                    : drain.index == card->drain.index && !covers_some_unit(&drain, report);
     if (found)
         card->drain = drain;
     return found;

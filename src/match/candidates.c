@@ -11,11 +11,11 @@ static void list_type(struct candidates *candidates, const struct gres_type *typ
     candidates->types[candidates->type_count++] = type;
 }
 
-/* It has yet to register, or its drivers have never answered. */
-static bool may_have_any_device(const struct node_class *class)
+/* It has yet to register, or has never sent a complete report. */
+static bool may_have_any_device(const struct candidates *candidates, const struct node_class *class)
 {
-    return class->is_unknown || (class->is_incomplete && class->fault == NULL &&
-                                 node_class_unknown_reason(class) != NULL);
+    return candidates->table->is_usual &&
+           (class->is_unknown || (class->is_incomplete && class->fault == NULL));
 }
 
 int candidates_init(struct candidates *candidates, const struct sycldev_request *terms,
@@ -33,7 +33,7 @@ int candidates_init(struct candidates *candidates, const struct sycldev_request 
         const struct node_class *class = &table->entries[index].class;
         const unsigned all = node_class_all_types(class);
 
-        if (candidates->is_for_any_time && may_have_any_device(class))
+        if (may_have_any_device(candidates, class))
             candidates->matches[index] =
                 (struct class_match){.types = all, .discrete_types = all, .host_device = true};
         for (size_t type = 0; type < class->type_count; type++)

@@ -24,7 +24,7 @@ struct candidates {
     const struct node_table *table;
     enum device_source source;
     unsigned least_units; /* on a whole node */
-    /* Could the job ever run? Then drained units count, and so do nodes that are still unknown. */
+    /* Could the job ever run? Then drained and lost units count. */
     bool is_for_any_time;
 
     size_t type_count;

@@ -243,7 +243,8 @@ void node_table_fini(struct node_table *table)
         entry_fini(&table->entries[index]);
     free(table->entries);
     free(table->class_of);
-    *table = (struct node_table){.settings = table->settings, .changes = table->changes + 1};
+    *table = (struct node_table){
+        .settings = table->settings, .is_usual = table->is_usual, .changes = table->changes + 1};
 }
 
 /* Many classes of node have the same cards, and a long request is costly to test. */

@@ -8,6 +8,7 @@
 /* Start from {.settings = ...}, which must outlive it. */
 struct node_table {
     const struct settings *settings;
+    bool is_usual;    /* it has each node's last complete report, where there has been one */
     uint64_t changes; /* grows whenever the class of a node changes */
     size_t node_count;
     size_t nodes_with_units_out, incomplete_nodes;

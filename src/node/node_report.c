@@ -74,12 +74,31 @@ static void put_units(FILE *out, const struct node_report *report, const size_t 
                       SPAN_ARG(brief_address(report->units[index].pci)));
 }
 
+/* An exclusion is meant to last, so it is no passing fault. */
+static bool has_lost_unit(const struct node_report *report,
+                          const struct sycldev_inventory *inventory, const bool *excluded)
+{
+    for (size_t index = 0; index < report->unit_count; index++) {
+        const struct report_unit *unit = &report->units[index];
+        bool is_lost = unit->state == UNIT_LOST;
+
+        for (size_t card = 0; card < inventory->card_count; card++)
+            if (excluded[card] && unit->pci[0] != '\0' &&
+                strcmp(inventory->cards[card].pci, unit->pci) == 0)
+                is_lost = false;
+        if (is_lost)
+            return true;
+    }
+    return false;
+}
+
 char *node_report_format(const struct node_report *report,
                          const struct sycldev_inventory *inventory, const bool excluded[CARDS_MAX],
                          const struct site_types *site_types, sycldev_error *error)
 {
     size_t token_of_card[CARDS_MAX] = {0}, size = 0;
-    bool is_incomplete = report->is_incomplete;
+    const bool is_incomplete =
+        report->is_incomplete || (inventory != NULL && has_lost_unit(report, inventory, excluded));
     char *text = NULL;
     int result = 0;
     FILE *out = open_memstream(&text, &size);
@@ -88,8 +107,6 @@ char *node_report_format(const struct node_report *report,
         (void)error_no_memory(error);
         return NULL;
     }
-    for (size_t index = 0; index < report->unit_count; index++)
-        is_incomplete = is_incomplete || report->units[index].state == UNIT_LOST;
     (void)fputs(is_incomplete ? VERSION INCOMPLETE : VERSION, out);
     if (inventory != NULL)
         result = put_tokens(out, report, inventory, excluded, site_types, token_of_card, error);

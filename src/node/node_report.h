@@ -15,7 +15,7 @@ enum {
 enum unit_state {
     UNIT_WORKING,
     UNIT_UNKNOWN, /* no probe knows it, so it meets no request; other jobs may have it */
-    UNIT_LOST,    /* no job may have it */
+    UNIT_LOST,    /* no job may have it: it has gone, or the site excludes it */
 };
 
 /* Plain data. */

@@ -245,11 +245,14 @@ static int hide_units(struct hidden_gres *hidden, struct gres_node_state_head *g
 {
     const bool by_index = goes_by_index(filter);
 
+    if (filter->hiding == HIDE_WITH_NODE)
+        return 1;
     if (by_index && gres->topo_cnt == 0 && gres->type_cnt == 0 && gres->gres_bit_alloc != NULL &&
         !job_gres_is_shared(job_gres))
         return hide_without_topo(hidden, gres, filter);
+    /* The indices come with the node's registration, so the job may yet run there. */
     if (by_index && !has_indices(gres))
-        return 1;
+        return filter->hides_units_out ? 1 : 0;
     for (size_t topo = 0; topo < gres->topo_cnt; topo++) {
         if (hides_type(filter, gres->topo_type_id[topo])) {
             if (hide_topo(hidden, gres, topo, filter->hiding) < 0)

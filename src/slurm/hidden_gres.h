@@ -15,6 +15,8 @@ enum hiding {
     HIDE_AS_USED_UP,
     /* For Slurm's allocation of a whole node, and for cons_res: both take any bit that is clear. */
     HIDE_AS_ALLOCATED,
+    /* For an exclusive job with shards, to which Slurm gives those of every card. */
+    HIDE_WITH_NODE,
 };
 
 /* The edits to undo. Start from {0}. It keeps its memory between calls. */

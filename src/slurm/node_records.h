@@ -29,7 +29,7 @@ struct node_records {
 #define NODE_RECORDS_INITIALIZER(site_settings)                                                    \
     {                                                                                              \
         .lock = PTHREAD_MUTEX_INITIALIZER, .current.settings = (site_settings),                    \
-        .usual.settings = (site_settings)                                                          \
+        .usual.settings = (site_settings), .usual.is_usual = true                                  \
     }
 
 /* These five return 0, or -1 without memory or if a layout is wrong. */

@@ -86,8 +86,12 @@ static void write_file(const char *path)
 {
     struct node_records *records = watcher.records;
     sycldev_error error;
+    struct stat status;
     char *text = NULL;
 
+    /* Another controller has taken over since this one failed to write. */
+    if (watcher.has_failed && stat(path, &status) == 0 && !is_known(&status))
+        watcher.has_failed = false;
     pthread_mutex_lock(&records->lock);
     if (records->saved.is_changed || watcher.has_failed)
         text = saved_reports_format(&records->saved);

@@ -21,6 +21,8 @@ static enum hiding hiding_for(const struct job_test *test, const struct gres_sta
     const bool picks_shards = mode_of(test) == SELECT_RUN_NOW &&
                               test->preemptee_candidates == NULL && job_gres_is_shared(gres);
 
+    if (job_gres_is_shared(gres) && job_record_is_exclusive(test->job))
+        return HIDE_WITH_NODE;
     return picks_shards ? HIDE_AS_USED_UP : HIDE_AS_ABSENT;
 }
 

@@ -81,6 +81,7 @@ no_kind_of_job_gets_a_drained_card() {
     no_kind_of_job_gets_a_drained_card
     assert_equal "$(buses --gres=gpu:max1550:2)" '20 30'
     assert_lacks "$(buses --gres=shard:1)" 10
+    assert_waits "$(occupy --gres=shard:1 --exclusive)"
 }
 
 @test "where GRES gpu has no type, no kind of job gets a drained card" {
@@ -171,6 +172,14 @@ a_running_job_keeps_its_card() {
     sycl-gres resume n1:1
     sycl-gres resume n1:10:00.0
     assert_equal "$(node_field n1 Comment)" "$own"
+}
+
+@test "a drain follows its card to a new index, and the old index does not resume it" {
+    start_site sycl
+    scontrol update NodeName=n1 'Comment=sycl_drain{index=0 pci=0000:30:00.0 reason=fan}'
+    sycl-gres resume n1:0
+    assert_equal "$(states)" 'free free drained'
+    assert_equal "$(buses --gres=sycl:2)" '10 20'
 }
 
 @test "drains that are given at the same time all hold" {

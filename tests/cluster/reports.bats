@@ -116,6 +116,28 @@ cards_of_one_type_are_told_apart() {
     cards_of_one_type_are_told_apart
 }
 
+@test "a job that waits for one of two cards of a Type is not held while its node is away" {
+    start_shared_type arc
+    assert_starts 'n1 b580' --gres=gpu:1 --sycl=fp64
+    local blocker=$id waiting
+    wait_for is_saved n1
+    daemon_stop n1
+    daemon_restart slurmctld
+    waiting=$(occupy --gres=gpu:1 --sycl=fp64)
+    assert_waits "$waiting"
+    daemon_start n1
+    scancel "$blocker"
+    assert_equal "$(seen "$waiting")" 'n1 b580'
+}
+
+@test "a request that only an excluded card meets is refused, though Slurm still counts that card" {
+    start_shared_type arc
+    wait_for is_saved n1
+    cluster_settings gres=gpu exclude=b580
+    cluster_restart
+    wait_for assert_refused 'no device meets' --gres=gpu:1 --sycl=fp64
+}
+
 @test "cards without a Type in gres.conf are told apart" {
     start_shared_type
     cards_of_one_type_are_told_apart
@@ -183,15 +205,15 @@ restart_with_copy() {
     assert_contains "$(daemon_log slurmctld)" 'sycl_node_reports: its checksum is wrong'
 }
 
-@test "a waiting job is not held if the copy is lost and the node's drivers then fail" {
+@test "a waiting job is not held if the copy is lost and the node's driver then fails" {
     cluster_node n1 max
     cluster_settings probe_timeout=3
     backfill_promptly
     cluster_start
     local id
-    id=$(occupy --hold --gres=sycl:gpu+fp64)
+    id=$(occupy --hold --gres=sycl:level_zero:gpu)
     cp "$CLUSTER/nodes/n1.node" whole.node
-    change_node n1 "$(<whole.node)" 'fault level_zero crash' 'fault opencl crash'
+    change_node n1 "$(<whole.node)" 'fault level_zero crash'
     daemon_stop slurmctld
     rm -f "$CLUSTER/state/sycl_node_reports"
     daemon_restart slurmctld
