@@ -172,7 +172,7 @@ int select_p_job_test(struct job_record_head *job, bitstr_t *nodes, uint32_t min
 static int allocate(int (*operation)(struct job_record_head *job), struct job_record_head *job)
 {
     if (allocating_job == job && select_sycl_fault() == NULL)
-        selection_hide_for_allocation(&selection, job, strcmp(WRAPPED_NAME, "cons_tres") == 0);
+        selection_hide_for_allocation(&selection, job);
     const int result = operation(job);
 
     hidden_gres_restore(&selection.hidden);

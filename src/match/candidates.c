@@ -43,8 +43,60 @@ int candidates_init(struct candidates *candidates, const struct sycldev_request 
     return 0;
 }
 
+/* Discrete cards come first here too, and a tier must cost only one test. */
+static void keep_best_kind(struct class_match *matches, size_t count)
+{
+    unsigned discrete = 0, cards = 0;
+
+    for (size_t index = 0; index < count; index++) {
+        discrete |= matches[index].discrete_types;
+        cards |= matches[index].types;
+    }
+    for (size_t index = 0; index < count; index++) {
+        if (discrete != 0)
+            matches[index].types = matches[index].discrete_types;
+        if (cards != 0)
+            matches[index].host_device = false;
+    }
+}
+
+int candidates_prefer(struct candidates *candidates, const struct job_request *request,
+                      sycldev_error *error)
+{
+    const struct node_table *table = candidates->table;
+
+    for (size_t tier = 0; tier < request->preference_count; tier++) {
+        char text[TIER_TEXT_MAX];
+
+        job_request_tier(request, tier, text);
+        struct sycldev_request *terms = request_parse(text, REQUEST_FOR_JOB, NULL);
+
+        /* job_submit has checked it, unless an admin went round that. The job can do without. */
+        if (terms == NULL)
+            continue;
+        struct class_match *matches = node_table_match(
+            table, terms, job_request_granularity(request, terms, table->settings));
+
+        sycldev_request_free(terms);
+        if (matches == NULL)
+            return error_no_memory(error);
+        keep_best_kind(matches, table->class_count);
+        for (size_t index = 0; candidates->tier_count > 0 && index < table->class_count; index++) {
+            const struct class_match *better =
+                &candidates->tiers[candidates->tier_count - 1][index];
+
+            matches[index].types |= better->types;
+            matches[index].host_device = matches[index].host_device || better->host_device;
+        }
+        candidates->tiers[candidates->tier_count++] = matches;
+    }
+    return 0;
+}
+
 void candidates_fini(struct candidates *candidates)
 {
+    for (size_t tier = 0; tier < candidates->tier_count; tier++)
+        free(candidates->tiers[tier]);
     free(candidates->matches);
     free(candidates->classes);
     free(candidates->types);
@@ -99,15 +151,30 @@ void candidates_unspare_nodes(struct candidates *candidates)
         candidates->classes[index].is_spared = false;
 }
 
+/* A preference can change how a card is seen, so a tier may match what the request does not. */
+static struct class_match match_of_set(const struct candidates *candidates, size_t index,
+                                       enum device_set set)
+{
+    struct class_match match = candidates->matches[index];
+
+    if (set < DISCRETE_CARDS) {
+        match.types &= candidates->tiers[set][index].types;
+        match.host_device = match.host_device && candidates->tiers[set][index].host_device;
+    } else if (set != ALL_DEVICES) {
+        match.types = set == DISCRETE_CARDS ? match.discrete_types : match.types;
+        match.host_device = false;
+    }
+    return match;
+}
+
 static struct class_candidates decide(const struct candidates *candidates, size_t index,
                                       enum device_set set)
 {
     const struct node_class *class = &candidates->table->entries[index].class;
-    const struct class_match *match = &candidates->matches[index];
+    const struct class_match match = match_of_set(candidates, index, set);
     struct class_candidates result = candidates->classes[index];
-    const unsigned types =
-        (set == DISCRETE_CARDS ? match->discrete_types : match->types) & ~result.barred_types;
-    const bool has_host_device = set == ALL_DEVICES && match->host_device;
+    const unsigned types = match.types & ~result.barred_types;
+    const bool has_host_device = match.host_device;
 
     result.shown_types = node_class_all_types(class);
     switch (candidates->source) {
@@ -132,11 +199,15 @@ static struct class_candidates decide(const struct candidates *candidates, size_
 
 bool candidates_set_is_narrower(const struct candidates *candidates, enum device_set set)
 {
+    const bool is_last_tier = set + 1 == candidates->tier_count;
     bool has_some = false, differs = false;
 
+    if (set >= candidates->tier_count && set < DISCRETE_CARDS)
+        return false;
     for (size_t index = 0; index < candidates->table->class_count; index++) {
         const struct class_candidates own = decide(candidates, index, set);
-        const struct class_candidates next = decide(candidates, index, set + 1);
+        const struct class_candidates next =
+            decide(candidates, index, is_last_tier ? DISCRETE_CARDS : set + 1);
 
         has_some = has_some || own.is_shown;
         differs = differs || own.is_shown != next.is_shown || own.shown_types != next.shown_types;

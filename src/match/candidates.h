@@ -6,9 +6,10 @@
 #include "job/job_request.h"
 #include "match/node_table.h"
 
-/* Each set holds the one before it. A job that can start at once with an earlier one does so. */
+/* A job that can start at once with an earlier set does so. The last holds all the others. */
 enum device_set {
-    DISCRETE_CARDS,
+    PREFERRED, /* plus a tier's number: what meets that preference or a better one */
+    DISCRETE_CARDS = PREFERRED + PREFERENCES_MAX,
     ALL_CARDS,
     ALL_DEVICES, /* host devices too */
 };
@@ -29,7 +30,9 @@ struct candidates {
 
     size_t type_count;
     const struct gres_type **types; /* each that matches on some node, once */
-    struct class_match *matches;    /* indexed as the table's entries, as is the next */
+    size_t tier_count;
+    struct class_match *tiers[PREFERENCES_MAX];
+    struct class_match *matches; /* indexed as the table's entries, as are a tier and the next */
     struct class_candidates {
         unsigned barred_types; /* they match, but a limit or a reservation keeps the job off them */
         bool is_spared;        /* for a later component of the heterogeneous job */
@@ -41,6 +44,9 @@ struct candidates {
 /* terms is NULL if every unit will do. Returns 0, or -1 without memory. */
 int candidates_init(struct candidates *candidates, const struct sycldev_request *terms,
                     struct device_granularity granularity, sycldev_error *error);
+/* Adds the request's preferences. Returns 0, or -1 without memory. */
+int candidates_prefer(struct candidates *candidates, const struct job_request *request,
+                      sycldev_error *error);
 /* Keeps the first four members. It may be called twice, and after a failure. */
 void candidates_fini(struct candidates *candidates);
 
@@ -52,7 +58,8 @@ void candidates_unbar_types(struct candidates *candidates);
 bool candidates_spare_nodes(struct candidates *candidates, const struct job_request *other);
 void candidates_unspare_nodes(struct candidates *candidates);
 
-/* Whether a set, which is not the last, gives the job some devices but fewer than the next. */
+/* Whether a set, which is not the last, gives the job some devices, but other ones than the next.
+ */
 bool candidates_set_is_narrower(const struct candidates *candidates, enum device_set set);
 /* Decides for each class what Slurm may see of that set. */
 void candidates_show(struct candidates *candidates, enum device_set set);

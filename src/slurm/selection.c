@@ -66,7 +66,7 @@ static int test_best_devices_first(struct selection *selection, const struct job
 
     at_once.preemptee_candidates = NULL;
     if (mode_of(test) == SELECT_RUN_NOW)
-        for (enum device_set set = DISCRETE_CARDS; set < ALL_DEVICES; set++)
+        for (enum device_set set = PREFERRED; set < ALL_DEVICES; set++)
             if (candidates_set_is_narrower(&selection->candidates, set) &&
                 test_with_set(selection, &at_once, set) == SLURM_SUCCESS)
                 return SLURM_SUCCESS;
@@ -225,13 +225,23 @@ static int test_without_lent_type(struct selection *selection, const struct job_
     return result;
 }
 
+/* What a job asks for. The pointers are NULL for one that is only held to typed limits. */
+struct wanted {
+    const struct job_request *request;
+    struct sycldev_request *terms;
+    struct device_granularity granularity;
+};
+
 static int test_on_table(struct selection *selection, const struct job_test *test,
-                         const struct node_table *table, const struct sycldev_request *terms,
-                         struct device_granularity granularity, int *result, sycldev_error *error)
+                         const struct node_table *table, const struct wanted *wanted, int *result,
+                         sycldev_error *error)
 {
     candidates_fini(&selection->candidates);
     selection->candidates.table = table;
-    if (candidates_init(&selection->candidates, terms, granularity, error) < 0)
+    if (candidates_init(&selection->candidates, wanted->terms, wanted->granularity, error) < 0)
+        return -1;
+    if (wanted->request != NULL && mode_of(test) == SELECT_RUN_NOW &&
+        candidates_prefer(&selection->candidates, wanted->request, error) < 0)
         return -1;
     *result = test_without_lent_type(selection, test);
     return 0;
@@ -239,34 +249,30 @@ static int test_on_table(struct selection *selection, const struct job_test *tes
 
 /* Slurm holds a job that could never run, so no passing fault may count here. */
 static int test_for_any_time(struct selection *selection, const struct job_test *test,
-                             const struct sycldev_request *terms,
-                             struct device_granularity granularity, int *result,
-                             sycldev_error *error)
+                             const struct wanted *wanted, int *result, sycldev_error *error)
 {
     const struct node_records *records = &selection->records;
 
     selection->candidates.is_for_any_time = true;
-    if (test_on_table(selection, test, &records->usual, terms, granularity, result, error) < 0)
+    if (test_on_table(selection, test, &records->usual, wanted, result, error) < 0)
         return -1;
     /* A node that has lost one thing may have gained another. */
     if (*result == SLURM_SUCCESS || records->current.incomplete_nodes == 0)
         return 0;
-    return test_on_table(selection, test, &records->current, terms, granularity, result, error);
+    return test_on_table(selection, test, &records->current, wanted, result, error);
 }
 
 /* The table may lag behind Slurm's nodes. If one that a job would start on has changed, it is
  * tested again. */
 static int test_for_now(struct selection *selection, const struct job_test *test,
-                        const struct sycldev_request *terms, struct device_granularity granularity,
-                        int *result, sycldev_error *error)
+                        const struct wanted *wanted, int *result, sycldev_error *error)
 {
     struct node_records *records = &selection->records;
 
     for (;;) {
         const uint64_t changes = records->current.changes;
 
-        if (test_on_table(selection, test, &records->current, terms, granularity, result, error) <
-            0)
+        if (test_on_table(selection, test, &records->current, wanted, result, error) < 0)
             return -1;
         if (*result != SLURM_SUCCESS || mode_of(test) != SELECT_RUN_NOW)
             return 0;
@@ -284,21 +290,20 @@ int selection_test(struct selection *selection, const struct job_test *test,
 {
     const struct settings *settings = selection->records.current.settings;
     struct candidates *candidates = &selection->candidates;
-    struct sycldev_request *terms = NULL;
-    struct device_granularity granularity = {0};
+    struct wanted wanted = {.request = request};
 
     *candidates = (struct candidates){0};
     if (node_records_read_urgent(&selection->records, error) < 0)
         return -1;
     if (request != NULL) {
-        terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
-        if (terms == NULL)
+        wanted.terms = request_parse(request->terms, REQUEST_FOR_JOB, error);
+        if (wanted.terms == NULL)
             return -1;
-        granularity = job_request_granularity(request, terms, settings);
+        wanted.granularity = job_request_granularity(request, wanted.terms, settings);
         candidates->least_units = job_request_least_units(request, 1);
     }
     /* Slurm adds all GRES of its nodes to the list of an exclusive job that has any. */
-    if (terms == NULL || request_host_device_use(terms) != HOST_DEVICE_ONLY)
+    if (wanted.terms == NULL || request_host_device_use(wanted.terms) != HOST_DEVICE_ONLY)
         selection->gres = job_record_gres(test->job, settings);
     if (!gres_mode(settings)->is_scheduled)
         candidates->source = FROM_WHOLE_NODE;
@@ -306,10 +311,10 @@ int selection_test(struct selection *selection, const struct job_test *test,
         candidates->source = selection->gres != NULL ? FROM_GRES : FROM_HOST;
     selection->nodes = slurm_bit_copy(test->nodes);
     const int status = mode_of(test) == SELECT_TEST_ONLY
-                           ? test_for_any_time(selection, test, terms, granularity, result, error)
-                           : test_for_now(selection, test, terms, granularity, result, error);
+                           ? test_for_any_time(selection, test, &wanted, result, error)
+                           : test_for_now(selection, test, &wanted, result, error);
 
-    sycldev_request_free(terms);
+    sycldev_request_free(wanted.terms);
     if (status == 0 && *result == SLURM_SUCCESS && mode_of(test) == SELECT_RUN_NOW) {
         selection->starting_job = test->job;
         slurm_bit_copybits(selection->nodes, test->nodes);
@@ -367,15 +372,15 @@ int selection_test_plain(struct selection *selection, const struct job_test *tes
 }
 
 /* If memory fails here, the job gets units that its node then hides or refuses. */
-void selection_hide_for_allocation(struct selection *selection, const struct job_record_head *job,
-                                   bool has_chosen)
+void selection_hide_for_allocation(struct selection *selection, const struct job_record_head *job)
 {
     const struct node_table *table = &selection->records.current;
     const char *name = gres_mode(table->settings)->gres_name;
 
     if (selection->starting_job == job && selection->gres != NULL &&
         !job_gres_is_shared(selection->gres)) {
-        candidates_show(&selection->candidates, has_chosen ? ALL_DEVICES : selection->set);
+        candidates_show(&selection->candidates,
+                        job_record_is_exclusive(job) ? ALL_DEVICES : selection->set);
         (void)hidden_gres_hide(&selection->hidden, &selection->candidates, selection->gres,
                                selection->nodes, HIDE_AS_ALLOCATED);
         return;

@@ -41,11 +41,10 @@ int selection_test(struct selection *selection, const struct job_test *test,
 int selection_test_plain(struct selection *selection, const struct job_test *test);
 /*
  * Hides what a job that is starting must not be allocated; follow with
- * hidden_gres_restore. has_chosen says that the test has chosen the units of any job that is not
- * exclusive, as cons_tres does. An exclusive job then gets all that match.
+ * hidden_gres_restore. An exclusive job gets all that match, and any other the set that it was
+ * tested with.
  */
-void selection_hide_for_allocation(struct selection *selection, const struct job_record_head *job,
-                                   bool has_chosen);
+void selection_hide_for_allocation(struct selection *selection, const struct job_record_head *job);
 void selection_forget_job(struct selection *selection);
 void selection_fini(struct selection *selection);
 
