@@ -25,9 +25,12 @@ static char *format_report(const struct node_state *state, const struct gres_con
     node_report_init(&report, state->inventory, gres_devices);
     if (state->numbering->is_provisional || gres_devices->mistake.text[0] != '\0')
         report.is_incomplete = true;
-    for (size_t index = 0; index < report.unit_count; index++)
+    for (size_t index = 0; index < report.unit_count; index++) {
         if (report.units[index].state != UNIT_WORKING)
             TEXT_COPY(report.units[index].pci, state->numbering->now.units[index].on_bus.pci);
+        if (report.units[index].state == UNIT_LOST && gres_devices->follows_any_mistake)
+            report.is_incomplete = true;
+    }
     return node_report_format(&report, state->inventory, gres_devices->excluded,
                               gres_mode_for(state->config.gres)->uses_gres_gpu ? &types : NULL,
                               error);

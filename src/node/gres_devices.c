@@ -82,6 +82,7 @@ static int apply_excludes(struct gres_devices *gres_devices,
             return -1;
         }
     }
+    gres_devices->follows_any_mistake = settings_have_mistake(settings);
     if (has_mistake)
         exclude_all_cards(gres_devices, inventory, settings, names_node);
     return 0;

@@ -29,6 +29,7 @@ struct gres_devices {
     bool excluded[CARDS_MAX];  /* by exclude=, which can name host devices too */
     bool unmanaged[CARDS_MAX]; /* Slurm allocates them as another GRES, or not at all */
     bool suspected[CARDS_MAX]; /* excluded only since a mistake on all nodes may mean any card */
+    bool follows_any_mistake;  /* the settings have one, so an exclusion may not be meant */
     sycldev_error mistake;     /* of the settings, if it has excluded cards here */
     size_t unit_count;
     struct unit units[UNITS_MAX];

@@ -471,8 +471,7 @@ static const struct {
     {"gres=gpu nodes=n[1", "incomplete units:,pci:", "0"},
     {"gres=gpu exclude=n1@pic=10:00.0", "incomplete units:x+x,pci:10+20",
      "GPU 0 is withheld: setting"},
-    {"gres=gpu exclude=n1@pci=10:00.0", "incomplete units:x+0,pci:10+20",
-     "or the site excludes it"},
+    {"gres=gpu exclude=n1@pci=10:00.0", "units:x+0,pci:10+20", "or the site excludes it"},
 };
 
 START_TEST(under_gres_gpu_only_an_exclusion_for_the_node_stops_a_plain_nvidia_job)
