@@ -19,6 +19,8 @@ offered() {
     assert_equal "$(offered 'sycl-gres v')" verify
     assert_equal "$(offered 'sycl-gres verify --j')" --json
     assert_equal "$(offered 'sycl-gres verify ')" ''
+    assert_equal "$(offered 'sycl-gres report --i')" --idle
+    assert_equal "$(offered 'sycl-gres report --since=7')" 7d
     assert_equal "$(offered 'sycl-gres exec --bind=t')" tile
     assert_equal "$(offered 'sycl-gres list gpu+fp6')" gpu+fp64
     assert_equal "$(offered 'sycl-gres exec gpu -- sycl-gre' | sort -u)" sycl-gres
