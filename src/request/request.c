@@ -5,11 +5,10 @@
 
 #include "request/terms.h"
 
-static int check_characters(struct span text, sycldev_error *error)
+static int check_characters(struct span text, size_t limit, sycldev_error *error)
 {
-    if (text.length > REQUEST_LENGTH_MAX)
-        return error_set(error, "the request is longer than the limit of %d characters",
-                         REQUEST_LENGTH_MAX);
+    if (text.length > limit)
+        return error_set(error, "the request is longer than the limit of %zu characters", limit);
     for (size_t i = 0; i < text.length; i++) {
         const unsigned char c = (unsigned char)text.start[i];
         if ((c < ' ' || c > '~') && !ascii_is_space(text.start[i]))
@@ -53,9 +52,10 @@ static int parse_terms(struct sycldev_request *request, struct span text, enum r
 
 struct sycldev_request *request_parse(const char *text, enum request_use use, sycldev_error *error)
 {
+    const size_t limit = use == REQUEST_FOR_JOB ? REQUEST_JOINED_LENGTH_MAX : REQUEST_LENGTH_MAX;
     const struct span whole =
-        text != NULL ? (struct span){text, strnlen(text, REQUEST_LENGTH_MAX + 1)} : span_of("");
-    if (check_characters(whole, error) < 0)
+        text != NULL ? (struct span){text, strnlen(text, limit + 1)} : span_of("");
+    if (check_characters(whole, limit, error) < 0)
         return NULL;
 
     struct sycldev_request *request = calloc(1, sizeof(*request) + whole.length + 1);

@@ -8,6 +8,8 @@
 enum {
     REQUEST_LENGTH_MAX = 1024,
     REQUEST_TERMS_MAX = 32,
+    /* Under REQUEST_FOR_JOB, where the text may be a job's request and its step's. */
+    REQUEST_JOINED_LENGTH_MAX = 2 * REQUEST_LENGTH_MAX + 1,
 };
 
 enum request_use {
