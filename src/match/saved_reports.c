@@ -79,8 +79,10 @@ static struct saved_node *find_or_add(struct saved_reports *saved, size_t index,
     if (find(saved, index, name) != NULL)
         return node;
     forget(node);
-    node->name = strdup(name);
-    return node->name != NULL ? node : NULL;
+    if (asprintf(&node->name, "%s", name) >= 0)
+        return node;
+    node->name = NULL;
+    return NULL;
 }
 
 int saved_reports_index(struct saved_reports *saved, size_t node_count, node_finder *find_node)

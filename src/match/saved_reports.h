@@ -31,11 +31,11 @@ typedef size_t node_finder(const char *name);
 /* Makes room for so many nodes, moves each to its index, and forgets those that have gone. */
 int saved_reports_index(struct saved_reports *saved, size_t node_count, node_finder *find_node);
 /* Notes a node's latest report. With NULL it forgets the node's reports. */
-int saved_reports_set(struct saved_reports *saved, size_t node, const char *name,
+int saved_reports_set(struct saved_reports *saved, size_t index, const char *name,
                       const char *report, bool is_complete);
 /* Both return a text that lasts until the next change, or NULL if there is none. */
-const char *saved_reports_latest(const struct saved_reports *saved, size_t node, const char *name);
-const char *saved_reports_complete(const struct saved_reports *saved, size_t node,
+const char *saved_reports_latest(const struct saved_reports *saved, size_t index, const char *name);
+const char *saved_reports_complete(const struct saved_reports *saved, size_t index,
                                    const char *name);
 void saved_reports_fini(struct saved_reports *saved);
 

@@ -341,7 +341,7 @@ static int hide_batch(struct batch *batch)
 
 static int add_node(struct batch *batch, size_t node, struct unit_filter filter)
 {
-    if (node_record_table_ptr[node] == NULL ||
+    if (batch->job_gres == NULL || node_record_table_ptr[node] == NULL ||
         (batch->offered != NULL && !nodes_have(batch->offered, node)))
         return 0;
     __builtin_prefetch(&node_record_table_ptr[node]->gres_list);
