@@ -66,7 +66,13 @@ static bool spans_equal_nocase(struct span a, struct span b)
 
 bool span_equals_nocase(struct span span, const char *word)
 {
-    return spans_equal_nocase(span, span_of(word));
+    /* Without strlen, since most words of a table differ in their first letter. */
+    if (word == NULL)
+        return span.length == 0;
+    for (size_t i = 0; i < span.length; i++)
+        if (word[i] == '\0' || ascii_lower(span.start[i]) != ascii_lower(word[i]))
+            return false;
+    return word[span.length] == '\0';
 }
 
 /* Tries only the places that hold first, since memchr finds them much faster than a loop does. */
@@ -158,7 +164,7 @@ static size_t edit_distance(struct span a, struct span b)
     return cost[a.length][b.length];
 }
 
-const char *span_nearest(struct span span, const char *const *words, size_t count)
+const char *span_nearest_spelling(struct span span, const char *const *words, size_t count)
 {
     const char *nearest = NULL;
     size_t bound = 2 * (span.length / 3) + 1;
@@ -172,12 +178,20 @@ const char *span_nearest(struct span span, const char *const *words, size_t coun
             nearest = words[i];
         }
     }
-    if (nearest != NULL || span.length < 3)
+    return nearest;
+}
+
+const char *span_nearest(struct span span, const char *const *words, size_t count)
+{
+    const char *nearest = span_nearest_spelling(span, words, count);
+
+    if (nearest != NULL || span.length < 3 || span.length > TYPO_LENGTH_MAX)
         return nearest;
-    /* People also shorten and lengthen words: "matrix" for ext_intel_matrix, "memory" for mem. */
+    /* People also shorten and lengthen words: "zero" for level_zero, "memory" for mem. */
     for (size_t i = 0; i < count; i++)
         if (span_contains_nocase(span_of(words[i]), span) ||
-            span_equals_nocase(span_cut(span, strlen(words[i])), words[i]))
+            (strlen(words[i]) >= 3 &&
+             span_equals_nocase(span_cut(span, strlen(words[i])), words[i])))
             return words[i];
     return NULL;
 }

@@ -74,7 +74,9 @@ bool span_number(struct span span, uint64_t limit, uint64_t *number);
 uint32_t span_hash(struct span span);
 /* Returns the index of span among words, ignoring case, or -1. */
 int span_find(struct span span, const char *const *words, size_t count);
-/* Returns the word that was most likely meant, or NULL if none is close. */
+/* Returns the word that span misspells, or NULL if none is close. */
+const char *span_nearest_spelling(struct span span, const char *const *words, size_t count);
+/* The same, or else a word that it shortens or lengthens. */
 const char *span_nearest(struct span span, const char *const *words, size_t count);
 /* Copies as much as fits, with a NUL, and returns whether that was all. */
 bool span_copy(char *buffer, size_t size, struct span span);
