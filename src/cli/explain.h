@@ -5,7 +5,19 @@
 #define CLI_EXPLAIN_H
 
 #include "cli/classes.h"
+#include "job/gres_option.h"
 #include "slurm/jobs.h"
+
+/* A request, with or without a count, or the value of --gres. */
+struct pasted {
+    char request[REQUEST_LENGTH_MAX + 1]; /* not yet checked */
+    char type[TYPE_NAME_MAX];             /* of GRES gpu, at a site that keeps it; or empty */
+    unsigned count;
+    bool has_count;
+};
+
+/* It may ask the controller, and exits if the text is bad. */
+void pasted_read(struct pasted *pasted, const char *text, const struct settings *settings);
 
 struct question {
     struct cluster_state *cluster;

@@ -99,13 +99,13 @@ static void print_field(const char *label, const char *value)
         printf("  %-*s%s\n", LABEL_WIDTH, label, value);
 }
 
-static void print_aspects(uint64_t aspects)
+static void print_aspects(aspect_set aspects)
 {
     const char *label = "aspects";
     char line[LINE_WIDTH - LABEL_WIDTH - 1] = "";
 
     for (size_t i = 0; i < ASPECT_COUNT; i++) {
-        if (!(aspects & BIT(i)))
+        if (!(aspects & ASPECT_BIT(i)))
             continue;
         if (strlen(line) + 1 + strlen(aspect_names[i]) >= sizeof(line)) {
             print_field(label, line);

@@ -122,7 +122,7 @@ static void read_probed_device(struct json_reader *reader, const struct probe_ou
     probed->capability = get_uint32(reader, "capability");
     probed->compute_units = get_uint32(reader, "compute_units");
     probed->memory = (uint64_t)json_get_number(reader, "memory", 0, INT64_MAX);
-    probed->aspects = (uint64_t)json_get_number(reader, "aspects", 0, BIT(ASPECT_COUNT) - 1);
+    probed->aspects = (uint64_t)json_get_number(reader, "aspects", 0, STORED_ASPECTS);
     probed->subgroups = get_uint32(reader, "subgroups");
     get_line(reader, "pci", probed->pci, sizeof(probed->pci));
     get_line(reader, "file", probed->file, sizeof(probed->file));

@@ -34,7 +34,8 @@ struct reading {
 static int find_backend(struct span name)
 {
     static const char *const others[] = {"native_cpu", "offload"};
-    const int backend = backend_find(name);
+    /* The runtime no longer takes the older spellings that backend_find does. */
+    const int backend = span_find(name, backend_names, BACKEND_COUNT);
 
     if (span_equals_nocase(name, "*"))
         return SYCLDEV_BACKEND_ALL;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "inventory/inventory.h"
+#include "inventory/derived_aspects.h"
 #include "inventory/models.h"
 
 struct sycldev_inventory *inventory_new(sycldev_error *error)
@@ -155,7 +155,7 @@ static int check_device(const struct sycldev_inventory *inventory, struct syclde
     device->backend = inventory->platforms[device->platform].backend;
     if (device->backend == SYCLDEV_BACKEND_ALL || (unsigned)device->backend >= BACKEND_COUNT)
         return error_set(error, "its platform has no backend");
-    device->aspects &= ~(ASPECT(IS_COMPONENT) | ASPECT(IS_COMPOSITE));
+    device->aspects &= backend_stored_aspects(device->backend);
     return 0;
 }
 

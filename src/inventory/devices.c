@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* Finding devices in a finished inventory, and how each looks under a hierarchy. */
-#include "inventory/inventory.h"
+#include "inventory/derived_aspects.h"
 
 const struct sycldev_device *inventory_card_devices(const struct sycldev_inventory *inventory,
                                                     size_t card, size_t *count)
@@ -49,24 +49,39 @@ bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarch
                                             : !has_tile_devices(device);
 }
 
-uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy)
+static aspect_set hierarchy_aspects(const struct sycldev_device *device, enum hierarchy hierarchy)
 {
     if (device->backend != SYCLDEV_BACKEND_LEVEL_ZERO)
-        return device->aspects;
+        return 0;
     /* DPC++ gives is_component to a sub-device that the selector lists as a root device. */
     if (hierarchy == HIERARCHY_COMPOSITE && device->inventory->visible_only &&
         device->tile != WHOLE_CARD &&
         inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend) != NULL)
-        return device->aspects | ASPECT(IS_COMPONENT);
+        return ASPECT(IS_COMPONENT);
     if (hierarchy != HIERARCHY_COMBINED)
-        return device->aspects;
+        return 0;
     if (device->tile != WHOLE_CARD)
-        return device->aspects | ASPECT(IS_COMPONENT);
+        return ASPECT(IS_COMPONENT);
     /* Where a mask leaves one tile, the driver shrinks the card to it, and that is no composite. */
     const bool is_composite =
         has_tile_devices(device) && device[1].compute_units < device->compute_units;
 
-    return device->aspects | (is_composite ? ASPECT(IS_COMPOSITE) : 0);
+    return is_composite ? ASPECT(IS_COMPOSITE) : 0;
+}
+
+aspect_set device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy)
+{
+    return device->aspects | derived_aspects(device) | hierarchy_aspects(device, hierarchy);
+}
+
+aspect_set device_unknown_aspects(const struct sycldev_device *device)
+{
+    /* Only NVML could tell, which is another library to start for the sake of a fan. */
+    if (device->backend == SYCLDEV_BACKEND_CUDA)
+        return ASPECT(EXT_INTEL_FAN_SPEED);
+    if (!device->has_first_aspects_only)
+        return 0;
+    return backend_stored_aspects(device->backend) & ~FIRST_ASPECTS & ~derived_aspects(device);
 }
 
 void inventory_set_hierarchy(struct sycldev_inventory *inventory, enum hierarchy hierarchy)

@@ -7,7 +7,7 @@
 #ifndef INVENTORY_INVENTORY_H
 #define INVENTORY_INVENTORY_H
 
-#include "inventory/names.h"
+#include "inventory/aspect_names.h"
 
 enum {
     CARDS_MAX = 256,
@@ -55,11 +55,12 @@ struct sycldev_device {
     size_t platform;
     int tile;    /* WHOLE_CARD, as always on a card of one tile, or 0 to tiles - 1 */
     bool listed; /* whether SYCL's get_devices returns it, under the inventory's hierarchy */
-    sycldev_backend backend; /* the platform's; inventory_finish fills it in */
-    uint32_t position;       /* in the runtime's own order; in a whole node, 0 except on hip */
+    bool has_first_aspects_only; /* it is from an older token or inventory */
+    sycldev_backend backend;     /* the platform's; inventory_finish fills it in */
+    uint32_t position;           /* in the runtime's own order; in a whole node, 0 except on hip */
     uint32_t compute_units;
     uint64_t memory;    /* bytes */
-    uint64_t aspects;   /* without the two that the hierarchy decides: see device_aspects */
+    uint64_t aspects;   /* the stored ones alone: see device_aspects */
     uint64_t subgroups; /* the supported sizes, each a power of two, ORed together */
     char uuid[UUID_TEXT_MAX];
     char name[TEXT_MAX];
@@ -152,8 +153,10 @@ static inline bool card_is_schedulable(const struct card *card)
     return card->type != SYCLDEV_TYPE_CPU && !card->emulator;
 }
 
-/* Returns the set of aspects under a hierarchy, with is_component and is_composite. */
-uint64_t device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy);
+/* Returns all its aspects under a hierarchy: stored, derived, is_component and is_composite. */
+aspect_set device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy);
+/* Returns the aspects that it may or may not have. No term that names one of them holds. */
+aspect_set device_unknown_aspects(const struct sycldev_device *device);
 /* Whether it is a root device under that hierarchy: a card under COMPOSITE, otherwise a tile. */
 bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarchy);
 /* Returns the backend of a set that SYCL prefers, OpenCL last, or ALL for the empty set. */

@@ -8,7 +8,8 @@
 struct json_object;
 
 enum {
-    INVENTORY_FORMAT = 1,
+    FIRST_INVENTORY_FORMAT = 1, /* it has the first aspects only */
+    INVENTORY_FORMAT = 2,
     INVENTORY_JSON_MAX = 8 << 20, /* bytes */
 };
 

@@ -81,7 +81,7 @@ static int read_sets(struct sycldev_device *device, struct json_reader *from)
         if (sycldev_aspect_parse(json_object_get_string(json_object_array_get_idx(aspects, i)),
                                  &aspect, from->error) < 0)
             return -1;
-        device->aspects |= BIT(aspect);
+        device->aspects |= (uint64_t)ASPECT_BIT(aspect);
     }
     return 0;
 }
@@ -154,6 +154,12 @@ static int read_root(struct sycldev_inventory *inventory, struct json_reader *ro
     read_array(inventory, root, "cards", read_card);
     read_array(inventory, root, "devices", read_device);
     read_array(inventory, root, "unclaimed", read_unclaimed);
+    for (size_t i = 0; i < inventory->device_count; i++) {
+        if (format == FIRST_INVENTORY_FORMAT) {
+            inventory->devices[i].has_first_aspects_only = true;
+            inventory->devices[i].aspects &= FIRST_ASPECTS;
+        }
+    }
     return root->failed ? -1 : inventory_finish(inventory, root->error);
 }
 

@@ -54,10 +54,11 @@ static void write_device(struct json_object *to, const struct sycldev_device *de
     for (uint64_t rest = device->subgroups; rest; rest &= rest - 1)
         json_put_number(sizes, NULL, (int64_t)(rest & -rest));
 
-    const uint64_t aspects = device_aspects(device, device->inventory->hierarchy);
+    const aspect_set aspects = device_aspects(device, device->inventory->hierarchy);
     struct json_object *names = json_put_array(to, "aspects");
-    for (size_t i = 0; i < ASPECT_COUNT; i++)
-        if (aspects & BIT(i))
+    for (size_t i = 0; i < (device->has_first_aspects_only ? FIRST_ASPECT_COUNT : ASPECT_COUNT);
+         i++)
+        if (aspects & ASPECT_BIT(i))
             json_put_text(names, NULL, aspect_names[i]);
 }
 
@@ -75,7 +76,11 @@ struct json_object *inventory_to_object(const struct sycldev_inventory *inventor
 {
     struct json_object *root = json_object_new_object();
 
-    json_put_number(root, "format", INVENTORY_FORMAT);
+    /* The later format would deny the aspects that an inventory of the first does not know. */
+    const bool is_first =
+        inventory->device_count > 0 && inventory->devices[0].has_first_aspects_only;
+
+    json_put_number(root, "format", is_first ? FIRST_INVENTORY_FORMAT : INVENTORY_FORMAT);
     json_put_text(root, "node", inventory->node);
     json_put_text(root, "hierarchy", hierarchy_name(inventory->hierarchy));
     json_put_flag(root, "visible_only", inventory->visible_only);

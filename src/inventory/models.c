@@ -64,17 +64,19 @@ uint32_t gres_type_hash(const char *type)
     return sum;
 }
 
-static bool devices_differ(const struct sycldev_device *a, const struct sycldev_device *b)
+static bool devices_differ(const struct sycldev_device *a, const struct sycldev_device *b,
+                           uint64_t aspects)
 {
     const uint64_t gap = a->memory > b->memory ? a->memory - b->memory : b->memory - a->memory;
 
-    return a->backend != b->backend || a->tile != b->tile || a->aspects != b->aspects ||
-           a->subgroups != b->subgroups || a->compute_units != b->compute_units ||
-           gap > a->memory / MEMORY_TOLERANCE_PARTS || strcmp(a->name, b->name) != 0 ||
+    return a->backend != b->backend || a->tile != b->tile ||
+           ((a->aspects ^ b->aspects) & aspects) != 0 || a->subgroups != b->subgroups ||
+           a->compute_units != b->compute_units || gap > a->memory / MEMORY_TOLERANCE_PARTS ||
+           strcmp(a->name, b->name) != 0 ||
            strcmp(device_platform(a)->name, device_platform(b)->name) != 0;
 }
 
-bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b)
+bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b, uint64_t aspects)
 {
     const struct card *x = &inventory->cards[a];
     const struct card *y = &inventory->cards[b];
@@ -88,7 +90,7 @@ bool cards_differ(const struct sycldev_inventory *inventory, size_t a, size_t b)
         strcmp(x->arch, y->arch) != 0 || count != other_count)
         return true;
     for (size_t i = 0; i < count; i++)
-        if (devices_differ(&devices[i], &others[i]))
+        if (devices_differ(&devices[i], &others[i], aspects))
             return true;
     return false;
 }
@@ -162,8 +164,10 @@ static void same_model_add(struct same_model *model, const struct sycldev_invent
                            size_t card)
 {
     size_t class = 0;
+
+    /* A later aspect, such as a fan's, must not rename a model that slurm.conf already has. */
     while (class < model->class_count &&
-           cards_differ(inventory, model->first_of_class[class], card))
+           cards_differ(inventory, model->first_of_class[class], card, FIRST_ASPECTS))
         class ++;
     if (class == model->class_count)
         model->first_of_class[model->class_count++] = card;

@@ -8,59 +8,37 @@ enum {
     VENDOR_ARM = 0x13b5,
 };
 
-const char *const aspect_names[ASPECT_COUNT] = {
-    [SYCLDEV_ASPECT_CPU] = "cpu",
-    [SYCLDEV_ASPECT_GPU] = "gpu",
-    [SYCLDEV_ASPECT_ACCELERATOR] = "accelerator",
-    [SYCLDEV_ASPECT_CUSTOM] = "custom",
-    [SYCLDEV_ASPECT_FP16] = "fp16",
-    [SYCLDEV_ASPECT_FP64] = "fp64",
-    [SYCLDEV_ASPECT_ATOMIC64] = "atomic64",
-    [SYCLDEV_ASPECT_IMAGE] = "image",
-    [SYCLDEV_ASPECT_ONLINE_COMPILER] = "online_compiler",
-    [SYCLDEV_ASPECT_ONLINE_LINKER] = "online_linker",
-    [SYCLDEV_ASPECT_QUEUE_PROFILING] = "queue_profiling",
-    [SYCLDEV_ASPECT_USM_DEVICE_ALLOCATIONS] = "usm_device_allocations",
-    [SYCLDEV_ASPECT_USM_HOST_ALLOCATIONS] = "usm_host_allocations",
-    [SYCLDEV_ASPECT_USM_SHARED_ALLOCATIONS] = "usm_shared_allocations",
-    [SYCLDEV_ASPECT_USM_SYSTEM_ALLOCATIONS] = "usm_system_allocations",
-    [SYCLDEV_ASPECT_USM_ATOMIC_HOST_ALLOCATIONS] = "usm_atomic_host_allocations",
-    [SYCLDEV_ASPECT_USM_ATOMIC_SHARED_ALLOCATIONS] = "usm_atomic_shared_allocations",
-    [SYCLDEV_ASPECT_HOST_DEBUGGABLE] = "host_debuggable",
-    [SYCLDEV_ASPECT_EMULATED] = "emulated",
-    [SYCLDEV_ASPECT_IS_COMPONENT] = "is_component",
-    [SYCLDEV_ASPECT_IS_COMPOSITE] = "is_composite",
-    [SYCLDEV_ASPECT_EXT_ONEAPI_IPC_MEMORY] = "ext_oneapi_ipc_memory",
-    [SYCLDEV_ASPECT_EXT_INTEL_MATRIX] = "ext_intel_matrix",
-    [SYCLDEV_ASPECT_EXT_INTEL_ESIMD] = "ext_intel_esimd",
-    [SYCLDEV_ASPECT_EXT_INTEL_LEGACY_IMAGE] = "ext_intel_legacy_image",
-    [SYCLDEV_ASPECT_EXT_ONEAPI_VIRTUAL_MEM] = "ext_oneapi_virtual_mem",
-    [SYCLDEV_ASPECT_EXT_ONEAPI_LIMITED_GRAPH] = "ext_oneapi_limited_graph",
-    [SYCLDEV_ASPECT_EXT_ONEAPI_GRAPH] = "ext_oneapi_graph",
-    [SYCLDEV_ASPECT_EXT_ONEAPI_BINDLESS_IMAGES] = "ext_oneapi_bindless_images",
-    [SYCLDEV_ASPECT_BFLOAT16] = "bfloat16",
-};
-
 const char *const backend_names[BACKEND_COUNT] = {"all", "level_zero", "opencl", "cuda", "hip"};
 const char *const type_names[TYPE_COUNT] = {"all", "gpu", "cpu", "accelerator"};
 const char *const vendor_names[VENDOR_COUNT] = {"intel", "nvidia", "amd", "arm", "other"};
 static const uint32_t vendor_ids[VENDOR_COUNT] = {VENDOR_INTEL, VENDOR_NVIDIA, VENDOR_AMD,
                                                   VENDOR_ARM, 0};
 
-int aspect_find(struct span name)
-{
-    return span_find(name, aspect_names, ASPECT_COUNT);
-}
-
 int backend_find(struct span name)
 {
-    return span_find(name, backend_names, BACKEND_COUNT);
+    /* Older releases of sycl-ls print "ext_oneapi_level_zero", as SYCL's enumerator is named. */
+    static const char prefix[] = "ext_oneapi_";
+    const size_t length = sizeof(prefix) - 1;
+
+    if (!span_equals_nocase(span_cut(name, length), prefix))
+        return span_find(name, backend_names, BACKEND_COUNT);
+
+    const int backend = span_find(span_skip(name, length), backend_names, BACKEND_COUNT);
+    return backend == SYCLDEV_BACKEND_ALL || backend == SYCLDEV_BACKEND_OPENCL ? -1 : backend;
+}
+
+int backend_parse(struct span name, sycldev_error *error)
+{
+    const int index = backend_find(name);
+
+    return index >= 0 ? index : error_unknown(error, "backend", name, backend_names, BACKEND_COUNT);
 }
 
 int type_find(struct span name)
 {
-    return span_equals_nocase(name, "fpga") ? SYCLDEV_TYPE_ACCELERATOR
-                                            : span_find(name, type_names, TYPE_COUNT);
+    if (span_equals_nocase(name, "fpga") || span_equals_nocase(name, "acc"))
+        return SYCLDEV_TYPE_ACCELERATOR;
+    return span_find(name, type_names, TYPE_COUNT);
 }
 
 size_t vendor_index(uint32_t vendor_id)
@@ -83,11 +61,6 @@ uint32_t vendor_id_of(struct span word)
     return index < 0 ? 0 : vendor_ids[index];
 }
 
-const char *sycldev_aspect_name(sycldev_aspect aspect)
-{
-    return (unsigned)aspect < ASPECT_COUNT ? aspect_names[aspect] : NULL;
-}
-
 const char *sycldev_backend_name(sycldev_backend backend)
 {
     return (unsigned)backend < BACKEND_COUNT ? backend_names[backend] : NULL;
@@ -98,21 +71,9 @@ const char *sycldev_type_name(sycldev_type type)
     return (unsigned)type < TYPE_COUNT ? type_names[type] : NULL;
 }
 
-int sycldev_aspect_parse(const char *name, sycldev_aspect *aspect, sycldev_error *error)
-{
-    const int index =
-        word_parse(span_trim(span_of(name)), "aspect", aspect_names, ASPECT_COUNT, error);
-    if (index < 0)
-        return -1;
-    if (aspect != NULL)
-        *aspect = (sycldev_aspect)index;
-    return 0;
-}
-
 int sycldev_backend_parse(const char *name, sycldev_backend *backend, sycldev_error *error)
 {
-    const int index =
-        word_parse(span_trim(span_of(name)), "backend", backend_names, BACKEND_COUNT, error);
+    const int index = backend_parse(span_trim(span_of(name)), error);
     if (index < 0)
         return -1;
     if (backend != NULL)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* The names of aspects, backends, types, hierarchies and vendors, for all that reads or prints. */
+/* The names of backends, types, hierarchies and vendors, for all that reads or prints. */
 #ifndef INVENTORY_NAMES_H
 #define INVENTORY_NAMES_H
 
@@ -7,7 +7,6 @@
 #include "util/text.h"
 
 enum {
-    ASPECT_COUNT = SYCLDEV_ASPECT_BFLOAT16 + 1,
     BACKEND_COUNT = SYCLDEV_BACKEND_HIP + 1,
     TYPE_COUNT = SYCLDEV_TYPE_ACCELERATOR + 1,
     VENDOR_COUNT = 5,
@@ -19,19 +18,18 @@ enum {
     VENDOR_INTEL = 0x8086,
 };
 
-/* Sets of aspects, backends and types have one bit for each enumerator. */
+/* Sets of backends and types have one bit for each enumerator. */
 #define BIT(n) (UINT64_C(1) << (n))
-#define ASPECT(name) BIT(SYCLDEV_ASPECT_##name)
 #define EVERY_BACKEND ((unsigned)BIT(BACKEND_COUNT) - 2U)
 
-extern const char *const aspect_names[ASPECT_COUNT];
 extern const char *const backend_names[BACKEND_COUNT];
 extern const char *const type_names[TYPE_COUNT];
 
 /* Each returns the enumerator for a name or its alias in any letter case, or -1. */
-int aspect_find(struct span name);
 int backend_find(struct span name);
 int type_find(struct span name);
+/* As backend_find, but with a message. */
+int backend_parse(struct span name, sycldev_error *error);
 
 /* The values of ZE_FLAT_DEVICE_HIERARCHY. */
 enum hierarchy {

@@ -6,7 +6,7 @@
 
 /* Raise this when a packed structure changes its meaning but not its size. */
 enum {
-    PACK_REVISION = 2
+    PACK_REVISION = 3
 };
 
 static const uint32_t layout[] = {

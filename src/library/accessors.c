@@ -104,5 +104,5 @@ uint64_t sycldev_device_subgroup_sizes(const sycldev_device *device)
 bool sycldev_device_has(const sycldev_device *device, sycldev_aspect aspect)
 {
     return device != NULL && (unsigned)aspect < ASPECT_COUNT &&
-           device_aspects(device, device->inventory->hierarchy) & BIT(aspect);
+           device_aspects(device, device->inventory->hierarchy) & ASPECT_BIT(aspect);
 }

@@ -5,20 +5,15 @@
 
 #include "node/gres_mode.h"
 
-bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings)
-{
-    if (request_term_count(request) == 0)
-        return gres_mode(settings)->is_scheduled;
-    return gres_mode(settings)->defines_gres && request_is_gres_type(request);
-}
-
 bool gres_type_meets(const struct gres_type *type, const struct sycldev_request *request,
                      const struct settings *settings)
 {
-    const char *name = request_gres_type(request);
+    const char *names = request_card_words(request);
 
-    return request_is_plain_gres(request, settings) &&
-           (name == NULL || (!type->merged && span_equals_nocase(span_of(name), type->name)));
+    if (request_term_count(request) == 0)
+        return gres_mode(settings)->is_scheduled;
+    return gres_mode(settings)->defines_gres && names != NULL && !type->merged &&
+           list_has_nocase(names, span_of(type->name));
 }
 
 struct class_match node_class_match(const struct node_class *class,
@@ -59,6 +54,6 @@ bool devices_have_same_values(const struct sycldev_device *a, const struct sycld
         return false;
     return a->backend == b->backend && a->tile == b->tile && a->memory == b->memory &&
            a->compute_units == b->compute_units && a->aspects == b->aspects &&
-           a->subgroups == b->subgroups && strcmp(a->name, b->name) == 0 &&
-           strcmp(a->driver_version, b->driver_version) == 0;
+           a->has_first_aspects_only == b->has_first_aspects_only && a->subgroups == b->subgroups &&
+           strcmp(a->name, b->name) == 0 && strcmp(a->driver_version, b->driver_version) == 0;
 }

@@ -20,8 +20,6 @@ struct class_match node_class_match(const struct node_class *class,
 /* Whether units that no token describes meet a request, judged by their GRES type alone. */
 bool gres_type_meets(const struct gres_type *type, const struct sycldev_request *request,
                      const struct settings *settings);
-/* Whether the request says no more than a GRES does, so that no token is needed to match it. */
-bool request_is_plain_gres(const struct sycldev_request *request, const struct settings *settings);
 /* Whether two devices from tokens agree in all that a term can test, but for their platforms. */
 bool devices_have_same_values(const struct sycldev_device *a, const struct sycldev_device *b);
 

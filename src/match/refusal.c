@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "inventory/models.h"
+#include "node/gres_mode.h"
 #include "request/mismatch.h"
 
 struct search {
@@ -23,6 +24,21 @@ unsigned need_types(const struct device_need *need, const struct node_table *tab
     if (need->type == NULL)
         return types;
     return types & node_class_find_type(&table->entries[index].class, gres_type_hash(need->type));
+}
+
+const char *need_type_named(const struct node_table *table, const struct sycldev_request *request)
+{
+    if (!request_may_be_gres_type(request) || request_is_gres_type(request) ||
+        !gres_mode(table->settings)->defines_gres)
+        return NULL;
+    for (size_t index = 0; index < table->class_count; index++) {
+        const struct node_class *class = &table->entries[index].class;
+
+        for (size_t type = 0; type < class->type_count; type++)
+            if (span_equals_nocase(span_of(request_text(request)), class->types[type].name))
+                return class->types[type].name;
+    }
+    return NULL;
 }
 
 static unsigned usable_units(const struct search *search, size_t index)

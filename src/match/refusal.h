@@ -36,6 +36,12 @@ static inline bool need_takes_host_device(const struct device_need *need, size_t
 /* The set of that entry's types from which the job may have units. */
 unsigned need_types(const struct device_need *need, const struct node_table *table, size_t index);
 
+/*
+ * For a request of one word that is an architecture or a vendor, and also a GRES type of the
+ * cluster, which keeps its meaning: returns that type, which the table owns. Otherwise NULL.
+ */
+const char *need_type_named(const struct node_table *table, const struct sycldev_request *request);
+
 /* The nodes that a job may use. name returns NULL for any other. */
 struct node_filter {
     const char *(*name)(size_t node, const void *context);

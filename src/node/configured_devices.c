@@ -13,6 +13,7 @@ static int add_backend(struct sycldev_inventory *inventory, const struct token_b
     struct sycldev_device device = {
         .card = inventory->card_count - 1,
         .aspects = entry->aspects,
+        .has_first_aspects_only = entry->has_first_aspects_only,
         .subgroups = entry->subgroups,
     };
 

@@ -135,6 +135,7 @@ static void token_add_device(struct token *token, const struct sycldev_device *d
     }
     entry->subgroups &= device->subgroups;
     entry->aspects &= device->aspects;
+    entry->has_first_aspects_only |= device->has_first_aspects_only;
     if (natural_compare(span_of(device->driver_version), span_of(entry->driver_version)) < 0)
         TEXT_COPY(entry->driver_version, device->driver_version);
 }
@@ -157,7 +158,7 @@ static int put_class(FILE *out, const struct sycldev_inventory *inventory,
     for (size_t card = first; card < inventory->card_count; card++) {
         if (done[card] || strcmp(inventory->cards[card].model, token.card.model) != 0 ||
             strcmp(gres_type_of(inventory, site_types, card), token.gres_type) != 0 ||
-            cards_differ(inventory, first, card))
+            cards_differ(inventory, first, card, STORED_ASPECTS))
             continue;
 
         size_t count = 0;

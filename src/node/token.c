@@ -6,6 +6,10 @@
 #include <string.h>
 
 static const uint64_t mebibytes_max = UINT64_C(1) << 40;
+/* Among the aspects, it says that those below it are all there. Release 1.0 passes over it. */
+static const uint64_t later_aspects_mark = BIT(49);
+
+_Static_assert(STORED_ASPECT_COUNT == 49, "more stored aspects need a mark of their own");
 
 /* Codes follow an @, and are no hexadecimal digits. Part of the format: never change a row. */
 static const struct phrase {
@@ -83,7 +87,8 @@ static void put_backend(struct writer *out, const struct token_backend *entry,
             separator = ".";
         }
     }
-    PUT(out, ":a%" PRIx64 ":", entry->aspects);
+    PUT(out, ":a%" PRIx64 ":",
+        entry->aspects | (entry->has_first_aspects_only ? 0 : later_aspects_mark));
     put_text(out, entry->platform);
     if (strcmp(entry->name, previous_name) != 0) {
         PUT(out, ":");
@@ -249,8 +254,9 @@ static const char *read_backend(struct token_backend *entry, struct span rest,
         return "sub-group sizes";
     if (!next_field(&rest, "a", "", &value) || !read_hex(value, &entry->aspects))
         return "aspects";
+    entry->has_first_aspects_only = (entry->aspects & later_aspects_mark) == 0;
     /* A later release may know more aspects; no request to this one can name them. */
-    entry->aspects &= BIT(ASPECT_COUNT) - 1;
+    entry->aspects &= entry->has_first_aspects_only ? FIRST_ASPECTS : STORED_ASPECTS;
     if (!next_text(&rest, entry->platform, TEXT_MAX))
         return "platform";
     (void)span_copy(entry->name, TEXT_MAX, span_of(previous_name));

@@ -20,6 +20,7 @@ struct token_backend {
     uint64_t card_compute_units, tile_compute_units;
     uint64_t subgroups;
     uint64_t aspects;
+    bool has_first_aspects_only;
     char driver_version[TEXT_MAX];
     char platform[TEXT_MAX];
     char name[TEXT_MAX];

@@ -9,6 +9,7 @@
 #include <level_zero/loader/ze_loader.h>
 
 #include "probe/probe.h"
+#include "probe/sysman.h"
 
 enum {
     EXTENSIONS_MAX = 256,
@@ -70,6 +71,9 @@ static uint64_t extension_aspects(ze_driver_handle_t driver)
         if (strcmp(extensions[i].name, "ZE_experimental_bindless_image") == 0 &&
             extensions[i].version == ZE_MAKE_VERSION(1, 0))
             aspects |= ASPECT(EXT_ONEAPI_BINDLESS_IMAGES);
+        if (strcmp(extensions[i].name, "ZE_extension_external_semaphores") == 0 &&
+            extensions[i].version == ZE_MAKE_VERSION(1, 0))
+            aspects |= ASPECT(EXT_ONEAPI_EXTERNAL_SEMAPHORE_IMPORT);
     }
     return aspects;
 }
@@ -180,6 +184,8 @@ static uint64_t read_aspects(ze_device_handle_t device)
     zeDeviceGetMemoryAccessProperties(device, &access);
 
     const uint32_t shared = access.sharedSingleDeviceAllocCapabilities;
+    const uint32_t across_devices =
+        access.sharedCrossDeviceAllocCapabilities & (plain | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT);
     return aspects_if(module.flags & ZE_DEVICE_MODULE_FLAG_FP16, ASPECT(FP16)) |
            aspects_if(module.flags & ZE_DEVICE_MODULE_FLAG_FP64, ASPECT(FP64)) |
            aspects_if(module.flags & ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS, ASPECT(ATOMIC64)) |
@@ -189,6 +195,7 @@ static uint64_t read_aspects(ze_device_handle_t device)
            aspects_if(access.deviceAllocCapabilities & plain, ASPECT(USM_DEVICE_ALLOCATIONS)) |
            aspects_if(shared & plain, ASPECT(USM_SHARED_ALLOCATIONS)) |
            aspects_if(shared & atomic, ASPECT(USM_ATOMIC_SHARED_ALLOCATIONS)) |
+           aspects_if(across_devices == 0, ASPECT(USM_RESTRICTED_SHARED_ALLOCATIONS)) |
            aspects_if(access.sharedSystemAllocCapabilities & plain, ASPECT(USM_SYSTEM_ALLOCATIONS));
 }
 
@@ -202,14 +209,16 @@ static int write_device(struct probe_writer *writer, const struct driver *driver
 
     if (read_identity(device, &probed, error) < 0)
         return -1;
-    probed.aspects |= driver->aspects | read_aspects(device);
+    probed.aspects |= driver->aspects | read_aspects(device) | sysman_aspects(device);
     probed.memory = read_memory(device);
     if (zeDeviceGetComputeProperties(device, &compute) == ZE_RESULT_SUCCESS)
         for (uint32_t i = 0; i < compute.numSubGroupSizes && i < ZE_SUBGROUPSIZE_COUNT; i++)
             probed.subgroups |= probe_subgroup(compute.subGroupSizes[i]);
-    if (zeDevicePciGetPropertiesExt(device, &pci) == ZE_RESULT_SUCCESS)
+    if (zeDevicePciGetPropertiesExt(device, &pci) == ZE_RESULT_SUCCESS) {
+        probed.aspects |= ASPECT(EXT_INTEL_PCI_ADDRESS);
         probe_format_pci(probed.pci, pci.address.domain, pci.address.bus, pci.address.device,
                          pci.address.function);
+    }
     TEXT_COPY(probed.vendor, "Intel(R) Corporation");
     TEXT_COPY(probed.driver_version, driver->version);
     probe_writer_add_device(writer, &probed);
@@ -316,6 +325,8 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
     ze_driver_handle_t handles[PLATFORMS_MAX];
     uint32_t count = 0;
     bool has_battlemage = false;
+
+    sysman_prepare();
     const ze_result_t started = zeInit(ZE_INIT_FLAG_GPU_ONLY);
 
     /*
@@ -338,6 +349,8 @@ int probe_find_devices(struct probe_writer *writer, sycldev_error *error)
         if (list_devices(&drivers[i], &has_battlemage, error) < 0)
             return -1;
     }
+    if (has_battlemage)
+        sysman_start_apart();
     /* One Battlemage or later GPU moves every GPU to DPC++'s second adapter. */
     for (uint32_t i = 0; i < count; i++)
         if (drivers[i].has_gpu && write_driver(writer, &drivers[i], has_battlemage, error) < 0)

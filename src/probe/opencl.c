@@ -12,6 +12,7 @@
 /* Extension queries that the oldest headers that we build with lack. */
 enum {
     QUERY_UUID = 0x106a,
+    QUERY_NODE_MASK = 0x106e,
     QUERY_COMMAND_BUFFER_CAPABILITIES = 0x12a9,
     QUERY_AMD_TOPOLOGY = 0x4037,
     QUERY_AMD_BOARD_NAME = 0x4038,
@@ -20,15 +21,21 @@ enum {
     QUERY_INTEL_HOST_USM = 0x4190,
     QUERY_INTEL_DEVICE_USM = 0x4191,
     QUERY_INTEL_SHARED_USM = 0x4192,
+    QUERY_INTEL_CROSS_DEVICE_USM = 0x4193,
     QUERY_INTEL_SYSTEM_USM = 0x4194,
     QUERY_INTEL_IP_VERSION = 0x4250,
     QUERY_INTEL_DEVICE_ID = 0x4251,
+    QUERY_INTEL_SLICES = 0x4252,
+    QUERY_INTEL_SUBSLICES = 0x4253,
+    QUERY_INTEL_EUS_PER_SUBSLICE = 0x4254,
+    QUERY_INTEL_THREADS_PER_EU = 0x4255,
     /* Deprecated by OpenCL 2.0, and still the only portable sign of an integrated GPU. */
     QUERY_HOST_UNIFIED_MEMORY = 0x1035,
 };
 
 enum {
     USM_ACCESS = 1 << 0,
+    USM_CONCURRENT = 1 << 2,
     USM_CONCURRENT_ATOMIC = 1 << 3,
     COMMAND_BUFFER_SIMULTANEOUS_USE = 1 << 2,
     AMD_TOPOLOGY_IS_PCI = 1,
@@ -104,14 +111,66 @@ static uint64_t usm_aspects(struct device device)
                       ASPECT(USM_SYSTEM_ALLOCATIONS));
 }
 
+static bool answers(struct device device, cl_device_info name)
+{
+    size_t size = 0;
+
+    return clGetDeviceInfo(device.id, name, 0, NULL, &size) == CL_SUCCESS;
+}
+
+/* DPC++ knows that the FPGA emulator has this extension without listing it. */
+static uint64_t attribute_aspects(struct device device, const struct probed_device *probed)
+{
+    if (!has(device, "cl_intel_device_attribute_query") &&
+        strstr(probed->name, "Intel(R) FPGA Emulation Device") == NULL)
+        return 0;
+    return aspects_if(probed->type == SYCLDEV_TYPE_GPU, ASPECT(EXT_INTEL_GPU_EU_COUNT)) |
+           aspects_if(answers(device, QUERY_INTEL_DEVICE_ID), ASPECT(EXT_INTEL_DEVICE_ID)) |
+           aspects_if(answers(device, QUERY_INTEL_SLICES), ASPECT(EXT_INTEL_GPU_SLICES)) |
+           aspects_if(answers(device, QUERY_INTEL_SUBSLICES),
+                      ASPECT(EXT_INTEL_GPU_SUBSLICES_PER_SLICE)) |
+           aspects_if(answers(device, QUERY_INTEL_EUS_PER_SUBSLICE),
+                      ASPECT(EXT_INTEL_GPU_EU_COUNT_PER_SUBSLICE)) |
+           aspects_if(answers(device, QUERY_INTEL_THREADS_PER_EU),
+                      ASPECT(EXT_INTEL_GPU_HW_THREADS_PER_EU));
+}
+
+static uint64_t extension_aspects(struct device device)
+{
+    static const struct {
+        const char *name;
+        uint64_t aspect;
+    } extensions[] = {
+        {"cl_khr_fp16", ASPECT(FP16)},
+        {"cl_khr_fp64", ASPECT(FP64)},
+        {"cl_khr_int64_base_atomics", ASPECT(INT64_BASE_ATOMICS)},
+        {"cl_khr_int64_extended_atomics", ASPECT(INT64_EXTENDED_ATOMICS)},
+        {"cl_ext_float_atomics", ASPECT(EXT_ONEAPI_ATOMIC16)},
+        {"cl_intel_bfloat16_conversions", ASPECT(BFLOAT16)},
+        {"cl_intel_devicelib_assert", ASPECT(EXT_ONEAPI_NATIVE_ASSERT)},
+        {"cl_intel_mem_channel_property", ASPECT(EXT_INTEL_MEM_CHANNEL)},
+    };
+    const uint64_t halves = ASPECT(INT64_BASE_ATOMICS) | ASPECT(INT64_EXTENDED_ATOMICS);
+    uint64_t aspects = 0;
+
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        aspects |= aspects_if(has(device, extensions[i].name), extensions[i].aspect);
+    return aspects | aspects_if((aspects & halves) == halves, ASPECT(ATOMIC64));
+}
+
+/* DPC++ takes it for restricted if devices cannot share it, even if there is none at all. */
+static bool has_restricted_usm(struct device device)
+{
+    return !has(device, "cl_intel_unified_shared_memory") ||
+           !(query_ulong(device, QUERY_INTEL_CROSS_DEVICE_USM) & (USM_ACCESS | USM_CONCURRENT));
+}
+
 static uint64_t read_aspects(struct device device)
 {
-    return aspects_if(has(device, "cl_khr_fp16"), ASPECT(FP16)) |
-           aspects_if(has(device, "cl_khr_fp64"), ASPECT(FP64)) |
-           aspects_if(has(device, "cl_khr_int64_base_atomics") &&
-                          has(device, "cl_khr_int64_extended_atomics"),
-                      ASPECT(ATOMIC64)) |
-           aspects_if(has(device, "cl_intel_bfloat16_conversions"), ASPECT(BFLOAT16)) |
+    return extension_aspects(device) |
+           aspects_if(has_restricted_usm(device), ASPECT(USM_RESTRICTED_SHARED_ALLOCATIONS)) |
+           aspects_if(has(device, "cl_khr_device_uuid") && answers(device, QUERY_NODE_MASK),
+                      ASPECT(EXT_INTEL_DEVICE_INFO_NODE_MASK)) |
            aspects_if(query_uint(device, CL_DEVICE_IMAGE_SUPPORT), ASPECT(EXT_INTEL_LEGACY_IMAGE)) |
            aspects_if(query_uint(device, CL_DEVICE_COMPILER_AVAILABLE), ASPECT(ONLINE_COMPILER)) |
            aspects_if(query_uint(device, CL_DEVICE_LINKER_AVAILABLE), ASPECT(ONLINE_LINKER)) |
@@ -170,15 +229,20 @@ static void read_device(struct device device, sycldev_backend backend, struct pr
     copy_text(device, CL_DEVICE_VENDOR, probed->vendor);
     copy_text(device, CL_DEVICE_VERSION, probed->version);
     copy_text(device, CL_DRIVER_VERSION, probed->driver_version);
+    probed->aspects |= attribute_aspects(device, probed);
     if (has(device, "cl_intel_device_attribute_query")) {
         probed->ip_version = query_uint(device, QUERY_INTEL_IP_VERSION);
         probed->device_id = query_uint(device, QUERY_INTEL_DEVICE_ID);
     }
-    if (has(device, "cl_khr_device_uuid") && query(device, QUERY_UUID, uuid, sizeof(uuid)))
+    if (has(device, "cl_khr_device_uuid") && query(device, QUERY_UUID, uuid, sizeof(uuid))) {
         probe_format_uuid(probed->uuid, uuid);
+        probed->aspects |= ASPECT(EXT_INTEL_DEVICE_INFO_UUID);
+    }
     if (has(device, "cl_khr_pci_bus_info") &&
-        query(device, QUERY_PCI_BUS_INFO, address, sizeof(address)))
+        query(device, QUERY_PCI_BUS_INFO, address, sizeof(address))) {
         probe_format_pci(probed->pci, address[0], address[1], address[2], address[3]);
+        probed->aspects |= ASPECT(EXT_INTEL_PCI_ADDRESS);
+    }
     if (backend == SYCLDEV_BACKEND_HIP)
         read_amd(device, probed);
 }

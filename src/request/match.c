@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* The matcher. */
 #include <string.h>
+#include <strings.h>
 
+#include "inventory/architectures.h"
 #include "request/terms.h"
 
 static bool satisfies(const struct term *term, int order)
@@ -26,17 +28,32 @@ const struct sycldev_device *device_for_driver_term(const struct sycldev_request
 }
 
 /* DPC++ prints "intel_gpu_pvc" and "nvidia_gpu_sm_90", and people paste what it prints. */
-static bool arch_is(struct span value, struct span arch)
+static bool architecture_is_among(const char *architecture, struct span list, uint64_t aliased)
 {
-    static const char *const prefixes[] = {"", "intel_gpu_", "intel_cpu_", "nvidia_gpu_",
-                                           "amd_gpu_"};
+    for (struct span word; span_next(&list, ',', &word);)
+        if (span_equals_nocase(word, architecture) || span_equals_nocase(word, "all") ||
+            span_equals_nocase(architecture_without_prefix(word), architecture))
+            return true;
+    return architecture_set_has(aliased, architecture);
+}
 
-    if (value.length < arch.length)
+/* People write "Arc A770" for "Intel(R) Arc(TM) A770 Graphics". */
+static bool name_contains(struct span name, struct span value)
+{
+    char plain[TEXT_MAX];
+    size_t length = 0;
+
+    if (span_contains_nocase(name, value))
+        return true;
+    if (memchr(value.start, ' ', value.length) == NULL)
         return false;
-    const size_t prefix = value.length - arch.length;
-
-    return span_equals_nocase(span_skip(value, prefix), arch.start) &&
-           span_find(span_cut(value, prefix), prefixes, COUNT_OF(prefixes)) >= 0;
+    for (const char *c = name.start; c < name.start + name.length && length < sizeof(plain); c++) {
+        if (*c == '(' && (strncasecmp(c, "(R)", 3) == 0 || strncasecmp(c, "(TM)", 4) == 0))
+            c = strchr(c, ')');
+        else
+            plain[length++] = *c;
+    }
+    return span_contains_nocase((struct span){plain, length}, value);
 }
 
 /* Returns the text of a device that a term tests, or NULL if its key has none. */
@@ -55,14 +72,12 @@ static bool value_matches(enum key key, struct span value, struct span text)
     char address[PCI_TEXT_MAX];
 
     switch (key) {
-    case KEY_ARCH:
-        return arch_is(value, text) || span_equals_nocase(value, "all");
     case KEY_DRIVER:
         return natural_compare(span_trim(text), value) == 0;
     case KEY_PCI:
         return pci_normalize(value, address) && strcmp(address, text.start) == 0;
     default:
-        return span_contains_nocase(text, value);
+        return name_contains(text, value);
     }
 }
 
@@ -91,6 +106,16 @@ static bool set_holds(const struct term *term, uint64_t present)
     return (present & term->set) == (term->relation == EQUAL ? term->set : 0);
 }
 
+static bool aspects_hold(const struct term *term, const struct sycldev_device *device,
+                         enum hierarchy hierarchy)
+{
+    const aspect_set present = device_aspects(device, hierarchy);
+
+    if (term->relation == EQUAL)
+        return (term->aspects & ~present) == 0;
+    return (term->aspects & (present | device_unknown_aspects(device))) == 0;
+}
+
 static bool driver_holds(const struct term *term, const char *text)
 {
     const struct span version = span_trim(span_of(text));
@@ -103,15 +128,39 @@ static bool driver_holds(const struct term *term, const char *text)
     return satisfies(term, natural_compare(version, term->values));
 }
 
+static bool card_words_hold(const struct card_words *words, const struct card *card)
+{
+    struct span rest = words->text;
+
+    if (words->vendors != 0 && words->vendors & BIT(vendor_index(card->vendor_id)))
+        return true;
+    if (words->has_xpu && card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU)
+        return true;
+    if (words->has_architecture && architecture_is_among(card->arch, words->text, words->aliased))
+        return true;
+    for (struct span word; span_next(&rest, ',', &word);)
+        if (span_equals_nocase(word, card->model))
+            return true;
+    return false;
+}
+
+const struct card_words *first_failed_card_words(const struct term *term, const struct card *card)
+{
+    for (size_t i = 0; i < term->card_words_count; i++)
+        if (!card_words_hold(&term->card_words[i], card))
+            return &term->card_words[i];
+    return NULL;
+}
+
 static bool words_hold(const struct term *term, const struct sycldev_device *device,
                        enum hierarchy hierarchy)
 {
     const struct card *card = device_card(device);
 
-    return (!term->types || term->types & BIT(card->type)) &&
-           (!term->backends || term->backends & BIT(device->backend)) &&
-           set_holds(term, device_aspects(device, hierarchy)) &&
-           (!term->values.length || span_equals_nocase(term->values, card->model));
+    return first_failed_card_words(term, card) == NULL &&
+           (term->types == 0 || term->types & BIT(card->type)) &&
+           (term->backends == 0 || term->backends & BIT(device->backend)) &&
+           (term->aspects == 0 || aspects_hold(term, device, hierarchy));
 }
 
 bool request_term_holds(const struct sycldev_request *request, size_t index,
@@ -128,7 +177,10 @@ bool request_term_holds(const struct sycldev_request *request, size_t index,
         return member_holds(term, term->set,
                             (unsigned)vendor_index(device_card(device)->vendor_id));
     case KEY_ASPECT:
-        return set_holds(term, device_aspects(device, hierarchy));
+        return aspects_hold(term, device, hierarchy);
+    case KEY_ARCH:
+        return architecture_is_among(device_card(device)->arch, term->values, term->set) ==
+               (term->relation == EQUAL);
     case KEY_SUBGROUP:
         return set_holds(term, device->subgroups);
     case KEY_DRIVER:
@@ -173,7 +225,7 @@ static bool names_emulator(const struct sycldev_request *request, const char *pl
         if (term->key != KEY_PLATFORM || term->relation != EQUAL)
             continue;
         for (struct span value; span_next(&rest, ',', &value);) {
-            if (span_contains_nocase(span_of(platform), value) &&
+            if (name_contains(span_of(platform), value) &&
                 (mentions(value, "emul") || mentions(value, "fpga")))
                 return true;
         }
@@ -201,7 +253,8 @@ struct request_subjects request_subjects(const struct sycldev_request *request)
             break;
         case KEY_ASPECT:
         case KEY_WORDS:
-            subjects.aspects |= term->set;
+            subjects.aspects |= (uint64_t)(term->aspects & STORED_ASPECTS);
+            subjects.device |= term->aspects > STORED_ASPECTS || term->card_words_count > 0;
             subjects.driver |= term->relation != EQUAL;
             break;
         default:
@@ -227,7 +280,7 @@ static bool rules_out_units(const struct term *term)
     if (term->key == KEY_PLATFORM)
         return !mentions(term->values, ",") && mentions(term->values, "emul");
     if (term->key == KEY_ASPECT || term->key == KEY_WORDS)
-        return term->set & BIT(SYCLDEV_ASPECT_CPU) || term->types == BIT(SYCLDEV_TYPE_CPU);
+        return term->aspects & ASPECT(CPU) || term->types == BIT(SYCLDEV_TYPE_CPU);
     return term->key == KEY_TYPE && term->types == BIT(SYCLDEV_TYPE_CPU);
 }
 

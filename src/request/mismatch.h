@@ -9,8 +9,12 @@
 struct mismatch {
     const struct sycldev_device *closest; /* in the inventory of that candidate; NULL at first */
     enum hierarchy hierarchy;
+    bool by_tile;
+    bool has_other_type; /* than the request asks for */
     size_t failed_terms;
     size_t first_failed_term;
+    /* For each term, the set of terms that some candidate meets along with it. */
+    uint32_t met_with[REQUEST_TERMS_MAX];
 };
 
 /* Keeps the device if it fails the request and is closer than the one so far. */
@@ -20,6 +24,9 @@ void mismatch_consider(struct mismatch *mismatch, const struct sycldev_request *
 void mismatch_consider_card(struct mismatch *mismatch, const struct sycldev_request *request,
                             const struct sycldev_inventory *inventory, size_t card,
                             struct device_granularity granularity);
+/* As if the other's candidates had been considered too. */
+void mismatch_merge(struct mismatch *mismatch, const struct sycldev_request *request,
+                    const struct mismatch *other);
 /* Returns -1 with 'no device meets "aspect=fp64": the closest, a770, lacks fp64'. */
 int mismatch_report(const struct mismatch *mismatch, const struct sycldev_request *request,
                     sycldev_error *error);

@@ -58,11 +58,13 @@ struct sycldev_request *request_parse(const char *text, enum request_use use, sy
     if (check_characters(whole, limit, error) < 0)
         return NULL;
 
-    struct sycldev_request *request = calloc(1, sizeof(*request) + whole.length + 1);
+    struct sycldev_request *request = malloc(sizeof(*request) + whole.length + 1);
     if (request == NULL) {
         (void)error_no_memory(error);
         return NULL;
     }
+    memset(request, 0, offsetof(struct sycldev_request, card_words));
+    request->text[0] = '\0';
     request->backends = EVERY_BACKEND;
     if (parse_terms(request, whole, use, error) < 0) {
         free(request);
@@ -105,6 +107,19 @@ bool request_is_gres_type(const struct sycldev_request *request)
 {
     return request->term_count == 1 &&
            span_equals_nocase(request->terms[0].text, request->gres_type);
+}
+
+const char *request_card_words(const struct sycldev_request *request)
+{
+    const bool is_all = request->term_count == 1 && request->card_words_count == 1 &&
+                        request->card_words[0].text.length == request->terms[0].text.length;
+
+    return is_all ? request->text : NULL;
+}
+
+bool request_may_be_gres_type(const struct sycldev_request *request)
+{
+    return request_card_words(request) != NULL && strchr(request->text, ',') == NULL;
 }
 
 bool request_index(const struct sycldev_request *request, size_t *index)

@@ -33,10 +33,14 @@ const char *request_text(const struct sycldev_request *request);
 enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hierarchy otherwise);
 /* The set of backends that its backend terms allow: EVERY_BACKEND if it names none. */
 unsigned request_backends(const struct sycldev_request *request);
-/* The GRES type that it names as a bare word, in lower case, or NULL. */
+/* The bare word that can only be a GRES type and has no alternative, in lower case, or NULL. */
 const char *request_gres_type(const struct sycldev_request *request);
 /* Whether it is that word and nothing else. */
 bool request_is_gres_type(const struct sycldev_request *request);
+/* Whether it is one word that may be a GRES type, though also an architecture or a vendor. */
+bool request_may_be_gres_type(const struct sycldev_request *request);
+/* Its text if that is just "a,b,...", with models, architectures or vendors; otherwise NULL. */
+const char *request_card_words(const struct sycldev_request *request);
 /* Whether it is a filter string with an index; if so, sets *index. */
 bool request_index(const struct sycldev_request *request, size_t *index);
 
@@ -46,10 +50,10 @@ bool request_holds(const struct sycldev_request *request, const struct sycldev_d
 
 /* What a request has terms about, besides types, backends and the hierarchy. */
 struct request_subjects {
-    uint64_t aspects; /* the set that it names */
+    uint64_t aspects; /* the stored ones that it names */
     bool platform;
     bool driver; /* its version, or the lack of an aspect, which a later version may add */
-    bool device; /* any other fact, such as a name or a size */
+    bool device; /* any other fact, such as a name, a size or a derived aspect */
 };
 
 struct request_subjects request_subjects(const struct sycldev_request *request);

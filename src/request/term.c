@@ -2,13 +2,12 @@
 /* The syntax of one term. */
 #include <string.h>
 
+#include "inventory/architectures.h"
 #include "request/terms.h"
 
 enum {
     FRACTION_DIGITS_MAX = 6
 };
-
-#define QUOTED(span) SPAN_ARG(span_cut(span, QUOTE_MAX))
 
 static size_t count_digits(struct span text)
 {
@@ -50,7 +49,7 @@ static uint64_t unit_bytes(struct span unit)
     return bytes;
 }
 
-static int parse_size(struct span text, uint64_t *bytes, sycldev_error *error)
+int size_parse(struct span text, uint64_t *bytes, sycldev_error *error)
 {
     const struct span whole = span_cut(text, count_digits(text));
     struct span rest = span_skip(text, whole.length);
@@ -84,7 +83,12 @@ static unsigned with_member(unsigned set, int member)
     return member == 0 ? ~0U : set | 1U << member;
 }
 
-static void add_type(struct sycldev_request *request, struct term *term, int type)
+void term_add_backend(struct term *term, int backend)
+{
+    term->backends = with_member(term->backends, backend);
+}
+
+void term_add_type(struct sycldev_request *request, struct term *term, int type)
 {
     term->types = with_member(term->types, type);
     request->names_cpu |= type == SYCLDEV_TYPE_CPU && term->relation == EQUAL;
@@ -113,17 +117,17 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
         index = type_find(value);
         if (index < 0)
             return error_unknown(error, "type", value, type_names, TYPE_COUNT);
-        add_type(request, term, index);
+        term_add_type(request, term, index);
         return 0;
     case KEY_BACKEND:
-        index = word_parse(value, "backend", backend_names, BACKEND_COUNT, error);
+        index = backend_parse(value, error);
         if (index >= 0)
-            term->backends = with_member(term->backends, index);
+            term_add_backend(term, index);
         return index;
     case KEY_ASPECT:
-        index = word_parse(value, "aspect", aspect_names, ASPECT_COUNT, error);
+        index = aspect_parse(value, error);
         if (index >= 0)
-            term->set |= BIT(index);
+            term->aspects |= ASPECT_BIT(index);
         request->names_cpu |= index == SYCLDEV_ASPECT_CPU && term->relation == EQUAL;
         return index;
     case KEY_VENDOR:
@@ -136,6 +140,7 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
             term->set |= BIT(index);
         return index;
     case KEY_ARCH:
+        term->set |= architecture_alias_set(value);
         if (span_is_word(value, "_.-"))
             return 0;
         return error_set(error, "\"%.*s\" is no architecture, such as pvc", QUOTED(value));
@@ -226,7 +231,7 @@ static int parse_keyed(struct sycldev_request *request, struct term *term, size_
                          "exec and exclude=",
                          keys[key].not_for_jobs, keys[key].name);
     if (key == KEY_MEM)
-        return parse_size(term->values, &term->quantity, error);
+        return size_parse(term->values, &term->quantity, error);
     if (keys[key].quantity != NULL)
         return parse_count(term->values, &term->quantity, error);
     if (key == KEY_HIERARCHY)
@@ -268,13 +273,13 @@ static int parse_filter(struct sycldev_request *request, struct term *term, enum
 
     const int backend = backend_find(part);
     if (backend >= 0) {
-        term->backends = with_member(0, backend);
+        term_add_backend(term, backend);
         more = span_next(&rest, ':', &part);
     }
 
     const int type = more ? type_find(part) : -1;
     if (type >= 0) {
-        add_type(request, term, type);
+        term_add_type(request, term, type);
         more = span_next(&rest, ':', &part);
     }
     if (!more)
@@ -287,45 +292,6 @@ static int parse_filter(struct sycldev_request *request, struct term *term, enum
     if (rest.start)
         return error_set(error, "a filter string is [backend:][type:]index");
     return parse_index(request, part, use, error);
-}
-
-static int parse_gres_type(struct sycldev_request *request, struct term *term, struct span word,
-                           sycldev_error *error)
-{
-    if (!word.length)
-        return error_set(error, "a word is empty");
-    if (!span_is_word(word, "_.-") || word.length >= WORD_MAX)
-        return error_set(error,
-                         "\"%.*s\" is no type, backend, aspect or GRES type; join words with '+' "
-                         "and terms with ';'",
-                         QUOTED(word));
-    if (request->gres_type[0] && !span_equals_nocase(word, request->gres_type))
-        return error_set(error, "a device cannot be of both GRES types \"%s\" and \"%.*s\"",
-                         request->gres_type, QUOTED(word));
-    for (size_t i = 0; i < word.length; i++)
-        request->gres_type[i] = ascii_lower(word.start[i]);
-    term->values = word;
-    return 0;
-}
-
-static int parse_words(struct sycldev_request *request, struct term *term, sycldev_error *error)
-{
-    struct span rest = term->text;
-
-    for (struct span word; span_next(&rest, '+', &word);) {
-        const int type = type_find(word);
-        const int backend = type < 0 ? backend_find(word) : -1;
-        const int aspect = type < 0 && backend < 0 ? aspect_find(word) : -1;
-        if (type >= 0)
-            add_type(request, term, type);
-        else if (backend >= 0)
-            term->backends = with_member(term->backends, backend);
-        else if (aspect >= 0)
-            term->set |= BIT(aspect);
-        else if (parse_gres_type(request, term, word, error) < 0)
-            return -1;
-    }
-    return 0;
 }
 
 int term_parse(struct sycldev_request *request, struct term *term, enum request_use use,
@@ -342,7 +308,7 @@ int term_parse(struct sycldev_request *request, struct term *term, enum request_
     else if (strchr(text, ':') || ascii_is_digit(text[0]) || text[0] == '-')
         result = parse_filter(request, term, use, error);
     else
-        result = parse_words(request, term, error);
+        result = words_parse(request, term, error);
 
     if (term->backends) {
         request->backends &= term->relation == EQUAL ? term->backends : ~term->backends;

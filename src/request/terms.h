@@ -5,6 +5,8 @@
 
 #include "request/request.h"
 
+#define QUOTED(span) SPAN_ARG(span_cut(span, QUOTE_MAX))
+
 enum key {
     KEY_PLATFORM,
     KEY_NAME,
@@ -48,13 +50,26 @@ enum relation {
     UNEQUAL = LESS | GREATER,
 };
 
+/* Bare words joined by ',', of which one must describe the card. */
+struct card_words {
+    struct span text;
+    unsigned vendors; /* the set that it names */
+    bool has_xpu;
+    bool has_architecture;
+    uint64_t aliased;   /* see architecture_alias_set */
+    bool has_gres_type; /* a word that can be nothing else */
+};
+
 struct term {
     enum key key;
     unsigned relation;
     struct span text;
-    struct span values; /* after the operator; among bare words, the GRES type */
+    struct span values; /* after the operator */
     uint64_t quantity;
-    uint64_t set;   /* of the aspects, vendors or sub-group sizes that it names */
+    uint64_t set; /* of the vendors, sub-group sizes or aliased architectures that it names */
+    aspect_set aspects;
+    const struct card_words *card_words; /* in the request; all must hold */
+    size_t card_words_count;
     unsigned types; /* sets; empty where the term names none */
     unsigned backends;
 };
@@ -68,7 +83,10 @@ struct sycldev_request {
     enum hierarchy hierarchy;
     bool has_index;
     size_t index;
-    char gres_type[WORD_MAX];
+    char gres_type[WORD_MAX]; /* a bare word without alternatives that is no other name */
+    size_t card_words_count;
+    /* From here on, only what is counted above is initialized. */
+    struct card_words card_words[REQUEST_TERMS_MAX];
     struct term terms[REQUEST_TERMS_MAX];
     char text[]; /* the terms point into it */
 };
@@ -76,6 +94,15 @@ struct sycldev_request {
 /* Parses term->text, and notes in the request what concerns all of it. Returns 0 or -1. */
 int term_parse(struct sycldev_request *request, struct term *term, enum request_use use,
                sycldev_error *error);
+/* The same for a term of bare words. */
+int words_parse(struct sycldev_request *request, struct term *term, sycldev_error *error);
+void term_add_type(struct sycldev_request *request, struct term *term, int type);
+void term_add_backend(struct term *term, int backend);
+/* Reads a size such as "48GB". Returns 0 or -1. */
+int size_parse(struct span text, uint64_t *bytes, sycldev_error *error);
+
+/* Returns the first of the term's that does not describe the card, or NULL. */
+const struct card_words *first_failed_card_words(const struct term *term, const struct card *card);
 /* Returns the device whose driver a driver term tests in place of this one's. */
 const struct sycldev_device *device_for_driver_term(const struct sycldev_request *request,
                                                     const struct sycldev_device *device);

@@ -132,6 +132,13 @@ fail_card() {
 @test "a node of four families agrees with DPC++" {
     assert_node_agrees flat 10 on_node families
     assert_visible_agrees on_node families env ZE_FLAT_DEVICE_HIERARCHY=FLAT
+    assert_sycl_ls_agrees on_node families
+}
+
+# Without a Battlemage card, DPC++ reaches Sysman in another way.
+@test "a node of Max cards agrees with DPC++" {
+    assert_node_agrees flat 12 on_node idle
+    assert_sycl_ls_agrees on_node idle
 }
 
 # Over the stand-in the driver looks at a tile's first eight cores, of which one is disabled here.

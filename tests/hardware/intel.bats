@@ -73,10 +73,9 @@ units() {
 
 # The facts that this driver can give without hardware, where it runs with bindless images off.
 facts() {
-    "$@" sycl-witness --json | jq -c --argjson shared "$SHARED_ASPECTS" '
+    "$@" sycl-witness --json | jq -c '
         (.devices[], .composites[]) | [.backend, .platform, .architecture, .compute_units, .sub_devices,
-            .subgroups, (.aspects - (.aspects - $shared) - ["ext_oneapi_bindless_images"]),
-            (.aspects | map(select(test("_is_compo"))))]' | sort
+            .subgroups, (.aspects | map(select(test("bindless_images($|_[12]d)|pci_address") | not)))]' | sort
 }
 
 # assert_simulator_agrees MODEL NAME VARIABLE...: two cards, by the driver's name and by ours.

@@ -147,7 +147,6 @@ assert_granted_task_computes() {
 @test "list agrees with DPC++'s CUDA adapter" {
     local all='devices | del(.[6])'
     require_sycl_for_cuda
-    setup_shared_aspects
     assert_same_lines "$(sycl-gres list cuda --json | ask_us "$all")" \
         "$(ONEAPI_DEVICE_SELECTOR=cuda:gpu "$CUDA_SYCL_WITNESS" --json | ask_runtime "$all")"
 }

@@ -108,7 +108,7 @@ static void put_amd(const struct sim_node *node)
         put("0x00\n", PCI_DEVICE "/revision", ADDRESS_OF(cards[i]));
         /* As in Debian 12, whose table is older than the MI300A. */
         snprintf(line, sizeof(line), "%04X,\t00,\t%s\n", model->device_id, model->board);
-        if (model->device_id != 0x74a0)
+        if (model->device_id != 0x74a0 && !cards[i]->unnamed)
             put(line, "usr/share/libdrm/amdgpu.ids");
         for (unsigned partition = 0; partition < cards[i]->partitions; partition++)
             put_kfd_node(&(struct sim_device){.card = cards[i], .partition = partition}, number++);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "exposure.h"
+#include "sysman.h"
 
 /* Later than the oldest headers that this builds with. */
 enum {
@@ -47,6 +48,7 @@ static uint32_t to_fill(uint32_t *count, const void *array, uint32_t available)
 static void expose(void)
 {
     sim_expose(&exposure, SIM_LEVEL_ZERO);
+    sim_sysman_attach(&exposure);
 }
 
 static ze_result_t initialize(ze_init_flags_t flags)
@@ -118,6 +120,7 @@ static ze_result_t get_extensions(ze_driver_handle_t driver, uint32_t *count,
         {"ZE_extension_eu_count", 0},
         {"ZE_extension_device_ip_version", 0},
         {"ZE_intel_get_driver_version_string", 0},
+        {"ZE_extension_external_semaphores", 0},
         {"ZE_experimental_bindless_image", TRAIT_BINDLESS_IMAGES},
         {"ZE_extension_bfloat16_conversions", TRAIT_BFLOAT16},
         {"ZE_experimental_mutable_command_list", TRAIT_MUTABLE_COMMANDS},

@@ -96,6 +96,8 @@ static bool set_flag(struct sim_card *card, const char *word)
         const char *word;
         bool *flag;
     } flags[] = {{"no_pci", &card->no_pci},
+                 {"sysman", &card->sysman},
+                 {"unnamed", &card->unnamed},
                  {"zero_uuid", &card->zero_uuid},
                  {"opaque_uuid", &card->opaque_uuid},
                  {"telemetry", &card->telemetry},

@@ -61,7 +61,8 @@ struct sim_card {
     uint32_t ip_version;
     enum sim_kernel_state kernel;
     bool shown_by[SIM_BACKEND_COUNT];
-    bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl, clover;
+    bool on_bus, no_pci, zero_uuid, opaque_uuid, telemetry, denied, rusticl, clover, sysman,
+        unnamed;
     bool gaps, mig, no_kfd;
     char driver[SIM_BACKEND_COUNT][SIM_VERSION_MAX];
 };

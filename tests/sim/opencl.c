@@ -12,6 +12,7 @@
 
 /* Queries that Khronos's older headers lack. */
 enum {
+    QUERY_NODE_MASK = 0x106e,
     QUERY_NVIDIA_BUS = 0x4008,
     QUERY_NVIDIA_SLOT = 0x4009,
     QUERY_NVIDIA_DOMAIN = 0x400a,
@@ -29,7 +30,7 @@ static const struct stack {
     [STACK_INTEL_GPU] = {"Intel(R) OpenCL Graphics", "Intel(R) Corporation", "OpenCL 3.0 ", "INTEL",
                          "OpenCL 3.0 NEO ",
                          ATOMICS " " INTEL_EXTENSIONS " cl_khr_fp16 cl_khr_device_uuid "
-                                 "cl_intel_device_attribute_query"},
+                                 "cl_ext_float_atomics cl_intel_device_attribute_query"},
     [STACK_NVIDIA] = {"NVIDIA CUDA", "NVIDIA Corporation", "OpenCL 3.0 CUDA 13.0.100", "NV",
                       "OpenCL 3.0 CUDA",
                       ATOMICS " cl_nv_device_attribute_query cl_khr_device_uuid"},
@@ -195,6 +196,9 @@ static cl_int answer_intel(const struct reply *reply, const struct sim_device *d
     case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
         return give_ulong(reply, model->stack == STACK_FPGA_EMULATOR ? concurrent : plain);
     case CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+        return give_ulong(reply, plain);
+    case QUERY_NODE_MASK:
+        return give_uint(reply, 1);
     case CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL:
         return give_ulong(reply, 0);
     case CL_DEVICE_SUB_GROUP_SIZES_INTEL:

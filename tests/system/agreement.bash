@@ -2,28 +2,23 @@
 # Compares what sycl-gres says with what the real DPC++ runtime says. Each function takes the words
 # of a command that runs a program on the node, such as "on-node --node max env MASK=0".
 
+# Every other name that either side prints is compared, so one that we lack is a difference.
+OURS_ALONE='["bfloat16", "ext_oneapi_ipc_memory"]'
+
 setup_agreement() {
     require_dpcpp
     # Without this, DPC++ hides every OpenCL driver but Intel's.
     export SYCL_CONFIG_FILE_NAME=/dev/null
-    setup_shared_aspects
-}
-
-# What DPC++ 2025.3 has no aspect for cannot be compared.
-setup_shared_aspects() {
-    SHARED_ASPECTS=$(sed -n 's/^ *SYCLDEV_ASPECT_\([A-Z0-9_]*\),$/\L\1/p' "$SOURCE_DIR/include/sycldev.h" |
-        grep -vx 'bfloat16\|ext_oneapi_ipc_memory' | jq -Rnc '[inputs]')
-    export SHARED_ASPECTS
 }
 
 # ask_us FILTER: reads sycl-gres's JSON and prints lines that can be compared with ask_runtime's.
 # shellcheck disable=SC2016
 ask_us() {
-    jq -c --argjson shared "$SHARED_ASPECTS" '
+    jq -c --argjson ours_alone "$OURS_ALONE" '
         . as $node | def facts: $node.platforms[.platform] as $platform |
             [.backend, .type, .name, .uuid, .vendor, .version, .driver_version, $platform.name,
              $platform.vendor, $platform.version, .memory, .compute_units, .subgroup_sizes,
-             $node.cards[.card].arch, (.aspects - (.aspects - $shared) | sort)];
+             $node.cards[.card].arch, (.aspects - $ours_alone | sort)];
         def devices: $node.devices[$node.matches[]] | facts;
         def composites: $node.devices[] | select(.aspects | index("is_composite")) | .card as $card |
             select([$node.devices[] | select(.card == $card and .backend == "level_zero")] |
@@ -37,11 +32,11 @@ shorten_aspects() {
 
 # shellcheck disable=SC2016
 ask_runtime() {
-    shorten_aspects | jq -c --argjson shared "$SHARED_ASPECTS" '
+    shorten_aspects | jq -c '
         def facts:
             [.backend, .type, .name, .uuid, .vendor, .version, .driver_version, .platform,
              .platform_vendor, .platform_version, .memory, .compute_units, (.subgroups | sort),
-             (.architecture | sub("^(intel|nvidia)_[cg]pu_"; "")), (.aspects - (.aspects - $shared) | sort)];
+             (.architecture | sub("^(intel|nvidia)_[cg]pu_"; "")), (.aspects | sort)];
         def score: {gpu: 500, cpu: 300, accelerator: 75}[.type] + ({level_zero: 50}[.backend] // 0);
         def devices: .devices | sort_by(-score)[] | facts;
         def composites: .composites[] | select(.aspects | index("is_composite")) | facts;
@@ -78,19 +73,21 @@ assert_node_agrees() {
     assert_same_lines "$(ask_us "$all" <<<"$ours")" "$(ask_runtime "$all" <<<"$theirs")"
 }
 
-# The same against Intel's own tool, which prints no memory.
+# The same against Intel's own tool, which prints no memory and no deprecated aspect.
+DEPRECATED='def deprecated: ["int64_base_atomics", "int64_extended_atomics", "usm_restricted_shared_allocations"];'
 assert_sycl_ls_agrees() {
     local ours theirs
-    ours=$(list_visible "$@" | ask_us '[devices | [.[1, 2, 5, 6, 12, 13, 14]]] | sort[]')
+    ours=$(list_visible "$@" | ask_us "$DEPRECATED"'
+        [devices | .[14] -= deprecated | [.[1, 2, 5, 6, 12, 13, 14]]] | sort[]')
     # shellcheck disable=SC2016
     theirs=$("$@" "$DPCPP_PREFIX/bin/sycl-ls" --verbose 2>/dev/null | shorten_aspects |
-        jq -Rsc --argjson shared "$SHARED_ASPECTS" '
+        jq -Rsc '
         def field($key): capture("\n +\($key) *: (?<value>[^\n]*)").value;
         [splits("Device \\[#[0-9]+\\]:")][1:] | map(
             [field("Type"), field("Name"), field("Version"), field("Driver"),
              (field("info::device::sub_group_sizes") | split(" ") | map(tonumber) | sort),
              (field("Architecture") | sub("^intel_[cg]pu_"; "")),
-             (field("Aspects") | split(" ") | . - (. - $shared) | sort)]
+             (field("Aspects") | split(" ") - [""] | sort)]
             | .[0] |= sub("^(acc|fpga)$"; "accelerator")) | sort[]')
     [[ -n $theirs ]]
     assert_same_lines "$ours" "$theirs"

@@ -52,6 +52,51 @@ first_adapter=(max1550 max1550_aurora flex170 a770 uhd770 irisxe)
     done
 }
 
+# DPC++ reaches Sysman in one way beside Battlemage, and in another without it.
+@test "the aspects that come from Sysman agree" {
+    local sysman='[.devices[] | select(.backend == "level_zero" and .tile < 1) |
+        .aspects | map(select(test("free_memory|fan_speed|power_limits"))) | length]'
+    for third in a770 b580; do
+        describe 'max1100 sysman' flex170 "$third sysman"
+        assert_visible_agrees on-node --node "$node"
+        assert_sycl_ls_agrees on-node --node "$node"
+        assert_equal "$(list_visible on-node --node "$node" | jq -c "$sysman")" '[2,0,3]'
+    done
+}
+
+@test "every aspect and architecture of DPC++'s headers is known" {
+    local headers=$DPCPP_PREFIX/include/sycl names name
+    names=$(cat "$headers"/info/aspects{,_deprecated}.def | grep -oP '^__SYCL_ASPECT\w*\(\K\w+')
+    (($(wc -l <<<"$names") > 80))
+    for name in $names; do
+        echo "aspect=$name"
+    done | xargs -n 20 | tr ' ' ';' | while read -r request; do
+        run -1 on-node --node empty sycl-gres list "$request"
+    done
+
+    # A second GRES type is an error, so these words are none.
+    headers+=/ext/oneapi/experimental/device_architecture.def
+    grep -oP '^__SYCL_ARCHITECTURE\w*\(\K\w+' "$headers" | grep -vx unknown | xargs -n 20 |
+        tr ' ' + | while read -r request; do
+        run -1 on-node --node empty sycl-gres list "model+$request"
+    done
+}
+
+@test "each alias of an architecture finds the card that DPC++ calls by its name" {
+    local aliases cards=() version alias name
+    aliases=$(grep -oP '^__SYCL_ARCHITECTURE_ALIAS\(\K\w+, \w+' \
+        "$DPCPP_PREFIX/include/sycl/ext/oneapi/experimental/device_architecture.def")
+    for version in $(grep -oP '^intel_gpu_\K[0-9_]+(?=,)' <<<"$aliases"); do
+        cards+=("a770 backends=opencl ip=${version//_/.}")
+    done
+    ((${#cards[@]} > 30))
+    describe "${cards[@]}"
+    while IFS=', ' read -r alias name; do
+        assert_equal "$alias $(on-node --node "$node" sycl-gres list --json "arch=$alias" |
+            jq -r '"intel_gpu_" + .cards[.devices[.matches[]].card].arch')" "$alias $name"
+    done <<<"$aliases"
+}
+
 @test "Intel's CPU driver and PoCL agree" {
     run -0 list_visible on-node --node host
     assert_contains "$output" '"Intel(R) OpenCL"'

@@ -105,6 +105,66 @@ START_TEST(tokens_of_1_0_still_describe_their_node)
 }
 END_TEST
 
+/* How many devices of a Max 1550 each selects: it has two on each backend. */
+static const struct {
+    const char *request;
+    size_t in_1_0, in_1_1;
+} later_aspects[] = {
+    {"max1550;aspect=ext_intel_gpu_eu_simd_width,ext_intel_device_info_uuid", 2, 2},
+    {"max1550;aspect=ext_oneapi_tangle_group,int64_base_atomics", 4, 4},
+    {"max1550;aspect!=ext_oneapi_srgb,ext_oneapi_atomic16", 2, 2},
+    {"max1550;aspect=ext_intel_pci_address", 0, 4},
+    {"max1550;aspect=ext_oneapi_atomic16", 0, 2},
+    {"max1550;level_zero;aspect=ext_intel_free_memory", 0, 2},
+    {"max1550;level_zero;aspect!=ext_intel_fan_speed", 0, 2},
+    {"max1550;level_zero;aspect!=ext_intel_free_memory", 0, 0},
+};
+
+static void assert_later_aspects(const struct sycldev_inventory *inventory, bool is_1_0)
+{
+    for (size_t i = 0; i < COUNT_OF(later_aspects); i++) {
+        struct sycldev_selection *found =
+            sycldev_inventory_find(inventory, later_aspects[i].request, &error);
+        const size_t count = sycldev_selection_count(found);
+
+        ck_assert_msg(found != NULL &&
+                          count == (is_1_0 ? later_aspects[i].in_1_0 : later_aspects[i].in_1_1),
+                      "%s selects %zu devices", later_aspects[i].request, count);
+        sycldev_selection_free(found);
+    }
+}
+
+/* Writing it again, as JSON or as tokens, must not turn what is unknown into a denial. */
+START_TEST(an_aspect_that_a_release_did_not_store_is_derived_or_fails_its_term)
+{
+    const bool is_1_0 = _i == 0;
+    char *json = read_stored(is_1_0 ? STORED "inventory.json" : STORED "../1.1/inventory.json");
+    char *features = read_stored(is_1_0 ? STORED "features.txt" : STORED "../1.1/features.txt");
+    struct sycldev_inventory *inventory = sycldev_inventory_from_json(json, &error);
+    char *json_again = sycldev_inventory_to_json(inventory, &error);
+    struct sycldev_inventory *again = sycldev_inventory_from_json(json_again, &error);
+    const struct gres_devices no_units = {0};
+    char *features_again = features_encode(inventory, &no_units, NULL, &error);
+    const char *tokens[] = {features, features_again};
+
+    assert_later_aspects(inventory, is_1_0);
+    assert_later_aspects(again, is_1_0);
+    for (size_t i = 0; i < COUNT_OF(tokens); i++) {
+        struct configured_devices configured;
+
+        ck_assert_int_eq(configured_devices_decode(&configured, tokens[i], &error), 0);
+        assert_later_aspects(configured.inventory, is_1_0);
+        configured_devices_fini(&configured);
+    }
+    free(features_again);
+    sycldev_inventory_free(again);
+    free(json_again);
+    sycldev_inventory_free(inventory);
+    free(features);
+    free(json);
+}
+END_TEST
+
 START_TEST(settings_of_1_0_keep_their_meaning)
 {
     struct settings settings;
@@ -197,6 +257,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_inventory_of_1_0_answers_the_requests_of_1_0);
     tcase_add_test(tests, tokens_of_1_0_still_describe_their_node);
     tcase_add_test(tests, a_report_and_a_drain_of_1_1_name_the_same_card);
+    tcase_add_loop_test(tests, an_aspect_that_a_release_did_not_store_is_derived_or_fails_its_term,
+                        0, 2);
     tcase_add_test(tests, settings_of_1_0_keep_their_meaning);
     tcase_add_test(tests, a_queued_job_keeps_its_preferences);
     ADD_TABLE_TEST(tests, a_queued_job_keeps_its_request, queued_jobs);

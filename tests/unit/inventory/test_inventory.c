@@ -141,9 +141,9 @@ END_TEST
 static const struct {
     const char *old, *new, *message;
 } damages[] = {
-    {"\"format\": 1", "\"format\": 2", "format 2, from a newer release"},
-    {"\"format\": 1", "\"formal\": 1", "not an inventory: \"format\" is missing"},
-    {"\"format\": 1,", "\"format\": 1", "damaged in line 3"},
+    {"\"format\": 2", "\"format\": 3", "format 3, from a newer release"},
+    {"\"format\": 2", "\"formal\": 2", "not an inventory: \"format\" is missing"},
+    {"\"format\": 2,", "\"format\": 2", "damaged in line 3"},
     {"\"tiles\": 2", "\"tiles\": \"2\"", "cards[0]: \"tiles\" is of type string, not int"},
     {"\"tiles\": 2", "\"tiles\": 99", "\"tiles\" is 99, outside 1 to 16"},
     {"\"tiles\": 2", "\"tiles\": 1", "its card has no tile 0"},

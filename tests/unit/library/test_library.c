@@ -129,7 +129,7 @@ START_TEST(a_platform_has_what_all_its_devices_have)
     ck_assert(sycldev_platform_has(mixed, SYCLDEV_ASPECT_FP16));
     ck_assert(!sycldev_platform_has(mixed, SYCLDEV_ASPECT_FP64));
     ck_assert(sycldev_platform_has(sycldev_inventory_platform(inventory, 2), SYCLDEV_ASPECT_FP64));
-    for (int aspect = -1; aspect <= 64; aspect++)
+    for (int aspect = -1; aspect <= 128; aspect++)
         ck_assert_int_eq(
             sycldev_platform_has(sycldev_inventory_platform(inventory, 3), (sycldev_aspect)aspect),
             aspect >= 0 && aspect < ASPECT_COUNT);

@@ -24,6 +24,35 @@ static const struct {
     {"cpu+fpga", "o4 o5 "},
     {"MAX1550+level_zero", "z1.0 z1.1 "},
     {"fp46", ""},
+    {"pvc+opencl", "o1.0 o1.1 "},
+    {"intel_gpu_dg2_g10", "z2 o2 "},
+    {"sm_90a", "c3 "},
+    {"nvidia", "c3 "},
+    {"amd", ""},
+    {"intel+opencl", "o1.0 o1.1 o2 o0 o4 "},
+    {"xpu+opencl", "o1.0 o1.1 o2 o0 "},
+    {"xpu+fp64+pvc;max1550;level_zero", "z1.0 z1.1 "},
+    {"pvc+nvidia", ""},
+    {"a770, H200", "z2 o2 c3 "},
+    {"a770,max1550+fp64+opencl", "o1.0 o1.1 "},
+    {"a770,h200;a770,max1550", "z2 o2 "},
+    {"nvidia,adl_s,b580", "z0 c3 o0 "},
+    {"cuda,hip", "c3 "},
+    {"cpu,fpga", "o4 o5 "},
+    {"arch=dg2_g10,intel_gpu_12_60_7;level_zero", "z1.0 z1.1 z2 "},
+    {"arch!=rpl_s,nvidia_gpu_sm_90a,pvc;gpu", "z2 o2 "},
+    {"name=Arc A770", "z2 o2 "},
+    {"name=Intel(R) Arc(TM) A770", "z2 o2 "},
+    {"platform=Intel OpenCL Graphics;a770", "o2 "},
+    {"ext_oneapi_level_zero:gpu:1", "z1.1 "},
+    {"backend=ext_oneapi_cuda,ext_oneapi_hip", "c3 "},
+    {"opencl:acc:0", "o5 "},
+    {"ext_oneapi_is_component;hierarchy=combined", "z1.0 z1.1 "},
+    {"ext_oneapi_srgb+gpu", "o1.0 o1.1 o2 o0 "},
+    {"aspect=ext_oneapi_cuda_async_barrier,ext_oneapi_mipmap", "c3 "},
+    {"aspect!=ext_oneapi_tangle_group", "c3 "},
+    {"cuda;aspect=ext_intel_fan_speed", ""},
+    {"cuda;aspect!=ext_intel_fan_speed", ""},
     {"type=cpu", "o4 "},
     {"type=fpga", "o5 "},
     {"type!=gpu,accelerator", "o4 "},
@@ -91,6 +120,18 @@ static const struct {
     {"type=gpu; aspect=fp46",
      "term 2 \"aspect=fp46\" at position 11: unknown aspect \"fp46\"; did you mean \"fp64\"?"},
     {"aspect=matrix", "did you mean \"ext_intel_matrix\"?"},
+    {"aspect=usm_shared", "did you mean \"usm_shared_allocations\"?"},
+    {"aspect=ext_oneapi_matrix", "did you mean \"ext_intel_matrix\"?"},
+    {"aspect=ext_intle_matrix", "did you mean \"ext_intel_matrix\"?"},
+    {"aspect=intel", "unknown aspect \"intel\"; sycl-request(7) lists them"},
+    {"aspect=ext_oneapi_fragment", "sycl-request(7) lists them"},
+    {"cuda>=12", "unknown key \"cuda\"; the choices are"},
+    {"subgroup", "subgroup needs an operator and a value"},
+    {"fp16,fp64", "join words with '+'"},
+    {"a770,cuda", "join words with '+'"},
+    {"a770,", "a word is empty"},
+    {"a770+b580", "for either, join them with ','"},
+    {"backend=ext_oneapi_opencl", "unknown backend"},
     {"tpye=gpu", "unknown key \"tpye\"; did you mean \"type\"?"},
     {"memory>=1G", "did you mean \"mem\"?"},
     {"backend=level-zero", "did you mean \"level_zero\"?"},
@@ -233,19 +274,105 @@ static const struct {
     {"cpu", "fp64", "there is none to choose from"},
 };
 
-START_TEST(a_refusal_names_the_term_and_the_closest_value)
+static void refuse(const char *cards, const char *text, bool by_tile, sycldev_error *error)
 {
-    struct sycldev_inventory *inventory = fixture_inventory(misses[_i].node);
-    struct sycldev_request *request = fixture_request(misses[_i].request);
+    struct sycldev_inventory *inventory = fixture_inventory(cards);
+    struct sycldev_request *request = fixture_request(text);
     struct mismatch mismatch = {0};
-    sycldev_error error;
 
     for (size_t card = 0; card < inventory->card_count; card++)
-        mismatch_consider_card(&mismatch, request, inventory, card, (struct device_granularity){0});
-    ck_assert_int_eq(mismatch_report(&mismatch, request, &error), -1);
-    ck_assert_contains(error.text, misses[_i].message);
+        mismatch_consider_card(&mismatch, request, inventory, card,
+                               (struct device_granularity){.by_tile = by_tile});
+    ck_assert_int_eq(mismatch_report(&mismatch, request, error), -1);
     sycldev_request_free(request);
     sycldev_inventory_free(inventory);
+}
+
+START_TEST(a_refusal_names_the_term_and_the_closest_value)
+{
+    sycldev_error error;
+
+    refuse(misses[_i].node, misses[_i].request, false, &error);
+    ck_assert_contains(error.text, misses[_i].message);
+}
+END_TEST
+
+static const struct {
+    const char *node, *request, *message;
+} whole_refusals[] = {
+    {"a770 max1100", "fp64;subgroup=8",
+     "both \"fp64\" and \"subgroup=8\": the closest, max1100, has subgroup=16,32"},
+    {"a770 h200", "fp64;subgroup=8;tiles=2", "\"tiles=2\": the closest, h200, has tiles=1"},
+    {"a770 max1100 h200", "intel;fp64;subgroup!=16,64;gpu",
+     "both \"intel\" and \"subgroup!=16,64\": the closest, max1100, has subgroup=16,32"},
+    {"a770 b580 h200", "fp64;intel;a770,h200",
+     "all of \"fp64;intel;a770,h200\": the closest, b580, is not of GRES type \"a770,h200\""},
+    {"b580 a770", "a770+fp64", "\"a770+fp64\": the closest, a770, lacks fp64"},
+    {"a770", "pvc", "\"pvc\": the closest, a770, has arch=acm_g10"},
+    {"a770", "nvidia", "\"nvidia\": the closest, a770, has vendor=intel"},
+    {"h200", "xpu", "\"xpu\": the closest, h200, has vendor=nvidia"},
+    {"a770", "max", "\"max\": the closest, a770, is not of GRES type \"max\""},
+    {"a770", "oneapi", "\"oneapi\": the closest, a770, is not of GRES type \"oneapi\""},
+    {"h200", "cuda;aspect=ext_intel_fan_speed",
+     "\"aspect=ext_intel_fan_speed\": the closest, h200, may or may not have ext_intel_fan_speed"},
+};
+
+START_TEST(a_refusal_blames_only_terms_that_rule_all_devices_out)
+{
+    sycldev_error error;
+
+    refuse(whole_refusals[_i].node, whole_refusals[_i].request, false, &error);
+    ck_assert_str_eq(error.text + strlen("no device meets "), whole_refusals[_i].message);
+}
+END_TEST
+
+START_TEST(a_cpu_is_no_near_miss_for_a_gpu)
+{
+    struct sycldev_inventory *inventory = fixture_inventory("cpu a770");
+    struct sycldev_request *request = fixture_request("fp64;gpu");
+    struct mismatch mismatch = {0};
+
+    for (size_t i = 0; i < inventory->device_count; i++)
+        mismatch_consider(&mismatch, request, &inventory->devices[i], HIERARCHY_FLAT);
+    ck_assert_str_eq(device_card(mismatch.closest)->model, "a770");
+    sycldev_request_free(request);
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
+static const struct {
+    const char *node, *request, *hint;
+    bool by_tile;
+} hints[] = {
+    {"h200", "mem>=141G", "mem>=141GB", false},
+    {"max1550", "mem>=64G", "mem>=64GB", false},
+    {"b580", "mem > 12 GiB", "mem > 12 GB", false},
+    {"max1550", "mem>=128GB", "mem>=128GB;hierarchy=composite", false},
+    {"max1550", "mem>=128G", "mem>=128GB;hierarchy=composite", false},
+    {"max1550", "cu>=1024", "cu>=1024;hierarchy=composite", false},
+    {"max1550", "mem>=128GB", NULL, true},
+    {"max1550", "mem>=200G", NULL, false},
+    {"max1550", "mem<1G", NULL, false},
+    {"a770 max1550", "max", "max1550", false},
+    {"a770 b580", "bmg", "bmg_g21", false},
+    {"a770 max1550", "arch=pcv", "arch=pvc", false},
+    {"a770 max1550", "arch=max1550", "arch=pvc", false},
+    {"a770", "arch=acm_g11", NULL, false},
+    {"a770", "nvida", "nvidia", false},
+    {"a770", "matrix", "ext_intel_matrix", false},
+    {"a770", "memory", NULL, false},
+    {"b580", "mem>=1T;b570", NULL, false},
+};
+
+START_TEST(a_hint_is_given_only_where_it_helps)
+{
+    char wanted[TEXT_MAX] = "";
+    sycldev_error error;
+
+    if (hints[_i].hint != NULL)
+        text_append(wanted, sizeof(wanted), "; did you mean \"%s\"?", hints[_i].hint);
+    refuse(hints[_i].node, hints[_i].request, hints[_i].by_tile, &error);
+    ck_assert_str_eq(text_or_empty(strstr(error.text, "; did you")), wanted);
 }
 END_TEST
 
@@ -258,4 +385,7 @@ void add_tests(TCase *tests)
     ADD_TABLE_TEST(tests, a_card_must_match_as_the_task_sees_it, grants);
     tcase_add_test(tests, one_weak_tile_rules_out_its_backend);
     ADD_TABLE_TEST(tests, a_refusal_names_the_term_and_the_closest_value, misses);
+    ADD_TABLE_TEST(tests, a_refusal_blames_only_terms_that_rule_all_devices_out, whole_refusals);
+    tcase_add_test(tests, a_cpu_is_no_near_miss_for_a_gpu);
+    ADD_TABLE_TEST(tests, a_hint_is_given_only_where_it_helps, hints);
 }
