@@ -108,7 +108,7 @@ static void put_device(struct json_object *object, const struct sycldev_device *
 
     struct json_object *aspects = json_put_array(object, "aspects");
     for (size_t i = 0; i < ASPECT_COUNT; i++)
-        if (device->aspects & BIT(i))
+        if (device_aspects(device, HIERARCHY_FLAT) & ASPECT_BIT(i))
             json_put_text(aspects, NULL, aspect_names[i]);
 }
 

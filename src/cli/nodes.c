@@ -13,12 +13,11 @@ static void print_text(struct json_object *result)
 static enum status report_no_match(const struct class_totals *totals,
                                    const struct sycldev_request *request)
 {
-    const struct class_total *closest[CLOSEST_MAX];
     struct mismatch mismatch = {0};
     sycldev_error error;
 
-    if (class_totals_closest(totals, request, closest) > 0)
-        mismatch = closest[0]->mismatch;
+    for (size_t i = 0; i < totals->count; i++)
+        mismatch_merge(&mismatch, request, &totals->totals[i].mismatch);
     mismatch_report(&mismatch, request, &error);
     return cli_fail(STATUS_UNMET, "%s", error.text);
 }
