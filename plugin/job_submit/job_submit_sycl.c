@@ -104,6 +104,23 @@ static int complete_counts(struct new_job *job, sycldev_error *error)
     return 0;
 }
 
+/* A GRES type such as gfx1100 keeps its meaning, though the word is an architecture too. */
+static void keep_cluster_type(struct new_job *job)
+{
+    if (!job_request_has_terms(&job->request) || !counts_have_units(&job->counts) ||
+        counts_type(&job->counts) != NULL)
+        return;
+    struct sycldev_request *terms = request_parse(job->request.terms, REQUEST_FOR_JOB, NULL);
+    const char *type = NULL;
+
+    if (terms != NULL && request_may_be_gres_type(terms) &&
+        node_records_read_some(job->records, NULL) == 0)
+        type = need_type_named(&job->records->usual, terms);
+    if (type != NULL)
+        counts_set_type(&job->counts, type);
+    sycldev_request_free(terms);
+}
+
 /* Under typed=always only the wrapper holds an untyped count to the limits. */
 static int check_typed_always(const struct counts *counts, sycldev_error *error)
 {
@@ -224,6 +241,7 @@ static int admit(struct new_job *job, sycldev_error *message)
         (job->request.preference_count > 0 && job_request_check(&job->request, message) < 0) ||
         complete_counts(job, message) < 0)
         return ESLURM_INVALID_GRES;
+    keep_cluster_type(job);
     if (check_typed_always(&job->counts, message) < 0)
         return ESLURM_NOT_SUPPORTED;
     if (has_request(job) || may_be_denied(job)) {
@@ -278,12 +296,15 @@ int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
 static int update_counts(job_desc_msg_t *update, sycldev_error *error)
 {
     struct job_request request = {0};
+    char type[TYPE_NAME_MAX];
     struct counts counts;
 
     if (job_desc_read_counts(update, &counts, &request, &settings, error) < 0)
         return -1;
     if (counts.spelled_sycl && !gres_mode(&settings)->defines_gres)
         return error_set(error, "an update cannot ask for GRES sycl at this site");
+    if (counts_type(&counts) == NULL && text_is_gres_type(request.terms, true, type))
+        counts_set_type(&counts, type);
     if (job_request_has_terms(&request) && counts_type(&counts) == NULL)
         return error_set(error, "an update cannot change the request: give a count or a GRES "
                                 "type, or submit again");

@@ -5,14 +5,17 @@
 #include "node/gres_list.h"
 #include "node/gres_mode.h"
 
-/* Whether the text is one of Slurm's own GRES types and nothing else. If so, it goes to type. */
-static bool is_plain_type(const char *text, char type[TYPE_NAME_MAX])
+bool text_is_gres_type(const char *text, bool must_be, char type[TYPE_NAME_MAX])
 {
     struct sycldev_request *request = request_parse(text, REQUEST_FOR_JOB, NULL);
-    const bool is_type = request != NULL && request_is_gres_type(request);
+    const bool is_type = request != NULL && (must_be ? request_may_be_gres_type(request)
+                                                     : request_is_gres_type(request));
 
-    if (is_type)
-        span_copy(type, TYPE_NAME_MAX, span_of(request_gres_type(request)));
+    if (is_type) {
+        span_copy(type, TYPE_NAME_MAX, span_of(request_text(request)));
+        for (char *c = type; *c != '\0'; c++)
+            *c = ascii_lower(*c);
+    }
     sycldev_request_free(request);
     return is_type;
 }
@@ -38,9 +41,12 @@ static int extract_entries(struct gres_parts *gres, struct job_request *request,
     while ((found = gres_option_take(&entry, list, gres_types, error)) > 0) {
         struct gres_part part = {.count = entry.count};
         const bool has_terms = entry.request[0] != '\0';
+        const bool must_be_type =
+            entry.count == 0 || gres->count > 0 || gres_option_may_have(list, "sycl:");
 
         /* In a selector "level_zero:0" is the first device, and here it would be none. */
-        if (has_terms && !is_plain_type(entry.request, part.type) && entry.count == 0)
+        if (has_terms && !text_is_gres_type(entry.request, must_be_type, part.type) &&
+            entry.count == 0)
             return error_set(
                 error, "\"%.*s:0\" asks for no device: the last number is a count, not an index",
                 QUOTE_MAX, entry.request);
@@ -175,6 +181,14 @@ uint64_t counts_least_units(const struct counts *counts, struct job_size size)
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
         units = maximum(units, times[scope] * gres_parts_units(&counts->in[scope]));
     return units;
+}
+
+void counts_set_type(struct counts *counts, const char *type)
+{
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        if (counts->in[scope].count == 1)
+            TEXT_COPY(counts->in[scope].part[0].type, type);
+    counts->changed = true;
 }
 
 void counts_spread_type(struct counts *counts)

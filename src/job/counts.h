@@ -19,6 +19,11 @@ struct job_size {
 };
 
 /*
+ * Whether the text is a GRES type and nothing else. If so, it goes to type. An architecture or a
+ * vendor counts as one only where a request would be an error, which must_be says.
+ */
+bool text_is_gres_type(const char *text, bool must_be, char type[TYPE_NAME_MAX]);
+/*
  * Cuts the sycl entries out of a list of that scope: their counts go to *counts and their terms
  * to the request. Under gres=gpu it also reads the gpu entries, which stay in the list. A list
  * with neither leaves *counts alone. gres_types is slurm.conf's GresTypes. Returns 0 or -1.
@@ -43,6 +48,8 @@ const char *counts_type(const struct counts *counts);
 uint64_t counts_least_nodes(const struct counts *counts, struct job_size size);
 uint64_t counts_least_units(const struct counts *counts, struct job_size size);
 
+/* Gives the type to counts that have none at all. */
+void counts_set_type(struct counts *counts, const char *type);
 /* Gives the user's type to each count without one, since Slurm refuses a mix. */
 void counts_spread_type(struct counts *counts);
 /* Puts gres in place of the count in that scope, and gives its type to the other scopes. */
