@@ -25,6 +25,8 @@ teardown() {
     assert_equal "$(after "srun --gpus=2 --sycl='aspect=fp64' app")" "$both_cards"
     assert_equal "$(after 'srun --gres=sycl:4 -n8 --sycl-bind=tile app' | sort -u | grep -c ', tile ')" 8
     assert_contains "$(after 'srun --gres=sycl:type=cpu app')" 'on this-machine: ONEAPI_DEVICE_SELECTOR=opencl:cpu'
+    assert_contains "$(after 'srun -w sim-mixed --gres=sycl:max1550,b580:1 app')" B580
+    assert_contains "$output" 'did you mean "mem>=128GB;hierarchy=composite"?'
     # These tasks have indices only where they can open the other card too.
     assert_equal "$(after 'srun -N2 -w sim-max,sim-mixed --gres=sycl:gpu+fp64:1 app' |
         sed -E 's/ at 0000:[39]a:00.0//; s/:(0,1|0)$/:gpu/')" \
