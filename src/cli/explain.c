@@ -2,12 +2,19 @@
 /* sycl-gres explain: reads the question from the command line or from a job. */
 #include "cli/explain.h"
 
-#include "job/gres_option.h"
+#include <string.h>
+
 #include "job/job_request.h"
 #include "node/gres_mode.h"
 
 enum {
-    OPTION_JOB = OPTION_OWN
+    OPTION_JOB = OPTION_OWN,
+    OPTION_GRES,
+};
+
+/* The command line. What it lacks is NULL. */
+struct arguments {
+    const char *request, *count, *nodes, *partitions, *job_id;
 };
 
 static enum status answer(const struct invocation *invocation, struct question *question)
@@ -47,33 +54,64 @@ static void allow_host_devices(struct device_need *need, const struct settings *
     need->only_host_device = need->host_device && gres_mode(settings)->is_scheduled;
 }
 
-static enum status explain_request(const struct invocation *invocation, const char *count_text,
-                                   const char *partitions)
+static unsigned read_number(struct span text, const char *what)
+{
+    uint64_t number = 0;
+
+    if (!span_number(text, GRES_COUNT_MAX, &number) || number == 0)
+        cli_exit("the %s \"%.*s\" is not a number from 1 to %d", what,
+                 SPAN_ARG(span_cut(text, QUOTE_MAX)), GRES_COUNT_MAX);
+    return (unsigned)number;
+}
+
+/* Of Slurm's MIN-MAX, a job can do with the first. */
+static unsigned read_nodes(const char *text)
+{
+    const char *dash = strchr(text, '-');
+    const unsigned least =
+        read_number(span_cut(span_of(text), strcspn(text, "-")), "number of nodes");
+
+    if (dash != NULL && read_number(span_of(dash + 1), "number of nodes") < least)
+        cli_exit("the range of nodes \"%.*s\" runs backwards", QUOTE_MAX, text);
+    return least;
+}
+
+static enum status explain_request(const struct invocation *invocation,
+                                   const struct arguments *arguments)
 {
     const struct settings *settings = &invocation->settings;
+    const unsigned nodes = arguments->nodes != NULL ? read_nodes(arguments->nodes) : 0;
     struct cluster_state cluster;
+    struct pasted pasted;
     sycldev_error error;
-    uint64_t count = 1;
-
-    if (count_text != NULL &&
-        (!span_number(span_of(count_text), GRES_COUNT_MAX, &count) || count == 0))
-        cli_exit("the count \"%.*s\" is not a number from 1 to %d", QUOTE_MAX, count_text,
-                 GRES_COUNT_MAX);
-    struct sycldev_request *request = cli_read_request(invocation, REQUEST_FOR_JOB);
 
     cli_load_cluster(&cluster, invocation);
+    pasted_read(&pasted, arguments->request, settings);
+    if (arguments->count != NULL && pasted.has_count)
+        cli_exit("the count is given twice: after the request, and with --count");
+
+    const unsigned count =
+        arguments->count != NULL ? read_number(span_of(arguments->count), "count") : pasted.count;
+    struct sycldev_request *request = request_parse(pasted.request, REQUEST_FOR_JOB, &error);
+    if (request == NULL)
+        cli_exit("%s", error.text);
+
     struct question question = {
         .cluster = &cluster,
-        .partitions = cluster_state_find_partitions(&cluster, partitions, &error),
+        .partitions = cluster_state_find_partitions(&cluster, arguments->partitions, &error),
         .need = {.request = request,
                  .granularity = cli_job_granularity(request, settings),
-                 .per_node = (unsigned)count},
-        .count = (unsigned)count,
+                 .type = pasted.type[0] != '\0' ? pasted.type : NULL,
+                 .per_node = count,
+                 .nodes = nodes},
+        .count = count,
         .per = COUNT_PER_NODE,
     };
 
     if (question.partitions == NULL)
         cli_exit("%s", error.text);
+    if (question.need.type == NULL)
+        question.need.type = need_type_named(&cluster.table, request);
     if (!would_have_gres(&question))
         allow_host_devices(&question.need, settings);
 
@@ -185,42 +223,64 @@ static enum status explain_job_id(const struct invocation *invocation, const cha
     return status;
 }
 
+static void take_request(struct arguments *arguments, const char *text)
+{
+    if (arguments->request != NULL)
+        cli_exit("explain takes one request: join the terms with ';' and quote them");
+    arguments->request = text;
+}
+
 static enum status run(struct invocation *invocation)
 {
     static const struct option options[] = {
         {"count", required_argument, NULL, 'n'},
+        {"nodes", required_argument, NULL, 'N'},
         {"partition", required_argument, NULL, 'p'},
+        {"gres", required_argument, NULL, OPTION_GRES},
         {"job", required_argument, NULL, OPTION_JOB},
         JSON_OPTION,
         COMMON_OPTIONS,
     };
-    const char *count = NULL, *partitions = NULL, *job_id = NULL;
+    struct arguments arguments = {0};
 
-    for (int option; (option = cli_next_option(invocation, "n:p:", options)) != -1;) {
+    for (int option; (option = cli_next_option(invocation, "n:N:p:", options)) != -1;) {
         if (option == 'n')
-            count = optarg;
+            arguments.count = optarg;
+        else if (option == 'N')
+            arguments.nodes = optarg;
         else if (option == 'p')
-            partitions = optarg;
+            arguments.partitions = optarg;
+        else if (option == OPTION_GRES)
+            take_request(&arguments, optarg);
         else
-            job_id = optarg;
+            arguments.job_id = optarg;
     }
-    const bool has_request = optind < invocation->argc;
-
-    if (job_id == NULL && !has_request)
-        cli_exit("explain takes one request, or --job");
-    if (job_id == NULL)
-        return explain_request(invocation, count, partitions);
-    if (has_request || count != NULL || partitions != NULL)
-        cli_exit("--job takes the request, count and partition from the job");
-    return explain_job_id(invocation, job_id);
+    for (int i = optind; i < invocation->argc; i++) {
+        /* No request of a job starts with a digit. */
+        if (arguments.job_id == NULL && arguments.request == NULL &&
+            ascii_is_digit(invocation->argv[i][0]))
+            arguments.job_id = invocation->argv[i];
+        else
+            take_request(&arguments, invocation->argv[i]);
+    }
+    if (arguments.job_id == NULL && arguments.request == NULL)
+        cli_exit("explain takes one request, or a job ID");
+    if (arguments.job_id == NULL)
+        return explain_request(invocation, &arguments);
+    if (arguments.request != NULL || arguments.count != NULL || arguments.nodes != NULL ||
+        arguments.partitions != NULL)
+        cli_exit("--job takes the request, count, nodes and partition from the job");
+    return explain_job_id(invocation, arguments.job_id);
 }
 
 const struct command explain_command = {
     .name = "explain",
-    .synopsis = "REQUEST [-n COUNT] [-p PARTITION] [--json]\n"
-                "   or: sycl-gres explain --job ID [--json]",
+    .synopsis = "REQUEST[:COUNT] [-n COUNT] [-N NODES] [-p PARTITION] [--json]\n"
+                "   or: sycl-gres explain [--job] ID [--json]",
     .summary = "show term by term what meets a request, and why a job waits",
-    .help = "  -n, --count COUNT    units on each node (1)\n"
+    .help = "      --gres GRES      the request as sbatch takes it, such as sycl:fp64:2\n"
+            "  -n, --count COUNT    units on each node (1)\n"
+            "  -N, --nodes NODES    how many such nodes (1)\n"
             "  -p, --partition LIST instead of the default partition\n"
             "      --job ID         a job's own request, and why it waits or what it holds\n",
     .slurm_use = USES_CONTROLLER,

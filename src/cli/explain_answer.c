@@ -259,6 +259,7 @@ struct json_object *explain_answer(struct question *question)
     json_put_text(answer, "request", request_text(need->request));
     json_put_number(answer, "count", question->count);
     json_put_text(answer, "per", scope_names[question->per]);
+    json_put_number(answer, "min_nodes", need->nodes > 0 ? (int64_t)need->nodes : 1);
     json_put_text(answer, "partitions", question->partitions);
     put_stages(json_put_array(answer, "stages"), question);
     classes_sum(&totals, cluster, need);

@@ -50,13 +50,13 @@ static void print_job(struct json_object *job)
     print_start(job);
 }
 
-static void print_request(struct json_object *answer, struct json_object *job)
+static void print_request(struct json_object *answer)
 {
     const char *request = json_text(answer, "request"), *per = json_text(answer, "per");
     char nodes[WORD_MAX] = "";
 
-    if (json_number(job, "node_count") > 1)
-        text_append(nodes, sizeof(nodes), ", on %s nodes", json_text(job, "node_count"));
+    if (json_number(answer, "min_nodes") > 1)
+        text_append(nodes, sizeof(nodes), ", on %s nodes", json_text(answer, "min_nodes"));
     cli_print_line("Request   %s (%s for %s %s%s)", request[0] != '\0' ? request : "any device",
                    json_text(answer, "count"),
                    strcmp(per, scope_names[COUNT_PER_JOB]) == 0 ? "the" : "each", per, nodes);
@@ -149,7 +149,7 @@ void explain_print(struct json_object *answer)
 
     if (job != NULL)
         print_job(job);
-    print_request(answer, job);
+    print_request(answer);
     print_section(holds_table_new(job));
     print_section(stages_table_new(answer));
     print_section(misses_table_new(answer));

@@ -72,6 +72,8 @@ max1550 gpu level_zero 2 x 63.9GiB yes 3 3 0 0 max1,trio"
         '["max1550",2,false]'
     run -1 sycl-gres nodes vendor=amd
     assert_contains "$output" 'has vendor=intel'
+    run -1 sycl-gres nodes 'fp64;subgroup=8'
+    assert_contains "$output" 'no device meets both "fp64" and "subgroup=8"'
 }
 
 @test "explain shows what each term leaves, and the closest misses" {
@@ -101,6 +103,26 @@ a770 4 aspect=fp64 lacks fp64 arc1,mixed[1-2]
     assert_contains "$refusal" 'no node has 3 matching units'
     run -1 submit --gres=sycl:fp64:3
     assert_contains "$output" 'no node has 3 matching units'
+}
+
+@test "explain takes a count and the value of --gres as they are pasted" {
+    for pasted in fp64:2 sycl:fp64:2 --gres=sycl:fp64:2 gres/sycl:fp64:2 gres:sycl:fp64:2; do
+        assert_equal "$pasted $(explained '[.request, .count, .nodes.free]' "$pasted")" "$pasted [\"fp64\",2,\"max1\"]"
+    done
+    assert_equal "$(explained '[.request, .count]' sycl:2)" '["",2]'
+    assert_equal "$(explained '[.request, .count]' gpu:2)" '["gpu",2]'
+    assert_equal "$(explained '[.request, .count]' tiles=2)" '["tiles=2",1]'
+    assert_equal "$(explained '[.request, .count]' --gres=gpu:max1550:2)" '["max1550",2]'
+    assert_equal "$(explained '[.request, .nodes.free]' sycl:max1550,b580)" '["max1550,b580","max1,mixed[1-2]"]'
+}
+
+@test "explain takes a number of nodes, and a bare job ID" {
+    run -0 explain fp64 -N 3-4
+    assert_contains "$output" 'Request fp64 (1 for each node, on 3 nodes)'
+    run -1 sycl-gres explain fp64 -N4
+    assert_contains "$output" 'the job needs 4 nodes, and only 3 can meet its request'
+    id=$(submit --hold --gres=sycl:fp64:2)
+    assert_equal "$(explained '[.job.id, .request, .count]' "$id")" "[\"$id\",\"fp64\",2]"
 }
 
 @test "a waiting job gets Slurm's reason and start time, and what is busy or drained" {
@@ -206,6 +228,16 @@ explain gpu -p main,nowhere|there is no partition "nowhere"
 explain --job 1x|is not a job ID
 explain --job 99999|Invalid job id
 explain --job 1 gpu|--job takes
+explain 1 -N 2|--job takes
+explain 99999|Invalid job id
+explain gpu fp64|one request
+explain sycl:a770:1,sycl:b580:1|one request
+explain fp64:2 -n 3|the count is given twice
+explain level_zero:0|not an index
+explain subgroup=24|power of two
+explain sycl:subgroup=24|power of two
+explain gpu -N 0|the number of nodes "0"
+explain gpu -N 3-2|runs backwards
 END
     SLURM_CONF=/nonexistent run -2 sycl-gres nodes
     assert_contains "$output" /nonexistent

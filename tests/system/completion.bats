@@ -23,6 +23,10 @@ offered() {
     assert_equal "$(offered 'sycl-gres report --since=7')" 7d
     assert_equal "$(offered 'sycl-gres exec --bind=t')" tile
     assert_equal "$(offered 'sycl-gres list gpu+fp6')" gpu+fp64
+    assert_equal "$(offered 'sycl-gres list xpu+pv')" xpu+pvc
+    assert_equal "$(offered 'sycl-gres list aspect=fp64,ext_intel_mat')" fp64,ext_intel_matrix
+    assert_equal "$(offered 'sycl-gres explain arch=pv')" pvc
+    assert_equal "$(offered 'sycl-gres explain --no')" --nodes
     assert_equal "$(offered 'sycl-gres exec gpu -- sycl-gre' | sort -u)" sycl-gres
 }
 
@@ -36,8 +40,8 @@ offered() {
         if [[ $word == *= ]]; then
             word+=${value[${word%=}]}
         else
-            # Alone, an unknown word would pass for a GRES type.
-            word+=+gpu
+            # An unknown word would pass for a GRES type, but not beside another.
+            word+=+model
         fi
         run on-node --node empty sycl-gres list "$word"
         assert_equal "$word $status" "$word 1"
