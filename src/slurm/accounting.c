@@ -11,7 +11,6 @@
 
 /* Exported by libslurm, but absent from its installed headers. */
 int slurm_addto_step_list(slurm_list list, char *names);
-void slurm_destroy_selected_step(void *step);
 
 enum tres {
     TRES_UNITS,

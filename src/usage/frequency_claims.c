@@ -45,7 +45,7 @@ static int open_alone(const char *path, int flags)
 {
     for (;;) {
         const int file = open(path, flags | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
-        struct stat status;
+        struct stat status = {0};
 
         if (file < 0)
             return -1;

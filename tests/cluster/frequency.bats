@@ -288,3 +288,19 @@ refused() {
     run -0 srun -w h200 --gpus=1 --gpu-freq=low,memory=low true
     assert_equal "$output" GpuFreq=control_disabled
 }
+
+@test "a mistake in GpuFreqDef gets a warning, and fails no job" {
+    cluster_use "$GPU_SITE"
+    cluster_conf GpuFreqDef=fast
+    cluster_restart
+    run -0 srun -w max --gpus=1 clocks
+    assert_contains "$output" 'GpuFreqDef: "fast" is no frequency'
+    assert_contains "$output" "$MAX_BEFORE"
+}
+
+@test "under gres=none no job may change a card" {
+    cluster_use "$GPU_SITE"
+    cluster_settings gres=none
+    cluster_restart
+    refused 'other jobs may use the card' -w max --gpu-freq=low
+}

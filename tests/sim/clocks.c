@@ -56,6 +56,7 @@ static bool find_range(char *path, long *low, long *high)
     return true;
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 __attribute__((visibility("default"))) ssize_t write(int file, const void *bytes, size_t size)
 {
     char link[32], path[PATH_MAX] = "", text[32] = "";
