@@ -5,6 +5,7 @@
 
 load ../harness/bats
 load shares
+load health
 
 setup_file() {
     require_root
@@ -58,4 +59,19 @@ use_job_namespaces() {
     assert_contains "$output" 'setup: tasks get no private /dev/dri, since root may not mount here'
     wait_for node_is mixed idle
     run -0 on_node mixed sycl-gres check --set confine=off
+}
+
+@test "a step that meets a dead card drains it, inside a job's namespace and device cgroup too" {
+    TMPDIR=/run cluster_init
+    use_job_namespaces
+    cluster_cgroups
+    # Slurm then calls the hook for a task's end in a clone of slurmstepd.
+    ! slurm_at_least 24.11 || cluster_conf SlurmdParameters=config_overrides,contain_spank
+    health_site sycl
+    health_node n1 max
+    cluster_start
+    wedge_card n1 3a
+    run -1 srun --chdir=/ --gres=sycl:2 echo started
+    assert_contains "$output" 'the driver has dropped the granted max1550 at 0000:3a:00.0'
+    assert_equal "$(drained_cards n1)" 3a
 }

@@ -45,8 +45,8 @@ submit_job() {
     local request count script
     pick any any fp64 && request=$picked
     pick 1 1 2 && count=$picked
-    # srun fails while a slurmd is away, with or without the plugins.
-    pick ./task 'until srun --cpus-per-task=1 ./task; do sleep 1; done' && script=$picked
+    # While a daemon is away, srun fails or waits for minutes, with or without the plugins.
+    pick ./task 'until srun --immediate=5 ./task; do sleep 1; done' && script=$picked
     sbatch "--gres=$GRES:$count" $([[ $request == any ]] || echo "--sycl=$request") --quiet \
         "--output=$request.%j.out" --open-mode=append --wrap "echo run; $script"
     submitted=$((submitted + 1))
@@ -89,11 +89,11 @@ toggle_driver() {
     fi
 }
 
+# one_fault NUMBER: the kinds take turns, so that every seed has them all.
 one_fault() {
-    local node
+    local kinds=(card card slurmd card driver card slurmctld) node
     pick max mixed && node=$picked
-    pick card card card driver slurmd slurmctld
-    case $picked in
+    case ${kinds[$1 % ${#kinds[@]}]} in
     card) toggle_card "$node" ;;
     driver) toggle_driver "$node" ;;
     slurmd) restart_slurmd "$node" KILL ;;
@@ -141,7 +141,7 @@ meetings() {
 
 survives_faults() {
     local -A dead=() deaths=() hurried=()
-    local submitted=0 picked node count card
+    local submitted=0 picked number node count card
     health_site "$1"
     cluster_settings "gres=$GRES" probe_timeout=3
     cluster_conf "$PROMPT_BACKFILL,nohold_on_prolog_fail"
@@ -152,9 +152,9 @@ survives_faults() {
     RANDOM=${SEED:-1}
     echo "SEED=${SEED:-1}"
 
-    for _ in $(seq $((FAULTS * ${ROUNDS:-1}))); do
+    for number in $(seq $((FAULTS * ${ROUNDS:-1}))); do
         submit_job && submit_job && submit_job
-        one_fault
+        one_fault "$number"
         # Jobs meet a fault before the health check does, or the other way round.
         pick check wait
         [[ $picked == wait ]] || check_nodes
