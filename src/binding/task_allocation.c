@@ -57,7 +57,7 @@ static uint32_t card_hash(const struct card *card)
 }
 
 /* Cards with the same hash are adjacent in the inventory, so their order distinguishes them. */
-static uint32_t card_key(const struct sycldev_inventory *inventory, size_t card)
+uint32_t card_key(const struct sycldev_inventory *inventory, size_t card)
 {
     const uint32_t hash = card_hash(&inventory->cards[card]);
     size_t first = card;

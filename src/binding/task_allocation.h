@@ -39,6 +39,9 @@ struct origin {
 /* Fills it in for this process. environment has the job's and the step's id, or is NULL. */
 void origin_find(struct origin *origin, char *const *environment, pid_t stepd);
 
+/* Returns a number for a card that is the same for each user, whichever other cards they see. */
+uint32_t card_key(const struct sycldev_inventory *inventory, size_t card);
+
 /* The variables that we write and that a user may set too. */
 enum written {
     WRITTEN_SELECTOR,
