@@ -16,15 +16,6 @@ teardown() {
     cluster_stop
 }
 
-# The job gets a /dev/shm of its own. From 23.02 it can keep /tmp, which holds the cluster.
-use_job_namespaces() {
-    local type=JobContainerType=job_container/tmpfs dirs=
-    ! slurm_at_least 25.11 || type=NamespaceType=namespace/tmpfs
-    ! slurm_at_least 23.02 || dirs=Dirs=/dev/shm
-    cluster_conf "$type" PrologFlags=Contain
-    printf '%s\n' AutoBasePath=true "BasePath=$CLUSTER/namespaces $dirs" >"$CLUSTER/etc/job_container.conf"
-}
-
 @test "it holds beside job_container/tmpfs and ConstrainDevices, and tasks share their mounts" {
     # Before 23.02 the job's own /tmp would cover the cluster.
     TMPDIR=/run cluster_init

@@ -24,6 +24,15 @@ allow_mpi_on_loopback() {
     fi
 }
 
+# The job gets a /dev/shm of its own. From 23.02 it can keep /tmp, which holds the cluster.
+use_job_namespaces() {
+    local type=JobContainerType=job_container/tmpfs dirs=
+    ! slurm_at_least 25.11 || type=NamespaceType=namespace/tmpfs
+    ! slurm_at_least 23.02 || dirs=Dirs=/dev/shm
+    cluster_conf "$type" PrologFlags=Contain
+    printf '%s\n' AutoBasePath=true "BasePath=$CLUSTER/namespaces $dirs" >"$CLUSTER/etc/job_container.conf"
+}
+
 # seen_by WITNESS OPTION...: what that program sees in the tasks of that srun.
 seen_by() {
     local lines

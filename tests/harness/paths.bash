@@ -8,12 +8,13 @@ SOURCE_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 : "${PLUGIN_DIR:=$PREFIX/lib/slurm}"
 : "${CACHE_DIR:=${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/slurm-sycl}"
 : "${DPCPP_PREFIX:=$CACHE_DIR/dpcpp}"
+: "${WORKERS_PREFIX:=$CACHE_DIR/workers}"
 : "${SLURM_ROOTS:=$CACHE_DIR}"
 
 if [[ $PATH != "$PREFIX/bin:$BUILD_DIR/tests/sim:"* ]]; then
     PATH=$PREFIX/bin:$BUILD_DIR/tests/sim:$BUILD_DIR/tests/witness:$PATH:/usr/sbin:/sbin
 fi
-export SOURCE_DIR BUILD_DIR PREFIX PLUGIN_DIR CACHE_DIR DPCPP_PREFIX SLURM_ROOTS PATH
+export SOURCE_DIR BUILD_DIR PREFIX PLUGIN_DIR CACHE_DIR DPCPP_PREFIX WORKERS_PREFIX SLURM_ROOTS PATH
 
 die() {
     printf '%s: %s\n' "${0##*/}" "$*" >&2
