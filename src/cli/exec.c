@@ -11,6 +11,7 @@ static enum status run(struct invocation *invocation)
 {
     static const struct option options[] = {
         {"bind", required_argument, NULL, OPTION_BIND},
+        {"slot", required_argument, NULL, OPTION_SLOT},
         COMMON_OPTIONS,
     };
     struct environment changes;
@@ -27,7 +28,9 @@ static enum status run(struct invocation *invocation)
         return cli_fail(STATUS_USAGE, "exec needs a command after \"--\"");
     }
 
-    const enum status status = exec_share_find(invocation, options, &changes);
+    struct share_options share_options = exec_share_read_options(invocation, options);
+    share_options.holds_slot = true;
+    const enum status status = exec_share_find(invocation, &share_options, &changes);
     if (status != STATUS_GOOD)
         return status;
     for (size_t i = 0; i < changes.count; i++) {
@@ -44,8 +47,9 @@ static enum status run(struct invocation *invocation)
 
 const struct command exec_command = {
     .name = "exec",
-    .synopsis = "[--bind=BINDING] [REQUEST] -- COMMAND...",
+    .synopsis = "[--bind=BINDING] [--slot=auto|N] [REQUEST] -- COMMAND...",
     .summary = "run a command on its share of the matching devices",
-    .help = BIND_HELP,
+    .help = BIND_HELP
+    "      --slot=auto|N    take one tile or card of the share: a free one, or number N from 0\n",
     .run = run,
 };

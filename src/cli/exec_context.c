@@ -88,12 +88,12 @@ int exec_context_find_task_allocation(struct exec_context *context)
     return 0;
 }
 
-void exec_context_follow_command(struct exec_context *context)
+bool exec_context_follow_command(struct exec_context *context)
 {
     struct task_allocation task_allocation;
 
     if (task_allocation_parse(&task_allocation, getenv(COMMAND_RECEIPT_VARIABLE), NULL) < 0)
-        return;
+        return false;
     const bool is_of_this_task =
         context->has_task_allocation
             ? memcmp(&task_allocation.origin, &context->task_allocation.origin,
@@ -104,6 +104,7 @@ void exec_context_follow_command(struct exec_context *context)
         context->task_allocation = task_allocation;
         context->has_task_allocation = true;
     }
+    return is_of_this_task;
 }
 
 int exec_context_discover(struct exec_context *context, const struct sycldev_request *request)

@@ -25,8 +25,8 @@ struct exec_context {
 
 /* Finds what the plugins recorded for this process's task. It fails in a job that has no record. */
 int exec_context_find_task_allocation(struct exec_context *context);
-/* If exec or env has narrowed this task's share, takes what they recorded instead. */
-void exec_context_follow_command(struct exec_context *context);
+/* If exec or env has narrowed this task's share, takes what they recorded instead, and says so. */
+bool exec_context_follow_command(struct exec_context *context);
 /* Discovers the devices, and fills in the step except for its allocation. */
 int exec_context_discover(struct exec_context *context, const struct sycldev_request *request);
 /* Sets the step's allocation and usable_gres: those of the task, or else the whole node. */
