@@ -22,6 +22,8 @@ offered() {
     assert_equal "$(offered 'sycl-gres report --i')" --idle
     assert_equal "$(offered 'sycl-gres report --since=7')" 7d
     assert_equal "$(offered 'sycl-gres exec --bind=t')" tile
+    assert_equal "$(offered 'sycl-gres exec --slot=')" auto
+    assert_equal "$(offered 'sycl-gres env --list=c')" card
     assert_equal "$(offered 'sycl-gres list gpu+fp6')" gpu+fp64
     assert_equal "$(offered 'sycl-gres list xpu+pv')" xpu+pvc
     assert_equal "$(offered 'sycl-gres list aspect=fp64,ext_intel_mat')" fp64,ext_intel_matrix
