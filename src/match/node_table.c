@@ -243,8 +243,11 @@ void node_table_fini(struct node_table *table)
         entry_fini(&table->entries[index]);
     free(table->entries);
     free(table->class_of);
-    *table = (struct node_table){
-        .settings = table->settings, .is_usual = table->is_usual, .changes = table->changes + 1};
+    table->entries = NULL;
+    table->class_of = NULL;
+    table->class_count = table->node_count = table->card_id_count = 0;
+    table->nodes_with_units_out = table->incomplete_nodes = 0;
+    table->changes++;
 }
 
 /* Many classes of node have the same cards, and a long request is costly to test. */
