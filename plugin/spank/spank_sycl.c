@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "gres_plugins.h"
 #include "job/job_env.h"
 #include "slurm/compat.h"
+#include "slurm/gres_plugins.h"
 #include "step.h"
 
 #pragma GCC visibility push(default)

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "binding/task_allocation.h"
-#include "gres_plugins.h"
 #include "job/job_env.h"
+#include "slurm/gres_plugins.h"
 #include "slurm/step_fault.h"
 #include "slurm/step_frequency.h"
 #include "slurm/step_job.h"
@@ -171,6 +171,8 @@ void step_init(spank_t spank, int word_count, char **words)
         action = action_without_inventory(&step, state, &settings);
     else if (start_launch(spank, &step, state, &settings, step_id == SLURM_BATCH_SCRIPT) == 0)
         action = ACTION_LAUNCH;
+    if (state != NULL)
+        state->granted = granted;
     node = state;
     if (action == ACTION_FAIL && step_id == SLURM_BATCH_SCRIPT && state != NULL &&
         node_has_fault(state))

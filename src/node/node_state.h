@@ -69,7 +69,8 @@ struct node_state {
     bool task_is_verbose;
     struct usable_gres usable_gres;
 
-    bool spank_is_loaded; /* and will write each task's environment */
+    bool spank_is_loaded;       /* and will write each task's environment */
+    struct gres_bitmap granted; /* the step's units under any GRES, as spank_sycl has found them */
 };
 
 static inline bool node_has_fault(const struct node_state *state)

@@ -4,10 +4,8 @@
  * driver can write to it. The supervisor never enters a driver, so it can always be killed and
  * reaped, and it can say how the worker died whatever its own parent does with SIGCHLD.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,25 +71,6 @@ static const char *supervise(sycldev_error *error)
     return NULL;
 }
 
-/*
- * A driver that is stuck in the kernel must not hold the caller's sockets. closefrom would do, but
- * it needs glibc 2.34.
- */
-static void close_inherited(void)
-{
-    DIR *descriptors = opendir("/proc/self/fd");
-    uint64_t fd = 0;
-
-    if (descriptors == NULL)
-        return;
-    for (const struct dirent *entry = readdir(descriptors); entry != NULL;
-         entry = readdir(descriptors))
-        if (span_number(span_of(entry->d_name), INT_MAX, &fd) && fd > PROBE_OUTPUT_FD &&
-            (int)fd != dirfd(descriptors))
-            close((int)fd);
-    closedir(descriptors);
-}
-
 int main(void)
 {
     sycldev_error error;
@@ -102,7 +81,7 @@ int main(void)
         return EXIT_FAILURE;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close_inherited();
+    probe_close_inherited(PROBE_OUTPUT_FD);
 
     const char *output = supervise(&error);
     char *failure = output != NULL ? NULL : failure_to_text(error.text);

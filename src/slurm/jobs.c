@@ -40,6 +40,16 @@ static void write_label(char label[WORD_MAX], const job_info_t *job)
         text_append(label, WORD_MAX, "%" PRIu32, job->job_id);
 }
 
+job_info_msg_t *jobs_load_one(uint32_t number, sycldev_error *error)
+{
+    job_info_msg_t *msg = NULL;
+
+    /* Only SHOW_DETAIL brings the GRES indices. */
+    if (slurm_load_job(&msg, number, SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS || msg == NULL)
+        rpc_failed("read the job", error);
+    return msg;
+}
+
 job_info_msg_t *jobs_load(sycldev_error *error)
 {
     job_info_msg_t *msg = NULL;
@@ -112,11 +122,9 @@ int job_read(struct job *job, const char *name, const char *gres_name, sycldev_e
 {
     enum fit best = FIT_NONE;
 
-    *job = (struct job){0};
-    /* Only SHOW_DETAIL brings the GRES indices. */
-    if (slurm_load_job(&job->msg, job_number(name), SHOW_ALL | SHOW_DETAIL) != SLURM_SUCCESS ||
-        job->msg == NULL)
-        return rpc_failed("read the job", error);
+    *job = (struct job){.msg = jobs_load_one(job_number(name), error)};
+    if (job->msg == NULL)
+        return -1;
     for (size_t index = 0; index < job->msg->record_count; index++) {
         const struct job other = job_describe(job->msg, index);
         const enum fit fit = fit_of(&other, name, gres_name);

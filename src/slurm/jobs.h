@@ -23,6 +23,8 @@ struct job {
 
 /* Returns all jobs that Slurm shows, for the caller to slurm_free_job_info_msg, or NULL. */
 job_info_msg_t *jobs_load(sycldev_error *error);
+/* The same for the job with that number, and any others of its array or heterogeneous job. */
+job_info_msg_t *jobs_load_one(uint32_t number, sycldev_error *error);
 /* Returns one of them. It points into msg. */
 struct job job_describe(job_info_msg_t *msg, size_t index);
 

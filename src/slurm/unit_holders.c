@@ -41,9 +41,14 @@ static int compare_holders(const void *left, const void *right)
 
 int unit_holders_load(struct unit_holders *holders, sycldev_error *error)
 {
+    return unit_holders_init(holders, jobs_load(error), error);
+}
+
+int unit_holders_init(struct unit_holders *holders, job_info_msg_t *msg, sycldev_error *error)
+{
     size_t most = 1;
 
-    *holders = (struct unit_holders){.msg = jobs_load(error)};
+    *holders = (struct unit_holders){.msg = msg};
     if (holders->msg == NULL)
         return -1;
     for (size_t index = 0; index < holders->msg->record_count; index++)

@@ -18,6 +18,8 @@ struct unit_holders {
 
 /* Returns 0 or -1, and needs unit_holders_fini either way. */
 int unit_holders_load(struct unit_holders *holders, sycldev_error *error);
+/* The same for the jobs in msg, which it takes over. It fails without a message if that is NULL. */
+int unit_holders_init(struct unit_holders *holders, job_info_msg_t *msg, sycldev_error *error);
 void unit_holders_fini(struct unit_holders *holders);
 /* Returns the first of a node's holders, and sets *count to how many it has. */
 const struct unit_holder *unit_holders_of(const struct unit_holders *holders, const char *node,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include "gres_plugins.h"
+#include "slurm/gres_plugins.h"
 
 #include <dlfcn.h>
 #include <string.h>

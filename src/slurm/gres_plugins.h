@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* From spank_sycl to the gres plugins that Slurm has loaded into the same process. */
-#ifndef PLUGIN_SPANK_GRES_PLUGINS_H
-#define PLUGIN_SPANK_GRES_PLUGINS_H
+/* From our other plugins to the gres plugins that Slurm has loaded into the same process. */
+#ifndef SLURM_GRES_PLUGINS_H
+#define SLURM_GRES_PLUGINS_H
 
 #include "binding/step_launch.h"
 
