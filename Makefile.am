@@ -61,6 +61,7 @@ include plugin/job_submit/Makemodule.am
 include plugin/select/Makemodule.am
 include plugin/gres/Makemodule.am
 include plugin/spank/Makemodule.am
+include plugin/jobacct_gather/Makemodule.am
 include etc/Makemodule.am
 include doc/Makemodule.am
 

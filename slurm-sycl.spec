@@ -78,8 +78,10 @@ find %{buildroot} -name '*.la' -delete
 %{_datadir}/bash-completion/completions/sycl-gres
 %{_docdir}/%{name}
 %{_libdir}/slurm/*_sycl.so
+%{_libdir}/slurm/jobacct_gather_sycl_*.so
 %{_libdir}/slurm/sycl
 %{_libexecdir}/%{name}/health-check
+%{_libexecdir}/%{name}/usage-nvml
 %{_mandir}/man[1578]/*
 
 %files -n libsycldev
