@@ -123,9 +123,11 @@ cluster_without() {
     printf '%s\n' "$@" >"$CLUSTER/wanted/without"
 }
 
-# Confines tasks with real device cgroups. Needs root.
+# cluster_cgroups [CONTROLLER...]: confines tasks with real device cgroups, and gives Slurm those other
+# controllers too. Needs root.
+# shellcheck disable=SC2120
 cluster_cgroups() {
-    touch "$CLUSTER/wanted/cgroups"
+    echo "$*" >"$CLUSTER/wanted/cgroups"
 }
 
 # The nodes fetch their files from the controller, and cluster_start unsets SLURM_CONF. Needs the

@@ -17,6 +17,7 @@ stock_plugin_dir() {
 link_plugins() {
     local kind
     rm -f "$CLUSTER"/plugins/*_sycl.so
+    ln -sf "$PLUGIN_DIR"/jobacct_gather_sycl_{cgroup,linux}.so "$CLUSTER/plugins/"
     for kind in gres spank cli_filter job_submit; do
         wants_plugin "$kind" || continue
         if [[ ! -e $PLUGIN_DIR/${kind}_sycl.so ]]; then

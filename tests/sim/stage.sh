@@ -10,6 +10,7 @@ mkdir -p "$target"/{libraries,stock} "$target"/vendors/{simulated,real,with-real
 install -C -m 755 "$source/on-node.sh" "$target/on-node"
 install -C -m 644 "$source"/nodes/*.node "$target/stock"
 ln -sf ../.libs/cuda.so "$target/libraries/libcuda.so.1"
+ln -sf ../.libs/nvml.so "$target/libraries/libnvidia-ml.so.1"
 for root in "$target"/stock/*.root; do
     [[ ! $target/sim-topology -nt $root ]] || rm -rf "$root"*
 done
