@@ -118,7 +118,7 @@ settings() {
         node_is n1 idle
     done <<END
 exclude=n1@pcl=0000:3a:00.0 setting "exclude=pcl=0000:3a:00.0"
-exlude=n1@pci=0000:3a:00.0 $CLUSTER/etc/plugstack.conf:1: setting "exlude=
+exxclude=n1@pci=0000:3a:00.0 $CLUSTER/etc/plugstack.conf:1: setting "exxclude=
 gres=gpus $CLUSTER/etc/plugstack.conf:1: setting "gres=gpus"
 END
 }

@@ -42,12 +42,13 @@ END
 }
 
 submit_job() {
-    local request count script
+    local request count script terms=()
     pick any any fp64 && request=$picked
     pick 1 1 2 && count=$picked
     # While a daemon is away, srun fails or waits for minutes, with or without the plugins.
     pick ./task 'until srun --immediate=5 ./task; do sleep 1; done' && script=$picked
-    sbatch "--gres=$GRES:$count" $([[ $request == any ]] || echo "--sycl=$request") --quiet \
+    [[ $request == any ]] || terms=("--sycl=$request")
+    sbatch "--gres=$GRES:$count" "${terms[@]}" --quiet \
         "--output=$request.%j.out" --open-mode=append --wrap "echo run; $script"
     submitted=$((submitted + 1))
 }
@@ -123,7 +124,9 @@ all_jobs_have_ended() {
         for bus in $(drained_cards $node); do
             [[ $bus != *! ]] || sycl-gres resume "$node:0000:${bus%!}:00.0"
         done
-        ! node_is $node drain && has_drained_cards $node '' || check_nodes
+        if node_is $node drain || ! has_drained_cards $node ''; then
+            check_nodes
+        fi
     done
     hurry_requeued_jobs
     queue_is_empty || { sleep 0.5 && false; }

@@ -30,11 +30,11 @@ check() {
         run -1 check --config new
         assert_contains "$output" "$problem"
     done <<END
-$line exlude=type=cpu|new:2: setting "exlude=type=cpu": unknown key "exlude"
+$line exxclude=type=cpu|new:2: setting "exxclude=type=cpu": unknown key "exxclude"
 $line unit=tiles|new:2: setting "unit=tiles"
 $line exclude=n1@pcl=3a:00.0|unknown key "pcl"
 $line nodes=n[4-|setting "nodes=n[4-"
-requird $PLUGIN_DIR/spank_sycl.so|new:2: Slurm ignores the line: "requird" must be
+rekwired $PLUGIN_DIR/spank_sycl.so|new:2: Slurm ignores the line: "rekwired" must be
 required $PLUGIN_DIR/spank_scyl.so|has no line for spank_sycl.so
 required /no/spank_sycl.so|the plugin /no/spank_sycl.so is missing
 include new|too many includes
