@@ -19,7 +19,7 @@ check() {
     assert_contains "$output" 'JobSubmitPlugins in slurm.conf does not include sycl'
     assert_contains "$output" 'CliFilterPlugins in slurm.conf does not include sycl'
     assert_contains "$output" 'plugstack.conf has no line for spank_sycl.so'
-    assert_contains "$output" "the node's features describe 0 of its 2 cards"
+    assert_lacks "$output" features
     assert_contains "$output" "add 'Name=sycl File=/dev/null' to gres.conf"
 
     echo 'Name=sycl File=/dev/null' >"$CLUSTER/etc/gres.conf"
@@ -49,6 +49,7 @@ restart_with() {
     assert_contains "$output" "PluginDir=$PLUGIN_DIR/sycl:$others"
 
     restart_with "$(grep -o 'PluginDir=.*' <<<"$output")"
+    wait_for node_has_registered n1
     run -0 check
 }
 
@@ -121,6 +122,6 @@ on_login_node() {
         run -0 $host sycl-gres check --drain
         assert_equal "$output" 'n1 is healthy: it has the 4 units that Slurm expects'
     done
-    run -0 on_login_node sycl-gres conf --set gres=gpu
+    run -0 on_login_node sycl-gres conf --tokens --set gres=gpu
     assert_contains "$output" 'does not send gres.conf to commands'
 }
