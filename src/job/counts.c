@@ -11,11 +11,8 @@ bool text_is_gres_type(const char *text, bool must_be, char type[TYPE_NAME_MAX])
     const bool is_type = request != NULL && (must_be ? request_may_be_gres_type(request)
                                                      : request_is_gres_type(request));
 
-    if (is_type) {
-        span_copy(type, TYPE_NAME_MAX, span_of(request_text(request)));
-        for (char *c = type; *c != '\0'; c++)
-            *c = ascii_lower(*c);
-    }
+    if (is_type)
+        span_copy_lower(type, TYPE_NAME_MAX, span_of(request_text(request)));
     sycldev_request_free(request);
     return is_type;
 }

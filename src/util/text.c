@@ -70,7 +70,8 @@ bool span_equals_nocase(struct span span, const char *word)
     if (word == NULL)
         return span.length == 0;
     for (size_t i = 0; i < span.length; i++)
-        if (word[i] == '\0' || ascii_lower(span.start[i]) != ascii_lower(word[i]))
+        if (word[i] == '\0' ||
+            (span.start[i] != word[i] && ascii_lower(span.start[i]) != ascii_lower(word[i])))
             return false;
     return word[span.length] == '\0';
 }
@@ -202,6 +203,16 @@ bool span_copy(char *buffer, size_t size, struct span span)
 
     if (length > 0) /* an empty span may start at NULL */
         memmove(buffer, span.start, length);
+    buffer[length] = '\0';
+    return length == span.length;
+}
+
+bool span_copy_lower(char *buffer, size_t size, struct span span)
+{
+    const size_t length = minimum(span.length, size - 1);
+
+    for (size_t i = 0; i < length; i++)
+        buffer[i] = ascii_lower(span.start[i]);
     buffer[length] = '\0';
     return length == span.length;
 }

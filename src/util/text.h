@@ -80,6 +80,7 @@ const char *span_nearest_spelling(struct span span, const char *const *words, si
 const char *span_nearest(struct span span, const char *const *words, size_t count);
 /* Copies as much as fits, with a NUL, and returns whether that was all. */
 bool span_copy(char *buffer, size_t size, struct span span);
+bool span_copy_lower(char *buffer, size_t size, struct span span);
 #define TEXT_COPY(array, text) span_copy(array, sizeof(array), span_of(text))
 
 /* Appends as much as fits to the string in buffer, and returns whether that was all. */
