@@ -33,6 +33,7 @@ int main(int argc, char **argv)
     }
     /* The next malloc would tidy up after the JSON parser, and be charged for it. */
     malloc_trim(0);
+    sycldev_request_free(sycldev_request_parse("", NULL));
     printf("%zu/%zu\n", parse_and_match(argv[2], devices), sycldev_selection_count(devices));
     sycldev_selection_free(devices);
     sycldev_inventory_free(inventory);

@@ -15,7 +15,8 @@ inventory=$(on-node --node max4 sycl-gres list --json)
 
 printf '%12s %9s %7s  %s\n' instructions of-target matches request
 for request in 'type=gpu;aspect=fp64' gpu+fp64 level_zero:gpu 'platform=OpenCL;type=gpu,cpu' \
-    'vendor=intel;arch=pvc;aspect=fp64,fp16;mem>=48GB;subgroup=16' 'name=Max;driver>=1.6.33578'; do
+    'vendor=intel;arch=pvc;aspect=fp64,fp16;mem>=48GB;subgroup=16' 'name=Max;driver>=1.6.33578' \
+    b580,max1550 xpu+pvc+ext_oneapi_ballot_group arch=dg2_g10,intel_gpu_12_60_7 'name=Intel Data'; do
     matches=$(LD_BIND_NOW=1 LD_LIBRARY_PATH=$PREFIX/lib valgrind --quiet --tool=callgrind \
         --toggle-collect=parse_and_match --callgrind-out-file="$TMPDIR/counts" \
         "$TMPDIR/matching" "$inventory" "$request")
