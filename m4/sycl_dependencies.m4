@@ -68,10 +68,17 @@ AC_DEFUN([SYCL_TESTS], [
   AM_CONDITIONAL([ENABLE_TESTS], [test "$enable_tests" != no])
 ])
 
+# Not through pkg-config, which would also want the files of libelf's compressors.
+AC_DEFUN([SYCL_LIBELF], [
+  AC_CHECK_HEADER([gelf.h], [AC_CHECK_LIB([elf], [elf_begin], [AC_SUBST([ELF_LIBS], [-lelf])])])
+  AS_IF([test -z "$ELF_LIBS"], [SYCL_LACKS([libelf], [libelf-dev], [elfutils-libelf-devel])])
+])
+
 AC_DEFUN([SYCL_DEPENDENCIES], [
   PKG_PROG_PKG_CONFIG
   PKG_INSTALLDIR
   SYCL_REQUIRE([JSON], [json-c >= 0.14], [libjson-c-dev], [json-c-devel])
+  SYCL_LIBELF
   SYCL_PROBES
   SYCL_TESTS
 ])
