@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+/* Kernels with different needs, for sycl-gres needs to read. It is never run. */
+#include <sycl/detail/core.hpp>
+
+void plain(sycl::queue &queue, float *value)
+{
+    queue.single_task([=] { *value *= 3; });
+}
+
+void with_fp64(sycl::queue &queue, double *value)
+{
+    queue.single_task([=] { *value *= 3; });
+}
+
+void with_sub_group(sycl::queue &queue, float *values)
+{
+    queue.parallel_for(sycl::nd_range<1>(16, 16),
+                       [=](sycl::nd_item<1> item) [[sycl::reqd_sub_group_size(16)]] {
+                           values[item.get_global_id(0)] *= 3;
+                       });
+}
+
+int main()
+{
+}
