@@ -96,3 +96,10 @@ END
     assert_equal "$(salloc -Q --gpus-per-node=2 --sycl=fp64 srun printenv SLURM_GPUS_PER_NODE)" 2
     assert_equal "$(batch --gpus=2 --sycl=fp64 --wrap 'srun printenv SLURM_GPUS')" 2
 }
+
+@test "explain reads the site's own GRES type in a pasted --gres" {
+    run -0 --separate-stderr sycl-gres explain --json --gres=gpu:big:1,lscratch:10
+    assert_equal "$(jq -c '[.count, .classes[].gres_type]' <<<"$output")" '[1,"big"]'
+    run -0 --separate-stderr sycl-gres explain --json sycl:pvc,b580,lscratch:10
+    assert_equal "$(jq -c '[.request, .count]' <<<"$output")" '["pvc,b580",1]'
+}
