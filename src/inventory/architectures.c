@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    NAME_SIZE = 16
+};
+
 #define GPU SYCLDEV_TYPE_GPU
 #define CPU SYCLDEV_TYPE_CPU
 
@@ -80,24 +84,23 @@ struct span architecture_without_prefix(struct span word)
     return word;
 }
 
-static bool is_name(struct span name)
+static bool is_same(const char *a, const char *b)
 {
-    for (size_t i = 0; i < COUNT_OF(architectures); i++)
-        if (span_equals_nocase(name, architectures[i].name))
-            return true;
-    return false;
+    return a[0] == b[0] && strcmp(a, b) == 0;
 }
 
-uint64_t architecture_alias_set(struct span word)
+uint64_t architecture_set_of(struct span word)
 {
-    const struct span name = architecture_without_prefix(word);
+    char name[NAME_SIZE];
 
-    if (name.length == 0 || is_name(name))
+    if (!span_copy_lower(name, sizeof(name), architecture_without_prefix(word)))
         return 0;
     for (size_t i = 0; i < COUNT_OF(architectures); i++)
-        for (size_t alias = 0; alias < ALIASES_MAX && architectures[i].aliases[alias] != NULL;
-             alias++)
-            if (span_equals_nocase(name, architectures[i].aliases[alias]))
+        if (is_same(architectures[i].name, name))
+            return BIT(i);
+    for (size_t i = 0; i < COUNT_OF(architectures); i++)
+        for (const char *const *alias = architectures[i].aliases; *alias != NULL; alias++)
+            if (is_same(*alias, name))
                 return BIT(i);
     return 0;
 }
@@ -121,6 +124,5 @@ bool architecture_is_known(struct span word)
 {
     const struct span name = architecture_without_prefix(word);
 
-    return is_numbered(name, "sm_") || is_numbered(name, "gfx") || is_name(name) ||
-           architecture_alias_set(name) != 0;
+    return is_numbered(name, "sm_") || is_numbered(name, "gfx") || architecture_set_of(name) != 0;
 }

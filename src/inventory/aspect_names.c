@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    NAME_SIZE = 64
+};
+
 const char *const aspect_names[ASPECT_COUNT] = {
     [SYCLDEV_ASPECT_CPU] = "cpu",
     [SYCLDEV_ASPECT_GPU] = "gpu",
@@ -107,13 +111,17 @@ const char *const aspect_names[ASPECT_COUNT] = {
 
 int aspect_find(struct span name)
 {
-    const int index = span_find(name, aspect_names, ASPECT_COUNT);
+    char lower[NAME_SIZE];
 
-    if (index >= 0)
-        return index;
-    if (span_equals_nocase(name, "ext_oneapi_is_component"))
+    /* Each bare word comes through here, and most names share ten letters: strcmp is quick. */
+    if (!span_copy_lower(lower, sizeof(lower), name))
+        return -1;
+    for (int i = 0; i < ASPECT_COUNT; i++)
+        if (aspect_names[i][0] == lower[0] && strcmp(aspect_names[i], lower) == 0)
+            return i;
+    if (strcmp(lower, "ext_oneapi_is_component") == 0)
         return SYCLDEV_ASPECT_IS_COMPONENT;
-    return span_equals_nocase(name, "ext_oneapi_is_composite") ? SYCLDEV_ASPECT_IS_COMPOSITE : -1;
+    return strcmp(lower, "ext_oneapi_is_composite") == 0 ? SYCLDEV_ASPECT_IS_COMPOSITE : -1;
 }
 
 /* A long prefix that two names share would make them look alike. */

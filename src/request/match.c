@@ -28,32 +28,44 @@ const struct sycldev_device *device_for_driver_term(const struct sycldev_request
 }
 
 /* DPC++ prints "intel_gpu_pvc" and "nvidia_gpu_sm_90", and people paste what it prints. */
-static bool architecture_is_among(const char *architecture, struct span list, uint64_t aliased)
+static bool architecture_is_among(const char *architecture, struct span list, uint64_t set)
 {
+    if (architecture_set_has(set, architecture))
+        return true;
     for (struct span word; span_next(&list, ',', &word);)
         if (span_equals_nocase(word, architecture) || span_equals_nocase(word, "all") ||
             span_equals_nocase(architecture_without_prefix(word), architecture))
             return true;
-    return architecture_set_has(aliased, architecture);
+    return false;
+}
+
+static size_t trademark_length(const char *text)
+{
+    if (strncasecmp(text, "(R)", strlen("(R)")) == 0)
+        return strlen("(R)");
+    return strncasecmp(text, "(TM)", strlen("(TM)")) == 0 ? strlen("(TM)") : 0;
 }
 
 /* People write "Arc A770" for "Intel(R) Arc(TM) A770 Graphics". */
 static bool name_contains(struct span name, struct span value)
 {
     char plain[TEXT_MAX];
-    size_t length = 0;
+    char *mark = plain;
 
     if (span_contains_nocase(name, value))
         return true;
     if (memchr(value.start, ' ', value.length) == NULL)
         return false;
-    for (const char *c = name.start; c < name.start + name.length && length < sizeof(plain); c++) {
-        if (*c == '(' && (strncasecmp(c, "(R)", 3) == 0 || strncasecmp(c, "(TM)", 4) == 0))
-            c = strchr(c, ')');
+    span_copy(plain, sizeof(plain), name);
+    while ((mark = strchr(mark, '(')) != NULL) {
+        const size_t length = trademark_length(mark);
+
+        if (length == 0)
+            mark++;
         else
-            plain[length++] = *c;
+            memmove(mark, mark + length, strlen(mark + length) + 1);
     }
-    return span_contains_nocase((struct span){plain, length}, value);
+    return span_contains_nocase(span_of(plain), value);
 }
 
 /* Returns the text of a device that a term tests, or NULL if its key has none. */
@@ -136,7 +148,8 @@ static bool card_words_hold(const struct card_words *words, const struct card *c
         return true;
     if (words->has_xpu && card->vendor_id == VENDOR_INTEL && card->type == SYCLDEV_TYPE_GPU)
         return true;
-    if (words->has_architecture && architecture_is_among(card->arch, words->text, words->aliased))
+    if (words->has_architecture &&
+        architecture_is_among(card->arch, words->text, words->architectures))
         return true;
     for (struct span word; span_next(&rest, ',', &word);)
         if (span_equals_nocase(word, card->model))

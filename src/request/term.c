@@ -140,7 +140,7 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
             term->set |= BIT(index);
         return index;
     case KEY_ARCH:
-        term->set |= architecture_alias_set(value);
+        term->set |= architecture_set_of(value);
         if (span_is_word(value, "_.-"))
             return 0;
         return error_set(error, "\"%.*s\" is no architecture, such as pvc", QUOTED(value));

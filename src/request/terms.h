@@ -56,8 +56,8 @@ struct card_words {
     unsigned vendors; /* the set that it names */
     bool has_xpu;
     bool has_architecture;
-    uint64_t aliased;   /* see architecture_alias_set */
-    bool has_gres_type; /* a word that can be nothing else */
+    uint64_t architectures; /* see architecture_set_of */
+    bool has_gres_type;     /* a word that can be nothing else */
 };
 
 struct term {
@@ -66,7 +66,7 @@ struct term {
     struct span text;
     struct span values; /* after the operator */
     uint64_t quantity;
-    uint64_t set; /* of the vendors, sub-group sizes or aliased architectures that it names */
+    uint64_t set; /* of the vendors, sub-group sizes or architectures that it names */
     aspect_set aspects;
     const struct card_words *card_words; /* in the request; all must hold */
     size_t card_words_count;

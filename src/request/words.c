@@ -37,7 +37,7 @@ static void add_card_word(struct card_words *words, struct span word)
         words->has_xpu = true;
     } else if (architecture_is_known(word)) {
         words->has_architecture = true;
-        words->aliased |= architecture_alias_set(word);
+        words->architectures |= architecture_set_of(word);
     } else {
         words->has_gres_type = true;
     }
@@ -50,8 +50,7 @@ static int note_gres_type(struct sycldev_request *request, struct span word, syc
                          "a device cannot be of both GRES types \"%s\" and \"%.*s\"; for either, "
                          "join them with ','",
                          request->gres_type, QUOTED(word));
-    for (size_t i = 0; i < word.length; i++)
-        request->gres_type[i] = ascii_lower(word.start[i]);
+    span_copy_lower(request->gres_type, sizeof(request->gres_type), word);
     return 0;
 }
 

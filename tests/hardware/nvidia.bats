@@ -143,9 +143,9 @@ assert_granted_task_computes() {
     assert_equal "$(srun cl-witness)" ''
 }
 
-# The driver's version is left out: DPC++ gives that of CUDA.
+# The driver's version is left out: DPC++ gives that of CUDA. So is a fan, which only NVML knows of.
 @test "list agrees with DPC++'s CUDA adapter" {
-    local all='devices | del(.[6])'
+    local all='devices | .[14] -= ["ext_intel_fan_speed"] | del(.[6])'
     require_sycl_for_cuda
     assert_same_lines "$(sycl-gres list cuda --json | ask_us "$all")" \
         "$(ONEAPI_DEVICE_SELECTOR=cuda:gpu "$CUDA_SYCL_WITNESS" --json | ask_runtime "$all")"

@@ -86,9 +86,9 @@ first_adapter=(max1550 max1550_aurora flex170 a770 uhd770 irisxe)
     local aliases cards=() version alias name
     aliases=$(grep -oP '^__SYCL_ARCHITECTURE_ALIAS\(\K\w+, \w+' \
         "$DPCPP_PREFIX/include/sycl/ext/oneapi/experimental/device_architecture.def")
-    for version in $(grep -oP '^intel_gpu_\K[0-9_]+(?=,)' <<<"$aliases"); do
+    while read -r version; do
         cards+=("a770 backends=opencl ip=${version//_/.}")
-    done
+    done < <(grep -oP '^intel_gpu_\K[0-9_]+(?=,)' <<<"$aliases")
     ((${#cards[@]} > 30))
     describe "${cards[@]}"
     while IFS=', ' read -r alias name; do
