@@ -96,7 +96,7 @@ struct sycldev_inventory *__wrap_discover(const struct discovery_options *option
     return inventory;
 }
 
-/* There is no controller: tests/cluster has the node that does not match slurm.conf. */
+/* There is no controller: tests/cluster has the tasks that meet a dead card. */
 int slurm_load_node_single(node_info_msg_t **answer, char *name, uint16_t flags) /* NOLINT */
 {
     (void)name;
