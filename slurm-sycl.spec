@@ -25,6 +25,7 @@ BuildRequires:  pkgconfig(OpenCL)
 BuildRequires:  pkgconfig(check)
 BuildRequires:  pkgconfig(hwloc)
 BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libelf)
 BuildRequires:  pkgconfig(libze_loader)
 BuildRequires:  opencl-headers
 BuildRequires:  slurm

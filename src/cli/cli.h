@@ -44,7 +44,7 @@ struct command {
 
 extern const struct command list_command, conf_command, nodes_command, explain_command,
     exec_command, env_command, verify_command, check_command, cards_command, drain_command,
-    resume_command, jobs_command, report_command, metrics_command;
+    resume_command, jobs_command, needs_command, report_command, metrics_command;
 
 enum {
     OPTION_HELP = 'h',

@@ -8,9 +8,9 @@
 #include "version.h"
 
 static const struct command *const commands[] = {
-    &list_command,   &conf_command,   &nodes_command,  &explain_command, &exec_command,
-    &env_command,    &verify_command, &check_command,  &cards_command,   &drain_command,
-    &resume_command, &jobs_command,   &report_command, &metrics_command,
+    &list_command,   &conf_command,   &nodes_command, &explain_command, &exec_command,
+    &env_command,    &verify_command, &check_command, &cards_command,   &drain_command,
+    &resume_command, &jobs_command,   &needs_command, &report_command,  &metrics_command,
 };
 
 static void print_usage(FILE *to)

@@ -22,6 +22,8 @@ offered() {
     assert_equal "$(offered 'sycl-gres report --i')" --idle
     assert_equal "$(offered 'sycl-gres report --since=7')" 7d
     assert_equal "$(offered 'sycl-gres exec --bind=t')" tile
+    assert_equal "$(offered 'sycl-gres ne')" needs
+    assert_equal "$(offered 'sycl-gres needs ')" ''
     assert_equal "$(offered 'sycl-gres exec --slot=')" auto
     assert_equal "$(offered 'sycl-gres env --list=c')" card
     assert_equal "$(offered 'sycl-gres list gpu+fp6')" gpu+fp64
