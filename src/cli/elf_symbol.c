@@ -2,48 +2,25 @@
 #include "cli/elf_symbol.h"
 
 #include <fcntl.h>
-#include <link.h>
+#include <gelf.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "util/text.h"
 
-enum {
-    NAME_SIZE_MAX = 64
-};
-
-typedef ElfW(Ehdr) elf_header;
-typedef ElfW(Shdr) elf_section;
-typedef ElfW(Sym) elf_symbol;
-
-static bool read_at(int file, uint64_t offset, void *bytes, size_t size)
+static bool find_symbol(Elf *elf, const char *name, GElf_Sym *symbol)
 {
-    return pread(file, bytes, size, (off_t)offset) == (ssize_t)size;
-}
+    Elf_Scn *section = NULL;
+    GElf_Shdr header = {0};
 
-static bool read_section(int file, const elf_header *header, size_t index, elf_section *section)
-{
-    return index < header->e_shnum &&
-           read_at(file, header->e_shoff + index * sizeof(*section), section, sizeof(*section));
-}
-
-static bool find_symbol(int file, const elf_header *header, const char *name, elf_symbol *symbol)
-{
-    elf_section symbols = {0}, names;
-    char text[NAME_SIZE_MAX];
-    const size_t size = minimum(strlen(name) + 1, sizeof(text));
-
-    for (size_t index = 0; symbols.sh_type != SHT_DYNSYM; index++)
-        if (!read_section(file, header, index, &symbols))
+    while (header.sh_type != SHT_DYNSYM) {
+        section = elf_nextscn(elf, section);
+        if (gelf_getshdr(section, &header) == NULL)
             return false;
-    if (!read_section(file, header, symbols.sh_link, &names))
-        return false;
-    for (uint64_t at = 0; at < symbols.sh_size; at += sizeof(*symbol)) {
-        if (!read_at(file, symbols.sh_offset + at, symbol, sizeof(*symbol)))
-            return false;
+    }
+    for (int index = 0; gelf_getsym(elf_getdata(section, NULL), index, symbol) != NULL; index++) {
         if (symbol->st_shndx != SHN_UNDEF &&
-            read_at(file, names.sh_offset + symbol->st_name, text, size) &&
-            memcmp(text, name, size) == 0)
+            strcmp(text_or_empty(elf_strptr(elf, header.sh_link, symbol->st_name)), name) == 0)
             return true;
     }
     return false;
@@ -52,19 +29,20 @@ static bool find_symbol(int file, const elf_header *header, const char *name, el
 bool elf_symbol_read(const char *path, const char *name, void *value, size_t size)
 {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
-    elf_header header;
-    elf_section section;
-    elf_symbol symbol;
+    GElf_Shdr section;
+    GElf_Sym symbol;
 
     if (file < 0)
         return false;
-    const bool found = read_at(file, 0, &header, sizeof(header)) &&
-                       memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
-                       find_symbol(file, &header, name, &symbol) &&
-                       read_section(file, &header, symbol.st_shndx, &section) &&
-                       read_at(file, section.sh_offset + symbol.st_value - section.sh_addr, value,
-                               minimum(size, symbol.st_size));
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(file, ELF_C_READ, NULL);
+    const bool found = find_symbol(elf, name, &symbol) &&
+                       gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section) != NULL &&
+                       pread(file, value, minimum(size, symbol.st_size),
+                             (off_t)(section.sh_offset + symbol.st_value - section.sh_addr)) ==
+                           (ssize_t)minimum(size, symbol.st_size);
 
+    elf_end(elf);
     close(file);
     return found;
 }
