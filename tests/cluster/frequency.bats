@@ -197,8 +197,10 @@ gpu-freq: max: tile 1 of the card at 0000:3a:00.0 runs at 700 MHz'
     scancel --signal=KILL --me
 }
 
-@test "the clock comes back at once when slurmstepd is killed" {
+@test "the clock outlasts a reconfigure, and comes back at once when slurmstepd is killed" {
     hold step -w max --gres=sycl:2 --gpu-freq=low
+    cluster_reconfigure
+    assert_contains "$(srun -w max clocks)" '3a/0 200 3a/1 200 '
     kill -KILL "$(<step)"
     wait_for clocks_are max "$MAX_BEFORE"
     rm step

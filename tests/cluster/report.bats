@@ -5,6 +5,7 @@
 load ../harness/bats
 load ../harness/accounting
 load ../harness/history
+load ../harness/usage
 
 GIB=$((1 << 30)) MAX1550_MEMORY=$((131040 << 20))
 BATCH=-5 EXTERN=-4
@@ -12,7 +13,8 @@ BATCH=-5 EXTERN=-4
 # job ID NODES HOURS GRES [COLUMN=SQL...]: a job that ended an hour ago, or $ended_ago seconds.
 job() {
     local assignment
-    index=$((${index:-9000} + 1)) end=$((EPOCHSECONDS - ${ended_ago:-3600}))
+    # Downwards, since a real job may meanwhile get the index above the highest.
+    index=$((${index:-9000} - 1)) end=$((EPOCHSECONDS - ${ended_ago:-3600}))
     start=$((end - $3 * 3600))
     # shellcheck disable=SC2086
     held=$(tres $4)
@@ -100,6 +102,8 @@ setup_file() {
     cluster_init
     cluster_node max4 max4
     cluster_node mixed mixed
+    usage_node measured prelim max1550 2
+    cluster_conf JobAcctGatherType=jobacct_gather/sycl_linux
     cluster_start_with_accounting gres/sycl,gres/sycl:a770,gres/gpuutil,gres/gpumem,gres/gpuenergy
     FP64_COMMENT=$(job_field "$(sbatch --parsable --hold --gres=sycl:fp64:1 --wrap true)" AdminComment)
     write_history | sql
@@ -113,6 +117,10 @@ teardown_file() {
 figures() {
     sycl-gres report --json "$1" |
         jq -r --args '.jobs[] as $job | $ARGS.positional | map(. as $key | if $job | has($key) then $job[$key] else "-" end) | join(" ")' "${@:2}"
+}
+
+job_has_ended() {
+    [[ $(sacct -nP -j "$1" -o State | sort -u) == COMPLETED ]]
 }
 
 jobs_of() {
@@ -213,10 +221,26 @@ total                              119:00:00   51%                     -  26.8kW
 @test "a site that lacks a part of the setup is told which" {
     run -0 sycl-gres report --set gres=gpu
     assert_contains "$output" 'AccountingStorageTRES lacks gres/gpu'
+    sed '/^JobAcctGatherType/d' "$SLURM_CONF" >"$CLUSTER/etc/other.conf"
+    run -0 env "SLURM_CONF=$CLUSTER/etc/other.conf" sycl-gres report
     assert_contains "$output" 'JobAcctGatherType is neither'
     sed '/^AccountingStorage/d' "$SLURM_CONF" >"$CLUSTER/etc/other.conf"
     run -2 env "SLURM_CONF=$CLUSTER/etc/other.conf" sycl-gres report
     assert_contains "$output" 'slurm.conf needs AccountingStorageType=accounting_storage/slurmdbd'
+}
+
+@test "a real job's report has the true figures, with each card counted once" {
+    require_root
+    cd "$BATS_TEST_TMPDIR"
+    load="sim-load pci=0000:01:00.0 busy=200 watts=500 seconds=2"
+    id=$(sbatch --parsable --wait -w measured --gres=sycl:2 -o truth \
+        --wrap "$load memory=$((20 * GIB)); srun $load memory=$((30 * GIB))")
+    wait_for job_has_ended "$id"
+    read -r busy_ms joules < <(awk '{ busy += $1 / 2; joules += $3 } END { printf "%d %d\n", busy, joules }' truth)
+    seconds=$(($(sacct -Xn -j "$id" -o ElapsedRaw)))
+    assert_equal "$(figures "$id" steps units unit_seconds peak_memory)" "2 2 $((2 * seconds)) $((30 * GIB))"
+    assert_near 'the busy share' "$(figures "$id" busy_percent)" $((busy_ms / (20 * seconds))) 3
+    assert_near 'the energy' "$(figures "$id" joules)" "$joules" $((joules / 20))
 }
 
 @test "without the controller only the cards' size is missing, and without slurmdbd it fails" {
