@@ -4,6 +4,7 @@
  * passes them on. It runs in every one of those commands, so it reads no file and makes no RPC
  * until it has a reason.
  */
+#include "gpu.h"
 #include "match/submission.h"
 #include "node/gres_mode.h"
 #include "slurm/cluster_state.h"
@@ -67,12 +68,14 @@ static int split_request(struct cli_options *options, struct job_request *reques
 {
     struct counts *counts = &options->gres.counts;
 
-    if (!job_request_chooses_devices(request) && !count_options_mention_sycl(&options->gres))
+    if (!job_request_chooses_devices(request) && !count_options_mention_sycl(&options->gres) &&
+        !gpu_options_given(options))
         return 0;
-    if (cli_options_read_counts(options, request, error) < 0)
+    if (cli_options_read_counts(options, request, error) < 0 ||
+        gpu_translate_job(options, request, error) < 0)
         return -1;
     if (!job_request_chooses_devices(request) && !counts->spelled_sycl)
-        return 0;
+        return cli_options_write_counts(options, error);
     if (gres_mode(options->gres.settings)->uses_gres_gpu &&
         (slurm_option_isset(options->slurm, "ntasks-per-gpu") ||
          slurm_option_isset(options->slurm, "ntasks-per-tres")))
@@ -82,18 +85,20 @@ static int split_request(struct cli_options *options, struct job_request *reques
     counts_copy_to_request(counts, request);
     cli_options_read_hierarchy(options, request);
     counts_complete(counts, request, needs_gres(options, request));
-    if (!had_units && counts_have_units(counts) && count_options_refuse_gres(&options->gres))
+    if ((!had_units || options->is_translated) && counts_have_units(counts) &&
+        count_options_refuse_gres(&options->gres))
         return error_set(error, "--gres=none leaves no device to meet the request");
     return cli_options_write_counts(options, error);
 }
 
-static int give_controller(const struct job_request *request, sycldev_error *error)
+static int give_controller(const struct job_request *request, bool had_options,
+                           sycldev_error *error)
 {
     static bool in_use;
     char text[JOB_REQUEST_TEXT_MAX];
 
     /* Slurm repeats an earlier component's SPANK options, so an empty request has to say so. */
-    in_use = in_use || !job_request_is_empty(request);
+    in_use = in_use || had_options || !job_request_is_empty(request);
     if (!in_use)
         return 0;
     job_request_format(request, text);
@@ -102,17 +107,57 @@ static int give_controller(const struct job_request *request, sycldev_error *err
     return 0;
 }
 
+/* As sbatch --gres=none overrides a script's --gres. Slurm does not say which option came last. */
+static void drop_request_for_gres_none(const struct cli_options *options,
+                                       struct job_request *request)
+{
+    if (!count_options_refuse_gres(&options->gres) || !job_request_chooses_devices(request))
+        return;
+    char *parsable = slurm_option_get(options->slurm, "parsable");
+    const bool is_sbatch = parsable != NULL && strcmp(parsable, "invalid-context") != 0;
+    struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, NULL);
+
+    if (is_sbatch && terms != NULL && request_host_device_use(terms) == HOST_DEVICE_NEVER &&
+        !count_options_mention_gpu(&options->gres) && !count_options_mention_sycl(&options->gres)) {
+        slurm_info("sycl: --gres=none overrides the request: this job gets no device");
+        *request = (struct job_request){0};
+    }
+    sycldev_request_free(terms);
+    SLURM_FREE(parsable);
+}
+
+/* Scrontab has no SPANK variables. Its requests stay in the GRES, for job_submit. */
+static int filter_cron_job(struct cli_options *options, sycldev_error *error)
+{
+    struct job_request request = {0};
+
+    if (!gpu_options_given(options) || count_options_mention_sycl(&options->gres))
+        return 0;
+    if (cli_options_read_counts(options, &request, error) < 0 ||
+        gpu_translate_job(options, &request, error) < 0)
+        return -1;
+    if (request.has_bind ||
+        (job_request_has_terms(&request) && counts_type(&options->gres.counts) == NULL))
+        return error_set(error, "scrontab cannot pass on these GPU options: use --gres=sycl");
+    return cli_options_write_counts(options, error);
+}
+
 static int filter_job(struct cli_options *options, unsigned offset, sycldev_error *error)
 {
     struct job_request request = {0};
 
     if (job_env_take_options(&request, error) < 0)
         return -1;
+    const bool had_options = !job_request_is_empty(&request);
+
+    drop_request_for_gres_none(options, &request);
     if (offset > 0 && !options->is_srun && job_env_share_binding(&request, error) < 0)
         return -1;
-    if (split_request(options, &request, error) < 0 || give_controller(&request, error) < 0)
+    if (split_request(options, &request, error) < 0 ||
+        give_controller(&request, had_options, error) < 0)
         return -1;
-    if (offset == 0 && job_env_give_job(&request, error) < 0)
+    if (gpu_give_job(options, offset, error) < 0 ||
+        (offset == 0 && job_env_give_job(&request, error) < 0))
         return -1;
     return options->is_srun ? cli_options_give_step(options, &request, error) : 0;
 }
@@ -132,10 +177,7 @@ int cli_filter_p_setup_defaults(void *options, bool early)
 
 int cli_filter_p_pre_submit(void *options, int offset)
 {
-    /* Scrontab has no SPANK variables. Its requests stay in the GRES, for job_submit. */
-    if (spank_set_job_env == NULL)
-        return SLURM_SUCCESS;
-    if (!started)
+    if (!started && spank_set_job_env != NULL)
         job_env_client_start(false);
     started = true;
 
@@ -145,11 +187,15 @@ int cli_filter_p_pre_submit(void *options, int offset)
     const unsigned component = offset > 0 ? (unsigned)offset : 0;
     struct cli_options own;
     sycldev_error error;
+    int status = 0;
 
     cli_options_init(&own, options, job != NULL, is_step);
-    const int status = is_step ? filter_step(&own, (uint32_t)job_id, component, &error)
-                               : filter_job(&own, component, &error);
-
+    if (spank_set_job_env == NULL)
+        status = filter_cron_job(&own, &error);
+    else if (is_step)
+        status = filter_step(&own, (uint32_t)job_id, component, &error);
+    else
+        status = filter_job(&own, component, &error);
     cli_options_fini(&own);
     SLURM_FREE(job);
     if (status < 0)

@@ -10,11 +10,24 @@
 #include "slurm/host_list.h"
 #include "slurm/site_settings.h"
 
+/* Another cluster may have GRES gpu. If it has not, its job_submit translates that. */
+static const char *gres_types(void *slurm)
+{
+    static char with_gpu[TEXT_MAX];
+
+    if (!slurm_option_isset(slurm, "clusters"))
+        return slurm_conf.gres_plugins;
+    TEXT_COPY(with_gpu, "gpu,");
+    text_append(with_gpu, sizeof(with_gpu), "%s", text_or_empty(slurm_conf.gres_plugins));
+    return with_gpu;
+}
+
 void cli_options_init(struct cli_options *options, void *slurm, bool is_srun, bool is_step)
 {
     char **values = options->gres.values;
 
-    *options = (struct cli_options){.slurm = slurm, .is_srun = is_srun};
+    *options = (struct cli_options){.slurm = slurm, .is_srun = is_srun, .is_step = is_step};
+    options->gres.gres_types = gres_types(slurm);
     values[OPTION_GRES] = slurm_option_get(slurm, "gres");
     if (is_step && values[OPTION_GRES] == NULL)
         values[OPTION_GRES] = slurm_xstrdup(getenv("SLURM_STEP_GRES"));
@@ -37,15 +50,13 @@ int cli_options_read_counts(struct cli_options *options, struct job_request *req
     static struct settings settings;
 
     options->gres.settings = &settings;
-    options->gres.gres_types = slurm_conf.gres_plugins;
     if (site_settings_read(&settings, error) < 0)
         return -1;
     return count_options_read(&options->gres, request, error);
 }
 
-/* Frees value, which is NULL if memory has failed. An empty one removes the option. */
-static int set_option(struct cli_options *options, const char *name, char *value,
-                      sycldev_error *error)
+int cli_options_set(struct cli_options *options, const char *name, char *value,
+                    sycldev_error *error)
 {
     int status = 0;
 
@@ -63,8 +74,9 @@ int cli_options_write_counts(struct cli_options *options, sycldev_error *error)
 {
     for (enum count_option option = 0; option < OPTION_COUNT; option++)
         if (count_options_rewrite(&options->gres, option) &&
-            set_option(options, count_option_name(option),
-                       count_options_format(&options->gres, option, SLURM_GRES_PREFIX), error) < 0)
+            cli_options_set(options, count_option_name(option),
+                            count_options_format(&options->gres, option, SLURM_GRES_PREFIX),
+                            error) < 0)
             return -1;
     /* Slurm would fall back on it, now that --gres may be gone. */
     if (count_options_rewrite(&options->gres, OPTION_GRES))
@@ -100,7 +112,7 @@ static int export_component(struct cli_options *options, unsigned component, syc
     char *value = export_option_with_component(export, component);
 
     SLURM_FREE(export);
-    return set_option(options, "export", value, error);
+    return cli_options_set(options, "export", value, error);
 }
 
 int cli_options_give_step(struct cli_options *options, const struct job_request *request,

@@ -8,8 +8,13 @@
 
 struct cli_options {
     void *slurm; /* slurm_opt_t */
-    bool is_srun;
+    bool is_srun, is_step;
     struct count_options gres;
+
+    /* Of a new job whose GPU options stand for GRES sycl. */
+    bool is_translated;
+    uint64_t cpus_per_gpu;
+    char gpu_options[TEXT_MAX]; /* for JOB_ENV_GPU_OPTIONS */
 };
 
 /* Reads the values, and nothing that takes time. */
@@ -19,6 +24,9 @@ void cli_options_fini(struct cli_options *options);
 /* Reads the site's settings and the counts, whose terms narrow the request. */
 int cli_options_read_counts(struct cli_options *options, struct job_request *request,
                             sycldev_error *error);
+/* Frees value, which is NULL if memory has failed. An empty one removes the option. */
+int cli_options_set(struct cli_options *options, const char *name, char *value,
+                    sycldev_error *error);
 /* Gives Slurm the counts, without their terms, if they have changed. */
 int cli_options_write_counts(struct cli_options *options, sycldev_error *error);
 /* Sets the request's hierarchy to the one that the tasks will find in their environment. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "gpu.h"
 #include "node/gres_mode.h"
 #include "slurm/own_job.h"
 
@@ -75,6 +76,19 @@ static int keep_to_request(struct cli_options *options, struct own_job *own,
     return needs_types > 0 ? set_types(options, own, &job, request, error) : needs_types;
 }
 
+static int translate_gpus(struct cli_options *options, struct own_job *job,
+                          const struct job_request *of_job, struct job_request *request,
+                          sycldev_error *error)
+{
+    if (!gpu_options_given(options))
+        return 0;
+    /* Inside a job, a variable sets that option. */
+    if (!slurm_option_isset(options->slurm, "nodes") && own_job_load(job, error) < 0)
+        return -1;
+    return gpu_translate_step(options, request, of_job,
+                              job->info != NULL ? job->info->num_nodes : 0, error);
+}
+
 static int find_request(struct cli_options *options, struct own_job *job,
                         struct job_request *request, sycldev_error *error)
 {
@@ -84,10 +98,12 @@ static int find_request(struct cli_options *options, struct own_job *job,
         return -1;
     if (request->preference_count > 0)
         return error_set(error, "--sycl-prefer: " STEP_HAS_NO_PREFERENCE);
+    gpu_drop_inherited(options, request);
     if (job_request_is_empty(&of_job) && job_request_is_empty(request) &&
-        !count_options_mention_sycl(&options->gres))
+        !gpu_options_given(options) && !count_options_mention_sycl(&options->gres))
         return 0;
     if (cli_options_read_counts(options, request, error) < 0 ||
+        translate_gpus(options, job, &of_job, request, error) < 0 ||
         keep_to_request(options, job, &of_job, request, error) < 0)
         return -1;
     return cli_options_write_counts(options, error);

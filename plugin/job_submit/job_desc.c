@@ -26,6 +26,8 @@ bool job_desc_has_counts(job_desc_msg_t *job, const struct settings *settings)
         const char *list = *gres_list(job, scope);
 
         if (gres_option_may_have(list, "sycl") ||
+            (gres_option_may_have(list, "gpu") &&
+             gpu_stands_for_sycl(settings, slurm_conf.gres_plugins)) ||
             (settings->always_typed && gres_option_may_have(list, gres_mode(settings)->gres_name)))
             return true;
     }
@@ -53,7 +55,7 @@ static const char *job_variable(const void *context, const char *name)
     return find_variable(job->environment, job->env_size, name);
 }
 
-static const char *spank_variable(const job_desc_msg_t *job, const char *name)
+const char *job_desc_spank_variable(const job_desc_msg_t *job, const char *name)
 {
     return find_variable(job->spank_job_env, job->spank_job_env_size, name);
 }
@@ -65,18 +67,20 @@ static bool has_environment(const job_desc_msg_t *job)
 
 bool job_desc_was_filtered(const job_desc_msg_t *job)
 {
-    return spank_variable(job, JOB_ENV_SUBMIT) != NULL;
+    return job_desc_spank_variable(job, JOB_ENV_SUBMIT) != NULL;
 }
 
 int job_desc_read_request(const job_desc_msg_t *job, struct job_request *request,
                           sycldev_error *error)
 {
     if (job_desc_was_filtered(job))
-        return job_request_parse(request, span_of(spank_variable(job, JOB_ENV_SUBMIT)), error);
-    if (job_request_parse(request, span_of(spank_variable(job, JOB_ENV_SUBMIT_PREFER)), error) < 0)
+        return job_request_parse(request, span_of(job_desc_spank_variable(job, JOB_ENV_SUBMIT)),
+                                 error);
+    if (job_request_parse(request, span_of(job_desc_spank_variable(job, JOB_ENV_SUBMIT_PREFER)),
+                          error) < 0)
         return -1;
-    return job_request_apply_options(request, spank_variable(job, JOB_ENV_SPANK_REQUEST),
-                                     spank_variable(job, JOB_ENV_SPANK_BIND), error);
+    return job_request_apply_options(request, job_desc_spank_variable(job, JOB_ENV_SPANK_REQUEST),
+                                     job_desc_spank_variable(job, JOB_ENV_SPANK_BIND), error);
 }
 
 int job_desc_read_counts(job_desc_msg_t *job, struct counts *counts, struct job_request *request,

@@ -8,6 +8,8 @@
 
 /* Whether the job's lists of GRES may hold a request, or a count that typed limits apply to. */
 bool job_desc_has_counts(job_desc_msg_t *job, const struct settings *settings);
+/* The value of one of its SPANK variables, or NULL. */
+const char *job_desc_spank_variable(const job_desc_msg_t *job, const char *name);
 /* Whether the cli_filter has seen its request. */
 bool job_desc_was_filtered(const job_desc_msg_t *job);
 

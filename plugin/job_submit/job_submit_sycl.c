@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "job_desc.h"
+#include "gpu_desc.h"
+#include "job/job_env.h"
 #include "node/gres_mode.h"
 #include "slurm/job_record.h"
 #include "slurm/node_records.h"
@@ -62,18 +63,11 @@ static void tell_user(char **message, const sycldev_error *error)
         job_desc_set(message, text, NULL);
 }
 
-static bool starts_with_this_plugin(const char *plugins)
-{
-    const struct span name = span_trim((struct span){plugins, strcspn(plugins, ",")});
-
-    return span_equals_nocase(name, "sycl") || span_equals_nocase(name, "job_submit/sycl");
-}
-
 static bool runs_last(void)
 {
     const char *comma = strrchr(slurm_conf.job_submit_plugins, ',');
 
-    return comma == NULL || starts_with_this_plugin(comma + 1);
+    return comma == NULL || plugin_list_starts_with_ours(comma + 1);
 }
 
 static const struct node_table *load_nodes(void *context)
@@ -88,7 +82,8 @@ static int complete_counts(struct new_job *job, sycldev_error *error)
 {
     const struct gres_mode *mode = gres_mode(&settings);
     const bool has_gres = counts_ask_for_gres(&job->counts);
-    const bool site_saw_gres = has_gres && !(mode->uses_gres_gpu && job->counts.spelled_sycl);
+    const bool site_saw_gres =
+        has_gres && !job->counts.spelled_gpu && !(mode->uses_gres_gpu && job->counts.spelled_sycl);
     /* A count that the cli_filter left must stay, since srun's own step asks for it. */
     const bool needs_gres = (mode->is_scheduled && has_gres && job_desc_was_filtered(job->desc)) ||
                             submission_needs_gres(&job->request, &settings, load_nodes,
@@ -96,7 +91,7 @@ static int complete_counts(struct new_job *job, sycldev_error *error)
 
     counts_complete(&job->counts, &job->request, needs_gres);
     if (counts_ask_for_gres(&job->counts) && !site_saw_gres &&
-        !starts_with_this_plugin(slurm_conf.job_submit_plugins))
+        !plugin_list_starts_with_ours(slurm_conf.job_submit_plugins))
         return error_set(error,
                          "the site's job_submit plugins must see the count as GRES %s: give it so, "
                          "or have an admin put sycl first in JobSubmitPlugins",
@@ -238,6 +233,7 @@ static int admit(struct new_job *job, sycldev_error *message)
         return ESLURM_INVALID_GRES;
     }
     if (job_desc_read_counts(desc, &job->counts, &job->request, &settings, message) < 0 ||
+        gpu_desc_translate(desc, &job->counts, &job->request, &settings, message) < 0 ||
         (job->request.preference_count > 0 && job_request_check(&job->request, message) < 0) ||
         complete_counts(job, message) < 0)
         return ESLURM_INVALID_GRES;
@@ -275,7 +271,8 @@ int job_submit(job_desc_msg_t *description, uint32_t uid, char **message)
     if (job_desc_read_request(description, &job.request, &error) < 0) {
         status = ESLURM_INVALID_GRES;
     } else if (job_request_wants_devices(&job.request) ||
-               job_desc_has_counts(description, &settings)) {
+               job_desc_has_counts(description, &settings) ||
+               gpu_desc_given(description, &settings)) {
         job_nodes_init(&job.nodes, description);
         job.wrapper = select_wrapper_status(&job.records, &job.wrapper_error);
         pthread_mutex_lock(&job.records->lock);

@@ -45,6 +45,15 @@ bool count_options_mention_sycl(const struct count_options *options)
            gres_option_may_have(options->values[OPTION_TRES_PER_TASK], "sycl");
 }
 
+bool count_options_mention_gpu(const struct count_options *options)
+{
+    for (enum count_option option = 0; option < OPTION_COUNT; option++)
+        if (is_list(option) ? gres_option_may_have(options->values[option], "gpu")
+                            : options->values[option] != NULL)
+            return true;
+    return false;
+}
+
 bool count_options_name_gres(const struct count_options *options)
 {
     for (enum count_option option = 0; option < OPTION_COUNT; option++)
@@ -89,6 +98,10 @@ static int read_option(struct count_options *options, enum count_option option,
 
     if (!has_count && value[0] != '\0' && names_gres(options, option))
         options->names_other_gres = true;
+    if (has_count && scope == COUNT_PER_NODE && earlier.count > 0 && !is_from_job(option, value) &&
+        gpu_stands_for_sycl(options->settings, options->gres_types) &&
+        gres_parts_units(&earlier) != gres_parts_units(&counts->in[scope]))
+        return error_set(error, "--gres and --gpus-per-node differ: give only one of them");
     /* Of two options for one scope, a step's own wins over the one from its job. */
     if (!has_count || (earlier.count > 0 && is_from_job(option, value)))
         counts->in[scope] = earlier;
@@ -118,6 +131,8 @@ bool count_options_rewrite(const struct count_options *options, enum count_optio
 {
     if (!options->counts.changed || (option == OPTION_GRES && count_options_refuse_gres(options)))
         return false;
+    if (!is_list(option) && gpu_stands_for_sycl(options->settings, options->gres_types))
+        return options->values[option] != NULL;
     return (is_list(option) || gres_mode(options->settings)->uses_gres_gpu) &&
            (options->values[option] != NULL || holds_count(options, option));
 }
@@ -133,7 +148,7 @@ char *count_options_format(const struct count_options *options, enum count_optio
     if (is_list(option))
         return gres_parts_replace(options->values[option], gres_prefix,
                                   gres_mode(options->settings)->gres_name, gres);
-    gres_parts_format(gres, "", text);
+    gres_parts_format(gres_mode(options->settings)->uses_gres_gpu ? gres : &none, "", text);
     return strdup(text);
 }
 

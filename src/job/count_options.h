@@ -29,8 +29,9 @@ struct count_options {
 /* Slurm's name for an option, without the dashes. */
 const char *count_option_name(enum count_option option);
 
-/* Whether an option may hold a sycl entry, whether one names any GRES, and whether --gres=none. */
+/* Whether an option may hold a sycl entry, a gpu entry or any GRES, and whether --gres=none. */
 bool count_options_mention_sycl(const struct count_options *options);
+bool count_options_mention_gpu(const struct count_options *options);
 bool count_options_name_gres(const struct count_options *options);
 bool count_options_refuse_gres(const struct count_options *options);
 

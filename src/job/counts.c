@@ -27,15 +27,26 @@ static bool has_shared_gres(const char *list)
     return false;
 }
 
+bool gres_types_have_only_sycl(const char *gres_types)
+{
+    return list_has_nocase(gres_types, span_of("sycl")) &&
+           !list_has_nocase(gres_types, span_of("gpu"));
+}
+
+bool gpu_stands_for_sycl(const struct settings *settings, const char *gres_types)
+{
+    return gres_mode(settings)->defines_gres && gres_types_have_only_sycl(gres_types);
+}
+
 static int extract_entries(struct gres_parts *gres, struct job_request *request, char *list,
-                           const struct settings *settings, const char *gres_types,
-                           sycldev_error *error)
+                           const char *name, const struct settings *settings,
+                           const char *gres_types, sycldev_error *error)
 {
     struct gres_entry entry;
     bool all_typed = true;
     int found = 0;
 
-    while ((found = gres_option_take(&entry, list, gres_types, error)) > 0) {
+    while ((found = gres_option_take_named(&entry, list, name, gres_types, error)) > 0) {
         struct gres_part part = {.count = entry.count};
         const bool has_terms = entry.request[0] != '\0';
         const bool must_be_type =
@@ -66,7 +77,10 @@ int counts_extract(struct counts *counts, struct job_request *request, enum coun
 {
     struct gres_parts sycl = {0}, gpus = {0};
 
-    if (extract_entries(&sycl, request, list, settings, gres_types, error) < 0)
+    if (extract_entries(&sycl, request, list, "sycl", settings, gres_types, error) < 0)
+        return -1;
+    if (gpu_stands_for_sycl(settings, gres_types) &&
+        extract_entries(&gpus, request, list, "gpu", settings, gres_types, error) < 0)
         return -1;
     if (gres_mode(settings)->uses_gres_gpu) {
         if (!gres_parts_read(&gpus, list, "gpu"))
@@ -81,6 +95,8 @@ int counts_extract(struct counts *counts, struct job_request *request, enum coun
         counts->spelled_sycl = counts->changed = true;
     } else if (gpus.count > 0) {
         counts->in[scope] = gpus;
+        if (!gres_mode(settings)->uses_gres_gpu)
+            counts->spelled_gpu = counts->spelled_sycl = counts->changed = true;
     }
     return 0;
 }

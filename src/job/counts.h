@@ -9,6 +9,7 @@
 struct counts {
     struct gres_parts in[SCOPE_COUNT];
     bool spelled_sycl;        /* some count came from a sycl entry */
+    bool spelled_gpu;         /* some count came from a gpu entry that stands for one */
     bool is_implied_by_slurm; /* under gres=gpu: from shards, or from --ntasks-per-gpu */
     bool changed;             /* they must be written back to Slurm's lists */
 };
@@ -18,6 +19,10 @@ struct job_size {
     uint64_t nodes, tasks, tasks_per_node, sockets_per_node;
 };
 
+/* Whether slurm.conf's GresTypes has sycl and lacks gpu, and whether the settings count in that. */
+bool gres_types_have_only_sycl(const char *gres_types);
+bool gpu_stands_for_sycl(const struct settings *settings, const char *gres_types);
+
 /*
  * Whether the text is a GRES type and nothing else. If so, it goes to type. An architecture or a
  * vendor counts as one only where a request would be an error, which must_be says.
@@ -25,7 +30,7 @@ struct job_size {
 bool text_is_gres_type(const char *text, bool must_be, char type[TYPE_NAME_MAX]);
 /*
  * Cuts the sycl entries out of a list of that scope: their counts go to *counts and their terms
- * to the request. Under gres=gpu it also reads the gpu entries, which stay in the list. A list
+ * to the request. So do gpu entries that stand for them. Under gres=gpu those are only read. A list
  * with neither leaves *counts alone. gres_types is slurm.conf's GresTypes. Returns 0 or -1.
  */
 int counts_extract(struct counts *counts, struct job_request *request, enum count_scope scope,

@@ -3,10 +3,7 @@
 
 #include <string.h>
 
-static const char gres_name[] = "sycl";
-
 enum {
-    NAME_LENGTH = sizeof(gres_name) - 1,
     PREFIX_LENGTH = 5,
     ENTRY_MAX = REQUEST_LENGTH_MAX + 32, /* a request, its separators and its count */
 };
@@ -34,11 +31,11 @@ static char *after_piece(char *text)
     return *text == ',' ? text + 1 : text;
 }
 
-static bool starts_entry(struct span piece)
+static bool starts_entry(struct span piece, const char *gres_name)
 {
-    if (!span_equals_nocase(span_cut(piece, NAME_LENGTH), gres_name))
+    if (!span_equals_nocase(span_cut(piece, strlen(gres_name)), gres_name))
         return false;
-    const struct span rest = skip(piece, NAME_LENGTH);
+    const struct span rest = skip(piece, strlen(gres_name));
     return rest.length == 0 || rest.start[0] == ':' || rest.start[0] == '=';
 }
 
@@ -78,6 +75,20 @@ static char *find_count(char *body)
     return counted ? mark : NULL;
 }
 
+/* Such as "1k", "-1" or "1.5", which would be taken for a part of the request. */
+static bool ends_in_bad_count(const char *body)
+{
+    const char *colon = strrchr(body, ':');
+
+    if (colon == NULL || strpbrk(colon, ";=<>+,") != NULL)
+        return false;
+    const char *number = colon[1] == '-' ? colon + 2 : colon + 1;
+    const char *after = number + strspn(number, "0123456789.");
+
+    return after > number &&
+           (*after == '\0' || strcasecmp(after, "k") == 0 || !is_request(body + 1));
+}
+
 /* Whether a piece that could go on with a term's list is another GRES, as in "name=Max,nic:2". */
 static bool is_other_gres(struct span piece, const char *body, const char *gres_types)
 {
@@ -93,16 +104,17 @@ static bool is_other_gres(struct span piece, const char *body, const char *gres_
 }
 
 /* Reads the entry at start, and returns what follows it, or NULL. */
-static char *read_entry(struct gres_entry *entry, char *start, const char *gres_types,
-                        sycldev_error *error)
+static char *read_entry(struct gres_entry *entry, char *start, const char *gres_name,
+                        const char *gres_types, sycldev_error *error)
 {
     char body[ENTRY_MAX];
     char *next = after_piece(start);
-    bool fits = span_copy(body, sizeof(body), skip(piece_at(start), NAME_LENGTH));
+    bool fits = span_copy(body, sizeof(body), skip(piece_at(start), strlen(gres_name)));
     char *mark = NULL;
     uint64_t count = 1;
 
     while (fits && body[0] != '\0' && (mark = find_count(body)) == NULL && *next != '\0' &&
+           !starts_entry(piece_at(next), gres_name) &&
            !is_other_gres(piece_at(next), body, gres_types)) {
         const struct span piece = piece_at(next);
         fits = text_append(body, sizeof(body), ",%.*s", SPAN_ARG(piece));
@@ -114,6 +126,10 @@ static char *read_entry(struct gres_entry *entry, char *start, const char *gres_
             return NULL;
         }
         *mark = '\0';
+    } else if (fits && ends_in_bad_count(body)) {
+        error_write(error, "the count \"%.*s\" is not a whole number from 0 to %d", QUOTE_MAX,
+                    strrchr(body, ':') + 1, GRES_COUNT_MAX);
+        return NULL;
     }
     if (!fits || !TEXT_COPY(entry->request, body[0] != '\0' ? body + 1 : "")) {
         error_write(error, "the request is longer than %d characters", REQUEST_LENGTH_MAX);
@@ -131,14 +147,20 @@ bool gres_option_may_have(const char *list, const char *name)
 int gres_option_take(struct gres_entry *entry, char *list, const char *gres_types,
                      sycldev_error *error)
 {
+    return gres_option_take_named(entry, list, "sycl", gres_types, error);
+}
+
+int gres_option_take_named(struct gres_entry *entry, char *list, const char *gres_name,
+                           const char *gres_types, sycldev_error *error)
+{
     char *start = list;
 
-    while (*start != '\0' && !starts_entry(piece_at(start)))
+    while (*start != '\0' && !starts_entry(piece_at(start), gres_name))
         start = after_piece(start);
     if (*start == '\0')
         return 0;
 
-    const char *next = read_entry(entry, start, gres_types, error);
+    const char *next = read_entry(entry, start, gres_name, gres_types, error);
     if (next == NULL)
         return -1;
     if (*next == '\0' && start > list)

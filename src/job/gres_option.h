@@ -27,5 +27,8 @@ bool gres_option_may_have(const char *list, const char *name);
  */
 int gres_option_take(struct gres_entry *entry, char *list, const char *gres_types,
                      sycldev_error *error);
+/* The same for the entries of another GRES. */
+int gres_option_take_named(struct gres_entry *entry, char *list, const char *gres_name,
+                           const char *gres_types, sycldev_error *error);
 
 #endif

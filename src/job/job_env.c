@@ -41,12 +41,22 @@ bool job_env_owns(const char *entry)
            starts_with(entry, OPTION_PREFIX);
 }
 
+bool plugin_list_starts_with_ours(const char *plugins)
+{
+    struct span rest = span_of(plugins), name;
+
+    return span_next(&rest, ',', &name) &&
+           (span_equals_nocase(name, "sycl") || span_equals_nocase(name, "job_submit/sycl") ||
+            span_equals_nocase(name, "cli_filter/sycl"));
+}
+
 /* Slurm's own copies of our options and of our SPANK variable, which it would apply again. */
 static bool is_slurms_copy(const char *entry)
 {
     return starts_with(entry, JOB_ENV_SPANK_REQUEST) ||
            starts_with(entry, "SLURM_SPANK_" JOB_ENV_SPANK_REQUEST) ||
            starts_with(entry, "SLURM_SPANK_" JOB_ENV_SUBMIT "=") ||
+           starts_with(entry, "SLURM_SPANK_" JOB_ENV_SUBMIT_GPUS "=") ||
            starts_with(entry, "SLURM_SPANK_" JOB_ENV_SUBMIT_PREFER "=");
 }
 

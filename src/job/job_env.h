@@ -11,8 +11,12 @@
  * job's SPANK variables   SYCL_ORDER                 cli_filter -> job_submit, which otherwise
  *                                                    reads Slurm's copies of the two options,
  *                         SYCL_PREFER                and this: Slurm keeps only an option's last
+ *                         SYCL_GPUS                  cli_filter -> job_submit: what no option can
+ *                                                    hold of GRES sycl, as "job=gpu:4 cpus=2"
  * job's environment       SLURM_SYCL_ORDER           cli_filter and job_submit -> the batch script
  *                                                    and the cli_filter of each step
+ *                         SLURM_SYCL_GPU_OPTIONS     cli_filter -> that of each step: the job's GPU
+ *                                                    options, as "gpus=4 mem-per-gpu=2G"
  * step's environment      SLURM_SYCL_ORDER_<n>       cli_filter -> the tasks of srun's component
  *                                                    n: the job's request, narrowed by the step's
  *                         SLURM_SYCL_INHERIT         cli_filter -> the tasks: set if no component
@@ -29,6 +33,8 @@
 
 #define JOB_ENV_SUBMIT "SYCL_ORDER"
 #define JOB_ENV_SUBMIT_PREFER "SYCL_PREFER"
+#define JOB_ENV_SUBMIT_GPUS "SYCL_GPUS"
+#define JOB_ENV_GPU_OPTIONS "SLURM_SYCL_GPU_OPTIONS"
 #define JOB_ENV_SPANK_REQUEST "_SLURM_SPANK_OPTION_sycl_sycl"
 #define JOB_ENV_SPANK_BIND JOB_ENV_SPANK_REQUEST "_bind"
 #define JOB_ENV_REQUEST "SLURM_SYCL_ORDER"
@@ -37,8 +43,11 @@
 
 /* The value of a variable, which lies in the NULL-terminated list of NAME=VALUE, or NULL. */
 const char *environment_find(char *const *environment, const char *name);
-/* Whether NAME=VALUE is one of the environment variables above. */
+/* Whether NAME=VALUE is one of the environment variables above that hold a request. */
 bool job_env_owns(const char *entry);
+
+/* Whether the first of a list such as JobSubmitPlugins, which may be NULL, is this project's. */
+bool plugin_list_starts_with_ours(const char *plugins);
 
 /* Each function below that takes an error returns 0 or -1. */
 

@@ -7,6 +7,10 @@
 
 #include "job/gres_option.h"
 
+enum {
+    JOINED_TEXT_MAX = 2 * (REQUEST_JOINED_LENGTH_MAX + 1),
+};
+
 static const char comment_opening[] = "sycl{";
 static const char request_key[] = "request=";
 /* These would end the text in AdminComment, or upset sacct's columns, JSON or SQL. */
@@ -124,7 +128,7 @@ int job_request_parse(struct job_request *request, struct span text, sycldev_err
             if (!read_escaped(request->terms, sizeof(request->terms),
                               span_skip(is_first ? word : all, key_length + 1)))
                 return error_set(error, "the request is longer than %d characters",
-                                 REQUEST_LENGTH_MAX);
+                                 REQUEST_JOINED_LENGTH_MAX);
             if (!is_first)
                 break;
         } else if (word.length > 0 &&
@@ -195,7 +199,7 @@ char *admin_comment_update(const char *old_comment, const char *comment, sycldev
     return NULL;
 }
 
-static int set_terms(struct job_request *request, const char *text, sycldev_error *error)
+static int set_joined_terms(struct job_request *request, const char *text, sycldev_error *error)
 {
     struct sycldev_request *parsed = request_parse(text, REQUEST_FOR_JOB, error);
 
@@ -204,6 +208,17 @@ static int set_terms(struct job_request *request, const char *text, sycldev_erro
     TEXT_COPY(request->terms, request_text(parsed));
     sycldev_request_free(parsed);
     return 0;
+}
+
+/* Within the limits of one request, which leaves room for a step's terms or a preference. */
+static int set_terms(struct job_request *request, const char *text, sycldev_error *error)
+{
+    struct sycldev_request *alone = request_parse(text, REQUEST_FOR_NODE, error);
+
+    if (alone == NULL)
+        return -1;
+    sycldev_request_free(alone);
+    return set_joined_terms(request, text, error);
 }
 
 static bool has_term(const char *terms, struct span wanted)
@@ -216,11 +231,21 @@ static bool has_term(const char *terms, struct span wanted)
     return false;
 }
 
+static void join_terms(char both[JOINED_TEXT_MAX], const char *terms, const char *added)
+{
+    struct span term;
+
+    both[0] = '\0';
+    text_append(both, JOINED_TEXT_MAX, "%s", terms);
+    for (struct span rest = span_of(added); span_next(&rest, ';', &term);)
+        if (term.length > 0 && !has_term(terms, term))
+            text_append(both, JOINED_TEXT_MAX, ";%.*s", SPAN_ARG(term));
+}
+
 int job_request_narrow(struct job_request *request, const char *terms, sycldev_error *error)
 {
-    struct job_request added = {0};
-    char both[2 * sizeof(request->terms)];
-    struct span term;
+    struct job_request added;
+    char both[JOINED_TEXT_MAX];
 
     if (terms[0] == '\0')
         return 0;
@@ -231,22 +256,23 @@ int job_request_narrow(struct job_request *request, const char *terms, sycldev_e
         TEXT_COPY(request->terms, added.terms);
         return 0;
     }
-    TEXT_COPY(both, request->terms);
-    for (struct span rest = span_of(added.terms); span_next(&rest, ';', &term);)
-        if (term.length > 0 && !has_term(request->terms, term))
-            text_append(both, sizeof(both), ";%.*s", SPAN_ARG(term));
+    join_terms(both, request->terms, added.terms);
     return set_terms(request, both, error);
 }
 
 int job_request_inherit(struct job_request *step, const struct job_request *job,
                         sycldev_error *error)
 {
-    struct job_request both = *job;
+    char both[JOINED_TEXT_MAX];
 
-    if (job_request_narrow(&both, step->terms, error) < 0)
-        return -1;
-    TEXT_COPY(step->terms, both.terms);
-    if (step->count == 0 && strcmp(both.terms, job->terms) == 0) {
+    if (job_request_has_terms(step)) {
+        join_terms(both, job->terms, step->terms);
+        if (set_joined_terms(step, both, error) < 0)
+            return -1;
+    } else {
+        TEXT_COPY(step->terms, job->terms);
+    }
+    if (step->count == 0 && strcmp(step->terms, job->terms) == 0) {
         step->count = job->count;
         step->per = job->per;
     }
@@ -308,7 +334,7 @@ static int check_tier(const struct job_request *request, size_t tier, sycldev_er
     if (has_hierarchy)
         return error_set(error, "the hierarchy belongs in the request");
     job_request_tier(request, tier, text);
-    return set_terms(&both, text, error);
+    return set_joined_terms(&both, text, error);
 }
 
 int job_request_check(const struct job_request *request, sycldev_error *error)

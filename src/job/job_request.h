@@ -19,8 +19,9 @@ enum {
     PREFERENCES_MAX = 4, /* each costs a test by Slurm's select plugin */
     PREFERENCE_LENGTH_MAX = 127,
     /* With the terminator. An escaped character takes three. */
-    JOB_REQUEST_TEXT_MAX = 3 * (REQUEST_LENGTH_MAX + PREFERENCES_MAX * PREFERENCE_LENGTH_MAX) + 192,
-    TIER_TEXT_MAX = REQUEST_LENGTH_MAX + PREFERENCE_LENGTH_MAX + 2,
+    JOB_REQUEST_TEXT_MAX =
+        3 * (REQUEST_JOINED_LENGTH_MAX + PREFERENCES_MAX * PREFERENCE_LENGTH_MAX) + 192,
+    TIER_TEXT_MAX = REQUEST_JOINED_LENGTH_MAX + PREFERENCE_LENGTH_MAX + 2,
 };
 
 #define STEP_HAS_NO_PREFERENCE                                                                     \
@@ -36,7 +37,7 @@ struct job_request {
     struct bind_option bind;
     bool has_hierarchy; /* the submitter's, for a controller that cannot see the environment */
     enum hierarchy hierarchy;
-    char terms[REQUEST_LENGTH_MAX + 1]; /* may be empty; a user's text, so parse it */
+    char terms[REQUEST_JOINED_LENGTH_MAX + 1]; /* may be empty; a user's text, so parse it */
     /* From --sycl-prefer, best first. They are for the select wrapper, and bind no task. */
     size_t preference_count;
     char preferences[PREFERENCES_MAX][PREFERENCE_LENGTH_MAX + 1];

@@ -23,6 +23,9 @@
     PLUGIN_EXPORT const char plugin_type[] = type;                                                 \
     PLUGIN_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER
 
+/* Whether the commands have --tres-per-task and --tres-bind for a GRES other than gpu. */
+#define SLURM_BINDS_ANY_GRES SLURM_AT_LEAST(23, 11)
+
 /* List or list_t *, according to the release. */
 typedef struct xlist *slurm_list;
 

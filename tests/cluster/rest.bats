@@ -73,6 +73,14 @@ post() {
     assert_equal "${lines[0]}, ${lines[2]}" 'a770 b580, SLURM_SYCL_ORDER=count=1 per=node'
 }
 
+@test "a REST job may count GRES gpu" {
+    require_slurm 23.11 # before that, slurmrestd itself refuses a GRES that slurm.conf lacks
+    run -0 post gpu:b580:1
+    run -0 jq -e .job_id <<<"$output"
+    run -0 batch_output "$output"
+    assert_equal "${lines[*]:0:2}" 'b580 b580'
+}
+
 @test "a bad REST job is refused, and its text stays text" {
     local gres
     for gres in sycl:aspect=fp46:1 sycl:fp64:2 $'sycl:%n%s\nerror: forged=1:1' \

@@ -16,7 +16,7 @@ beside_lua() {
     cat >"$CLUSTER/etc/job_submit.lua" <<'END'
 function slurm_job_submit(job, partitions, uid)
     job.admin_comment = (job.admin_comment or "") .. " site"
-    slurm.log_user("welcome")
+    slurm.log_user("welcome %s %s", job.tres_per_node or "", job.tres_per_job or "")
     return slurm.SUCCESS
 end
 function slurm_job_modify(update, job, partitions, uid)
@@ -46,6 +46,12 @@ END
     assert_contains "$(field_of AdminComment <<<"$output")" 'request=aspect=fp64,fp16'
     run ! sbatch --gres=sycl:fp64:2 --wrap true
     assert_contains "$output" 'sycl: '
+
+    run -0 sbatch --hold --gpus=1 --wrap true
+    assert_contains "$output" 'sycl:1'
+    # One of the two scripts could not see this count.
+    run ! sbatch --hold --gpus=2 --wrap true
+    assert_contains "$output" 'use --gpus-per-node=COUNT'
 }
 
 @test "a request works after job_submit/lua and cli_filter/lua" {
@@ -54,6 +60,23 @@ END
 
 @test "a request works before job_submit/lua and cli_filter/lua" {
     beside_lua sycl,lua
+    cluster_conf CliFilterPlugins=lua,sycl
+    write_configuration
+    run -0 sbatch --hold --gpus=2 --wrap true
+    assert_contains "$output" 'sycl:2'
+}
+
+@test "a site with both GRES gpu and GRES sycl keeps them apart" {
+    cluster_conf GresTypes=gpu,sycl
+    ln -s /dev/null "$CLUSTER/gpu0"
+    cluster_gres_conf "NodeName=other Name=gpu File=$CLUSTER/gpu0"
+    cluster_node mixed mixed
+    cluster_node other empty Gres=gpu:1
+    cluster_start
+    local show='echo $SLURMD_NODENAME $SLURM_STEP_GPUS$SLURM_SYCL_GPU_OPTIONS'
+    assert_equal "$(srun -Q --gres=gpu:1 sh -c "$show")" 'other 0'
+    assert_equal "$(salloc -Q --gpus=1 --cpus-per-gpu=2 --gpu-bind=closest srun sh -c "$show")" 'other 0'
+    assert_equal "$(srun -Q --gres=sycl:fp64:1 cards)" b580
 }
 
 # The site calls the A770 "small" and the B580 "big". Slurm would pick the A770 first.

@@ -162,6 +162,34 @@ END
     assert_contains "$output" 'one request'
 }
 
+@test "a count that is no plain number is refused as a count" {
+    local gres
+    for gres in sycl:fp64:1k sycl:1K sycl:fp64:-1 sycl:gpu+fp64:1.5 sycl:fp64:2x gpu:1k; do
+        run ! srun --gres="$gres" true
+        assert_contains "$output" "the count \"${gres##*:}\" is not a whole number"
+    done
+}
+
+@test "a step may narrow a request that is at the limit of length" {
+    local longest
+    longest=name!=$(printf 'x%.0s' {1..1018})
+    assert_equal "$(salloc -Q -w mixed --gres=sycl:2 --sycl="$longest" srun --sycl=fp64 cards)" b580
+    run ! salloc -Q --gres=sycl:fp64:1 --sycl="$longest" true
+    assert_contains "$output" 'longer than the limit of 1024'
+}
+
+@test "sbatch's --gres overrides a script's --sycl, or is held to it" {
+    printf '%s\n' '#!/bin/sh' '#SBATCH --sycl=mem>=48GB' cards >job.sh
+    run -0 --separate-stderr batch -p all --gres=none job.sh
+    assert_equal "$output" nothing
+    # shellcheck disable=SC2154 # run sets it
+    assert_contains "$stderr" 'this job gets no device'
+    run ! sbatch -p all --gres=sycl:a770:1 job.sh
+    assert_contains "$output" '"mem>=48GB"'
+    run ! srun -p all --gres=none --sycl=fp64 true
+    assert_contains "$output" '--gres=none leaves no device'
+}
+
 @test "a request with special characters is stored as text, and runs" {
     local id
     id=$(sbatch --parsable --hold --sycl=$'fp64;name!=%n%s} sycl{\nerror: $(id)' --wrap true)

@@ -58,7 +58,7 @@ START_TEST(an_overlong_request_is_refused)
     char text[2 * JOB_REQUEST_TEXT_MAX] = "request=";
     struct job_request request;
 
-    memset(text + strlen(text), 'x', REQUEST_LENGTH_MAX + 1);
+    memset(text + strlen(text), 'x', REQUEST_JOINED_LENGTH_MAX + 1);
     ck_assert_int_eq(job_request_parse(&request, span_of(text), NULL), -1);
 }
 END_TEST

@@ -438,8 +438,67 @@ START_TEST(without_the_wrapper_an_update_cannot_dodge_a_typed_limit)
 }
 END_TEST
 
+static void start_without_gres_gpu(void)
+{
+    start("");
+    slurm_conf.gres_plugins = strdup("sycl,nic");
+    job.pn_min_memory = NO_VAL64;
+    job.num_tasks = NO_VAL;
+    job.shared = job.ntasks_per_node = NO_VAL16;
+}
+
+START_TEST(gres_gpu_from_the_api_becomes_gres_sycl)
+{
+    start_without_gres_gpu();
+    job.tres_per_node = strdup(GRES "gpu:2," GRES "nic:1");
+    job.tres_per_job = strdup(GRES "gpu:2");
+    job.cpus_per_tres = strdup(GRES "gpu:3");
+    job.mem_per_tres = strdup(GRES "gpu:500");
+    job.ntasks_per_tres = 3;
+    ADD_VARIABLE("HOME=/home/a");
+
+    ck_assert_msg(submit() == SLURM_SUCCESS, "%s", message);
+    ck_assert_str_eq(job.tres_per_node, GRES "nic:1," GRES "sycl:2");
+    ck_assert_str_eq(job.tres_per_job, GRES "sycl:2");
+    ck_assert_str_eq(job.cpus_per_tres, GRES "sycl:3");
+    ck_assert(job.mem_per_tres == NULL && job.pn_min_memory == 1000);
+    ck_assert(job.ntasks_per_tres == NO_VAL16 && job.num_tasks == 6 && job.ntasks_per_node == 6);
+    ck_assert_str_eq(job.environment[1], "SLURM_SYCL_ORDER=count=2 per=node bind=card,mask");
+}
+END_TEST
+
+START_TEST(a_gpu_binding_from_the_api_is_renamed_or_refused)
+{
+    start_without_gres_gpu();
+    job.tres_per_node = strdup(GRES "sycl:2");
+    job.tres_bind = strdup(SLURM_BINDS_ANY_GRES ? "gres/gpu:map_gpu:1,0" : "gpu:map_gpu:1,0");
+
+    ck_assert_int_eq(submit(), SLURM_BINDS_ANY_GRES ? SLURM_SUCCESS : ESLURM_INVALID_GRES);
+    ck_assert_contains(SLURM_BINDS_ANY_GRES ? job.tres_bind : message,
+                       SLURM_BINDS_ANY_GRES ? "gres/sycl:map_gpu:1,0" : "use --sycl-bind");
+}
+END_TEST
+
+START_TEST(gres_gpu_gets_past_no_plugin_that_counts_gres_sycl)
+{
+    start_without_gres_gpu();
+    set_text(&slurm_conf.job_submit_plugins, "lua,sycl");
+    job.tres_per_node = strdup(GRES "gpu:2");
+    ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+    ck_assert_contains(message, "must see the count as GRES sycl");
+
+    new_job();
+    ADD_SPANK("SYCL_ORDER=count=2 per=job");
+    ADD_SPANK("SYCL_GPUS=job=gpu:2 cpus=0");
+    ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, gres_gpu_from_the_api_becomes_gres_sycl);
+    tcase_add_test(tests, a_gpu_binding_from_the_api_is_renamed_or_refused);
+    tcase_add_test(tests, gres_gpu_gets_past_no_plugin_that_counts_gres_sycl);
     tcase_add_test(tests, a_request_is_recorded_and_nothing_else_is_changed);
     tcase_add_test(tests, a_request_that_no_cli_filter_saw_is_read_from_the_gres);
     tcase_add_test(tests, spank_options_serve_without_a_cli_filter_and_yield_to_one);
