@@ -26,7 +26,11 @@
 
 /* Exported by libslurm, but absent from its installed headers. */
 char *slurm_job_state_string(uint32_t state);
+#if SLURM_AT_LEAST(25, 5) && !SLURM_AT_LEAST(26, 5)
+void slurm_free_will_run_response_msg(void *response);
+#else
 void slurm_free_will_run_response_msg(will_run_response_msg_t *response);
+#endif
 void slurm_xfree(void **block);
 int slurm_conf_init(const char *path);
 #if SLURM_AT_LEAST(24, 5)
