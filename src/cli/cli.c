@@ -85,8 +85,9 @@ static void print_help(const struct command *command, const struct option *optio
     for (; options->name != NULL; options++)
         if (options->val == OPTION_JSON)
             puts("      --json           print JSON");
-    puts("      --set KEY=VALUE  override a setting of plugstack.conf; may be repeated\n"
-         "  -h, --help           show this help");
+    if (command->slurm_use != USES_NOTHING)
+        puts("      --set KEY=VALUE  override a setting of plugstack.conf; may be repeated");
+    puts("  -h, --help           show this help");
 }
 
 /* The user can mend a mistake in --set, unlike one of the site's. */
@@ -159,7 +160,8 @@ int cli_next_option(struct invocation *invocation, const char *letters,
         case '?':
             cli_exit("try '%s --help'", program);
         case -1:
-            load_settings(invocation);
+            if (invocation->command->slurm_use != USES_NOTHING)
+                load_settings(invocation);
             return -1;
         default:
             return option;

@@ -31,6 +31,7 @@ enum slurm_use {
     USES_LOCAL_FILES, /* it may run for each rank, so it asks neither DNS nor a controller */
     USES_CONFIG,      /* it may also fetch the files from a configless controller */
     USES_CONTROLLER,  /* it fails without one */
+    USES_NOTHING,     /* not even the settings */
 };
 
 struct command {

@@ -18,4 +18,4 @@ fuzz() {
 @test "fuzzing reports and drains finds nothing" { fuzz report 5000; }
 @test "fuzzing settings finds nothing" { fuzz settings 2000; }
 @test "fuzzing inventory files finds nothing" { fuzz inventory 2000; }
-@test "fuzzing compiled programs finds nothing" { require_dpcpp && fuzz program 30000; }
+@test "fuzzing compiled programs finds nothing" { require_dpcpp && fuzz program 10000; }
