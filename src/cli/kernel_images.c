@@ -104,7 +104,7 @@ static void add_aspects(struct reader *reader, struct kernel_image *image, struc
             continue;
         image->aspects |= dpcpp_aspect((uint32_t)number);
         if (dpcpp_aspect((uint32_t)number) == 0)
-            image->unknown_aspect_count++;
+            image->has_unknown_aspect = true;
     }
 }
 

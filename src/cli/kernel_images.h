@@ -15,8 +15,8 @@ struct kernel_image {
     struct span first_kernel;
     size_t kernel_count;
     aspect_set aspects;
-    size_t unknown_aspect_count; /* those of a later DPC++ */
-    uint32_t subgroup;           /* 0 for any size */
+    bool has_unknown_aspect; /* one of a later DPC++ */
+    uint32_t subgroup;       /* 0 for any size */
     /* Those that it was compiled for ahead of time, as far as it says, joined by commas. */
     char architectures[IMAGE_ARCHITECTURES_MAX];
     bool needs_architecture; /* it runs on those alone */

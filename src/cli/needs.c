@@ -32,6 +32,7 @@ struct needs {
     struct json_object *images;
     struct choice types, vendors, architectures;
     aspect_set aspects;
+    bool has_unknown_aspect;
     uint64_t subgroups;
 };
 
@@ -62,6 +63,7 @@ static void add_needs(struct needs *needs, const struct kernel_image *image)
     choice_add(&needs->vendors, target.vendor);
     choice_add(&needs->architectures, image->needs_architecture ? image->architectures : NULL);
     needs->aspects |= image->aspects;
+    needs->has_unknown_aspect |= image->has_unknown_aspect;
     if (__builtin_popcount(image->subgroup) == 1)
         needs->subgroups |= image->subgroup;
 }
@@ -83,7 +85,7 @@ static void add_image(void *context, const struct kernel_image *image)
         if (image->aspects & ASPECT_BIT(aspect))
             json_put_text(list, NULL, aspect_names[aspect]);
     }
-    if (image->unknown_aspect_count > 0)
+    if (image->has_unknown_aspect)
         json_put_text(list, NULL, "unknown");
     if (image->subgroup != 0)
         json_put_number(object, "subgroup", image->subgroup);
@@ -185,7 +187,8 @@ static int read_images(int fd, struct needs *needs, sycldev_error *error)
 
 static enum status run(struct invocation *invocation)
 {
-    static const struct option options[] = {JSON_OPTION, COMMON_OPTIONS};
+    static const struct option options[] = {
+        JSON_OPTION, {"help", no_argument, NULL, OPTION_HELP}, {0}};
     sycldev_error error;
 
     cli_next_option(invocation, "", options);
@@ -207,6 +210,8 @@ static enum status run(struct invocation *invocation)
         json_object_put(result);
         return cli_fail(STATUS_USAGE, "%.*s: %s", QUOTE_MAX, path, error.text);
     }
+    if (needs.has_unknown_aspect)
+        cli_warn("a kernel needs an aspect of a later DPC++, which the request lacks");
     put_request(result, &needs);
     cli_print_result(invocation, result, print_text);
     return STATUS_GOOD;
@@ -216,5 +221,6 @@ const struct command needs_command = {
     .name = "needs",
     .synopsis = "PROGRAM [--json]",
     .summary = "show what the kernels of a compiled DPC++ program need, without running it",
+    .slurm_use = USES_NOTHING,
     .run = run,
 };

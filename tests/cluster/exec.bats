@@ -184,3 +184,10 @@ user_batch() {
     assert_contains "$output" 'cause: ZE_AFFINITY_MASK is 9999, but should be'
     assert_contains "$output" 'status 1'
 }
+
+@test "srun takes the option that needs prints" {
+    option=$(sycl-gres needs "$(command -v sycl-witness)" | grep -o -e '--gres=.*')
+    assert_equal "$option" "--gres='sycl:aspect=fp64:1'"
+    run -0 --separate-stderr as_user sh -c "srun $option sycl-witness"
+    assert_equal "$(grep -c ' fp64 ' <<<"$output")" 2
+}

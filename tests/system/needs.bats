@@ -109,3 +109,16 @@ setup() {
     assert_equal "$(grep -c ^spir64 <<<"$output") ${#lines[@]}" '3 6'
     sycl-gres needs --json odd | iconv -f UTF-8 -t UTF-8 | jq -e '.images | length == 3'
 }
+
+@test "an aspect of a later DPC++ is not passed over in silence" {
+    # The list of one aspect, number 6, after its length in bits.
+    LC_ALL=C sed 's/\x20\x00\{7\}\x06\x00\x00\x00/\x20\x00\x00\x00\x00\x00\x00\x00\xc8\x00\x00\x00/' program >later
+    run -0 sycl-gres needs later
+    assert_contains "$output" 'an aspect of a later DPC++'
+    assert_contains "$(tr -s ' ' <<<"$output")" 'spir64 - unknown - 1 _ZTSZ9with_fp64'
+}
+
+@test "it needs no Slurm" {
+    SLURM_CONF=/nonexistent run -0 sycl-gres needs program
+    assert_lacks "$output" sycl-gres:
+}
