@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # For the tests of sycl-gres needs.
 
+# shellcheck disable=SC2034
 KERNELS=$SOURCE_DIR/tests/witness/kernels.cpp
 
 dpcpp() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: BSD-3-Clause
 # sycl-gres needs, on what the real DPC++ builds. tests/hardware has the targets that need ocloc.
+# shellcheck disable=SC2016
 
 load ../harness/bats
 load needs
