@@ -79,9 +79,14 @@ aspect_set device_unknown_aspects(const struct sycldev_device *device)
     /* Only NVML could tell, which is another library to start for the sake of a fan. */
     if (device->backend == SYCLDEV_BACKEND_CUDA)
         return ASPECT(EXT_INTEL_FAN_SPEED);
-    if (!device->has_first_aspects_only)
-        return 0;
-    return backend_stored_aspects(device->backend) & ~FIRST_ASPECTS & ~derived_aspects(device);
+    if (device->has_first_aspects_only)
+        return backend_stored_aspects(device->backend) & ~FIRST_ASPECTS & ~derived_aspects(device);
+    /* Intel's driver (getMemoryAccessProperties) decides by how many cards and tiles a task sees.
+     */
+    if (device->backend == SYCLDEV_BACKEND_LEVEL_ZERO && device_card(device)->tiles > 1 &&
+        !device->inventory->visible_only)
+        return ASPECT(USM_RESTRICTED_SHARED_ALLOCATIONS);
+    return 0;
 }
 
 void inventory_set_hierarchy(struct sycldev_inventory *inventory, enum hierarchy hierarchy)

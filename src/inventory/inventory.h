@@ -155,7 +155,7 @@ static inline bool card_is_schedulable(const struct card *card)
 
 /* Returns all its aspects under a hierarchy: stored, derived, is_component and is_composite. */
 aspect_set device_aspects(const struct sycldev_device *device, enum hierarchy hierarchy);
-/* Returns the aspects that it may or may not have. No term that names one of them holds. */
+/* Returns the aspects that a task may or may not find. No term that names one of them holds. */
 aspect_set device_unknown_aspects(const struct sycldev_device *device);
 /* Whether it is a root device under that hierarchy: a card under COMPOSITE, otherwise a tile. */
 bool device_is_root(const struct sycldev_device *device, enum hierarchy hierarchy);

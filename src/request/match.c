@@ -123,9 +123,10 @@ static bool aspects_hold(const struct term *term, const struct sycldev_device *d
 {
     const aspect_set present = device_aspects(device, hierarchy);
 
-    if (term->relation == EQUAL)
-        return (term->aspects & ~present) == 0;
-    return (term->aspects & (present | device_unknown_aspects(device))) == 0;
+    /* None of the first aspects is ever unknown, and they are the usual ones. */
+    if (term->aspects > FIRST_ASPECTS && (term->aspects & device_unknown_aspects(device)) != 0)
+        return false;
+    return (term->aspects & present) == (term->relation == EQUAL ? term->aspects : 0);
 }
 
 static bool driver_holds(const struct term *term, const char *text)

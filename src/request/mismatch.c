@@ -31,8 +31,8 @@ static void name_aspects(const char *before, aspect_set aspects, char *buffer, s
 static void describe_aspects(const struct term *term, const struct sycldev_device *device,
                              enum hierarchy hierarchy, char *buffer, size_t size)
 {
-    const aspect_set found = term->aspects & device_aspects(device, hierarchy);
     const aspect_set unknown = term->aspects & device_unknown_aspects(device);
+    const aspect_set found = term->aspects & device_aspects(device, hierarchy) & ~unknown;
     const aspect_set lacking = term->aspects & ~found & ~unknown;
     const aspect_set against = term->relation == EQUAL ? lacking : found;
 

@@ -36,6 +36,14 @@ units() {
         Gres=sycl:max1550:3
 }
 
+@test "restricted USM, which depends on the tiles that a task sees, is promised to no job" {
+    local wanted='level_zero;aspect=usm_restricted_shared_allocations'
+    run -0 on-node --intel pvc env ZE_FLAT_DEVICE_HIERARCHY=COMBINED sycl-gres list --visible "$wanted"
+    run -1 on-node --intel pvc env ZE_FLAT_DEVICE_HIERARCHY=COMBINED ZE_AFFINITY_MASK=0,1 sycl-gres list --visible "$wanted"
+    run -1 on-node --intel pvc sycl-gres list "$wanted"
+    assert_contains "$output" 'may or may not have'
+}
+
 @test "emulated fp64 is visible but is never offered" {
     export NEO_FP64_EMULATION=1
     run -0 on-node --intel dg2 sycl-gres list --visible level_zero+fp64
@@ -72,10 +80,11 @@ units() {
 }
 
 # The facts that this driver can give without hardware, where it runs with bindless images off.
+# Restricted USM comes and goes with the mask, which the simulator does not follow.
 facts() {
     "$@" sycl-witness --json | jq -c '
         (.devices[], .composites[]) | [.backend, .platform, .architecture, .compute_units, .sub_devices,
-            .subgroups, (.aspects | map(select(test("bindless_images($|_[12]d)|pci_address") | not)))]' | sort
+            .subgroups, (.aspects | map(select(test("bindless_images($|_[12]d)|pci_address|usm_restricted") | not)))]' | sort
 }
 
 # assert_simulator_agrees MODEL NAME VARIABLE...: two cards, by the driver's name and by ours.

@@ -72,7 +72,8 @@ static aspect_set requestable(const struct sycldev_device *device)
 
         sycldev_request *request = fixture_request(text);
         const bool matches = sycldev_request_matches(request, device);
-        if (matches != sycldev_device_has(device, aspect))
+        const bool is_known = !(device_unknown_aspects(device) & ASPECT_BIT(aspect));
+        if (matches != (is_known && sycldev_device_has(device, aspect)))
             ck_abort_msg("the library and %s disagree", text);
         aspects |= matches ? ASPECT_BIT(aspect) : 0;
         sycldev_request_free(request);
@@ -86,11 +87,12 @@ static void assert_has_only(struct sycldev_inventory *inventory, sycldev_backend
     const struct sycldev_device *card = inventory_find_device(inventory, 0, WHOLE_CARD, backend);
     const struct sycldev_device *tile = inventory_find_device(inventory, 0, 0, backend);
     const bool has_components = backend == SYCLDEV_BACKEND_LEVEL_ZERO;
-    const aspect_set both = stored | derived_aspects(tile);
+    const aspect_set both = (stored | derived_aspects(tile)) & ~device_unknown_aspects(tile);
 
     inventory_set_hierarchy(inventory, HIERARCHY_COMBINED);
     ck_assert(requestable(card) == (both | (has_components ? ASPECT(IS_COMPOSITE) : 0)));
     ck_assert(requestable(tile) == (both | (has_components ? ASPECT(IS_COMPONENT) : 0)));
+    ck_assert_uint_eq(tile->aspects & stored, stored);
     for (sycldev_aspect each = 0; each < (sycldev_aspect)ASPECT_COUNT; each++)
         ck_assert_int_eq(sycldev_platform_has(device_platform(tile), each),
                          sycldev_device_has(tile, each));

@@ -51,6 +51,7 @@ static const struct {
     {"ext_oneapi_srgb+gpu", "o1.0 o1.1 o2 o0 "},
     {"aspect=ext_oneapi_cuda_async_barrier,ext_oneapi_mipmap", "c3 "},
     {"aspect!=ext_oneapi_tangle_group", "c3 "},
+    {"level_zero;aspect!=usm_restricted_shared_allocations", "z2 z0 "},
     {"cuda;aspect=ext_intel_fan_speed", ""},
     {"cuda;aspect!=ext_intel_fan_speed", ""},
     {"type=cpu", "o4 "},
