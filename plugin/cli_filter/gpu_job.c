@@ -77,6 +77,23 @@ static int translate_job_counts(struct translation *translation, sycldev_error *
     return 0;
 }
 
+static int translate_job_cpus(const struct translation *translation, uint64_t cpus_per_gpu,
+                              sycldev_error *error)
+{
+    struct cli_options *options = translation->options;
+    const struct counts *counts = translation->counts;
+    uint64_t cpus = 0;
+
+    if (gpu_cpus_go_to_tasks(counts, translation->size))
+        return translate_cpus(translation, counts, cpus_per_gpu, error);
+    if (check_cpus_alone(options, error) < 0 ||
+        gpu_cpus_per_node(counts, translation->size, cpus_per_gpu, &cpus, error) < 0)
+        return -1;
+    return cpus > option_get_number(options, "mincpus")
+               ? option_set_number(options, "mincpus", cpus, error)
+               : 0;
+}
+
 static int translate_job_shares(struct translation *translation, sycldev_error *error)
 {
     struct cli_options *options = translation->options;
@@ -93,10 +110,7 @@ static int translate_job_shares(struct translation *translation, sycldev_error *
                                 "site: use --mem");
     if (mem > 0 && translate_memory(translation, translation->counts, mem, error) < 0)
         return -1;
-    if (cpus > 0 && !can_carry())
-        return translate_cpus(translation, translation->counts, cpus, error);
-    options->cpus_per_gpu = cpus;
-    return cpus > 0 ? check_cpus_alone(options, error) : 0;
+    return cpus > 0 ? translate_job_cpus(translation, cpus, error) : 0;
 }
 
 int gpu_translate_job(struct cli_options *options, struct job_request *request,
@@ -132,8 +146,7 @@ static int give_controller(const struct cli_options *options, sycldev_error *err
         if (scope_needs_carrying(scope) && list[0] != '\0')
             text_append(words, sizeof(words), "%s=%s ", scope_names[scope], list);
     }
-    in_use = in_use || words[0] != '\0' || options->cpus_per_gpu > 0;
-    text_append(words, sizeof(words), "cpus=%" PRIu64, options->cpus_per_gpu);
+    in_use = in_use || words[0] != '\0';
     if (in_use && spank_set_job_env(JOB_ENV_SUBMIT_GPUS, words, 1) != 0)
         return error_set(error, "cannot add the count of GPUs to the job");
     return 0;
@@ -151,8 +164,9 @@ static int set_variables(const struct cli_options *options)
         if (job_gpu_option(option).length > 0)
             unsetenv(variable);
         span_copy(value, sizeof(value), gpu_words_find(options->gpu_options, option));
-        /* Otherwise it has become --cpus-per-task. */
-        if (strcmp(option, "cpus-per-gpu") == 0 && options->cpus_per_gpu == 0)
+        /* Srun refuses it beside SLURM_CPUS_PER_TASK. */
+        if (strcmp(option, "cpus-per-gpu") == 0 &&
+            slurm_option_isset(options->slurm, "cpus-per-task"))
             continue;
         if (value[0] != '\0' && setenv(variable, value, 1) < 0)
             return -1;

@@ -13,7 +13,6 @@ struct cli_options {
 
     /* Of a new job whose GPU options stand for GRES sycl. */
     bool is_translated;
-    uint64_t cpus_per_gpu;
     char gpu_options[TEXT_MAX]; /* for JOB_ENV_GPU_OPTIONS */
 };
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "job/gres_option.h"
+#include "node/gres_list.h"
 
 /* Besides the counts. */
 static const char *const other_options[] = {"cpus-per-gpu", "mem-per-gpu", "ntasks-per-gpu",
@@ -23,7 +24,7 @@ uint64_t option_number(struct span text)
     return suffix != NULL ? number << 10 * (suffix - suffixes) : number;
 }
 
-static uint64_t get_number(const struct cli_options *options, const char *name)
+uint64_t option_get_number(const struct cli_options *options, const char *name)
 {
     char *value =
         slurm_option_isset(options->slurm, name) ? slurm_option_get(options->slurm, name) : NULL;
@@ -49,7 +50,7 @@ static bool is_from_variable(const struct cli_options *options, const char *name
 {
     const char *value = getenv(variable);
 
-    return value != NULL && option_number(span_of(value)) == get_number(options, name);
+    return value != NULL && option_number(span_of(value)) == option_get_number(options, name);
 }
 
 bool option_is_own(const struct cli_options *options, const char *name, const char *variable)
@@ -66,7 +67,7 @@ struct span job_gpu_option(const char *option)
 static bool mentions_gpu(const struct cli_options *options)
 {
     char *tres_bind = slurm_option_get(options->slurm, "tres-bind");
-    bool found = gres_option_may_have(tres_bind, "gpu") ||
+    bool found = options->gres.counts.spelled_gpu || gres_option_may_have(tres_bind, "gpu") ||
                  count_options_mention_gpu(&options->gres) ||
                  (options->is_step && getenv(JOB_ENV_GPU_OPTIONS) != NULL);
 
@@ -93,15 +94,15 @@ struct translation translation_start(struct cli_options *options)
     struct translation translation = {
         .options = options,
         .counts = &options->gres.counts,
-        .size = {.nodes = get_number(options, "nodes"),
-                 .tasks = get_number(options, "ntasks"),
-                 .tasks_per_node = get_number(options, "ntasks-per-node")},
-        .ntasks_per_gpu = get_number(options, "ntasks-per-gpu"),
+        .size = {.nodes = option_get_number(options, "nodes"),
+                 .tasks = option_get_number(options, "ntasks"),
+                 .tasks_per_node = option_get_number(options, "ntasks-per-node")},
+        .ntasks_per_gpu = option_get_number(options, "ntasks-per-gpu"),
         .gpus_per_task = gres_parts_units(&options->gres.counts.in[COUNT_PER_TASK]),
     };
 
     if (translation.ntasks_per_gpu == 0)
-        translation.ntasks_per_gpu = get_number(options, "ntasks-per-tres");
+        translation.ntasks_per_gpu = option_get_number(options, "ntasks-per-tres");
     if (translation.size.tasks == 1)
         translation.size.nodes = 1;
     return translation;
@@ -116,6 +117,10 @@ int translate_ntasks(struct translation *translation, sycldev_error *error)
         return 0;
     if (option_is_own(options, "ntasks-per-node", "SLURM_NTASKS_PER_NODE"))
         return error_set(error, "--ntasks-per-gpu and --ntasks-per-node exclude each other");
+    if (size->nodes == 0 && (slurm_option_isset(options->slurm, "nodes") ||
+                             slurm_option_isset(options->slurm, "nodelist")))
+        return error_set(error, "--ntasks-per-gpu needs one number in --nodes at this site: give "
+                                "that, or use --ntasks-per-node");
     if (counts_have_units(translation->counts) && !option_is_own(options, "ntasks", "SLURM_NTASKS"))
         size->tasks = 0;
     size->tasks_per_node = 0;
@@ -138,6 +143,9 @@ static int check_alone(const char *name, const char *conflict, sycldev_error *er
 
 static const char *own_cpu_option(const struct cli_options *options)
 {
+    if (gres_list_has_name(options->gres.values[OPTION_TRES_PER_TASK], "cpu") &&
+        !(options->is_step && getenv("SLURM_CPUS_PER_TASK") != NULL))
+        return "tres-per-task=cpu";
     return option_is_own(options, "cpus-per-task", "SLURM_CPUS_PER_TASK") ? "cpus-per-task" : NULL;
 }
 
@@ -161,7 +169,7 @@ static uint64_t get_unless_overridden(const struct cli_options *options, const c
         if (is_from_variable(options, name, variable))
             return 0;
     }
-    return get_number(options, name);
+    return option_get_number(options, name);
 }
 
 uint64_t given_cpus_per_gpu(const struct cli_options *options)
@@ -179,13 +187,34 @@ int check_cpus_alone(const struct cli_options *options, sycldev_error *error)
     return check_alone("cpus-per-gpu", own_cpu_option(options), error);
 }
 
+/* From 23.11 a job hands its CPUs down in two options, which srun wants to agree. */
+static int forget_job_cpus(struct cli_options *options, sycldev_error *error)
+{
+    static const struct gres_parts none;
+    char **list = &options->gres.values[OPTION_TRES_PER_TASK];
+
+    slurm_option_reset(options->slurm, "cpus-per-task");
+    if (!gres_list_has_name(*list, "cpu"))
+        return 0;
+    char *others = gres_parts_replace(*list, "", "cpu", &none);
+
+    if (others == NULL)
+        return error_no_memory(error);
+    SLURM_FREE(*list);
+    *list = slurm_xstrdup(others);
+    free(others);
+    options->gres.counts.changed = true;
+    return 0;
+}
+
 int translate_cpus(const struct translation *translation, const struct counts *counts,
                    uint64_t cpus_per_gpu, sycldev_error *error)
 {
     uint64_t cpus = 0;
 
     if (check_cpus_alone(translation->options, error) < 0 ||
-        gpu_cpus_per_task(counts, translation->size, cpus_per_gpu, &cpus, error) < 0)
+        gpu_cpus_per_task(counts, translation->size, cpus_per_gpu, &cpus, error) < 0 ||
+        forget_job_cpus(translation->options, error) < 0)
         return -1;
     /* An srun inside the step would refuse it beside SLURM_CPUS_PER_TASK. */
     unsetenv("SLURM_CPUS_PER_GPU");
@@ -205,12 +234,17 @@ int translate_memory(const struct translation *translation, const struct counts 
 }
 
 /* --gpu-bind is a way to write --tres-bind, and resetting it clears both. */
-static int translate_tres_bind(const struct translation *translation, sycldev_error *error)
+static int translate_tres_bind(const struct translation *translation, struct job_request *request,
+                               struct bind_option usual, sycldev_error *error)
 {
     struct cli_options *options = translation->options;
     char *given = slurm_option_get(options->slurm, "tres-bind");
     char *value = NULL;
 
+    if ((options->is_step || counts_have_units(translation->counts)) &&
+        (gres_option_may_have(given, "gres/gpu") || translation->ntasks_per_gpu > 0 ||
+         (translation->gpus_per_task > 0 && translation->counts->spelled_gpu)))
+        gpu_bind_with_mask(request, usual);
     if (given != NULL || translation->ntasks_per_gpu == 0)
         value = gpu_list_rename(text_or_empty(given));
     else if (asprintf(&value, "gres/sycl:single:%" PRIu64, translation->ntasks_per_gpu) < 0)
@@ -226,7 +260,7 @@ int translate_binding(const struct translation *translation, struct job_request 
     struct cli_options *options = translation->options;
 
     if (SLURM_BINDS_ANY_GRES)
-        return translate_tres_bind(translation, error);
+        return translate_tres_bind(translation, request, usual, error);
     char *gpu_bind = slurm_option_get(options->slurm, "gpu-bind");
     const int status =
         gpu_bind_in_request(request, gpu_bind, translation->gpus_per_task,

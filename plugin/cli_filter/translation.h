@@ -20,6 +20,8 @@ struct translation {
 
 /* Memory is in MiB, with Slurm's suffixes. 0 for anything else, such as a range of nodes. */
 uint64_t option_number(struct span text);
+/* 0 if the option is not set. */
+uint64_t option_get_number(const struct cli_options *options, const char *name);
 /* Whether the option is set, and not only by the variable that a job hands down to its steps. */
 bool option_is_own(const struct cli_options *options, const char *name, const char *variable);
 /* What the job around this command was given for a GPU option, or an empty span. */

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "gpu_desc.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "job/gpu_options.h"
@@ -26,8 +25,7 @@ static int read_carried(job_desc_msg_t *job, struct counts *counts, struct job_r
                         const struct settings *settings, sycldev_error *error)
 {
     const char *words = job_desc_spank_variable(job, JOB_ENV_SUBMIT_GPUS);
-    char list[GRES_TEXT_MAX], *cpus_per_tres = NULL;
-    uint64_t cpus = 0;
+    char list[GRES_TEXT_MAX];
 
     if (words == NULL)
         return 0;
@@ -38,15 +36,7 @@ static int read_carried(job_desc_msg_t *job, struct counts *counts, struct job_r
             0)
             return -1;
     }
-    if (!span_number(gpu_words_find(words, "cpus"), NO_VAL16 - 1, &cpus))
-        return error_set(error, "--cpus-per-gpu may be at most %d", NO_VAL16 - 1);
-    if (cpus == 0)
-        return 0;
-    if (!counts_have_units(counts))
-        return error_set(error, "--cpus-per-gpu needs a count of GPUs");
-    if (asprintf(&cpus_per_tres, "%ssycl:%" PRIu64, SLURM_GRES_PREFIX, cpus) < 0)
-        cpus_per_tres = NULL;
-    return job_desc_set(&job->cpus_per_tres, cpus_per_tres, error);
+    return 0;
 }
 
 static struct job_size exact_size(const job_desc_msg_t *job, const struct counts *counts)
@@ -84,16 +74,47 @@ static int translate_ntasks(job_desc_msg_t *job, struct counts *counts, sycldev_
     return 0;
 }
 
-/* Slurm's gres_job_state_validate refuses mem_per_tres without GRES gpu. */
+/* The number in "gres/gpu:NUMBER", or 0. */
+static uint64_t number_per_gpu(const char *list, uint64_t limit)
+{
+    const char *name = strstr(list, "gpu");
+    uint64_t number = 0;
+
+    return name != NULL && strchr(list, ',') == NULL && (name[3] == ':' || name[3] == '=') &&
+                   span_number(span_of(name + 4), limit, &number)
+               ? number
+               : 0;
+}
+
+/* Slurm's gres_job_state_validate refuses cpus_per_tres (24.11) and mem_per_tres without gpu. */
+static int translate_cpus(job_desc_msg_t *job, const struct counts *counts, sycldev_error *error)
+{
+    const uint64_t per_gpu = number_per_gpu(job->cpus_per_tres, UINT16_MAX);
+    const struct job_size size = exact_size(job, counts);
+    uint64_t cpus = 0;
+
+    if (per_gpu == 0 || (job->cpus_per_task > 1 && job->cpus_per_task != NO_VAL16))
+        return error_set(error, "this job cannot have CPUs for each GPU at this site: give them "
+                                "for each task");
+    SLURM_FREE(job->cpus_per_tres);
+    if (gpu_cpus_go_to_tasks(counts, size)) {
+        if (gpu_cpus_per_task(counts, size, per_gpu, &cpus, error) < 0)
+            return -1;
+        job->cpus_per_task = (uint16_t)cpus;
+        job->bitflags |= JOB_CPUS_SET;
+    } else if (gpu_cpus_per_node(counts, size, per_gpu, &cpus, error) < 0) {
+        return -1;
+    }
+    if (job->pn_min_cpus == NO_VAL16 || job->pn_min_cpus < cpus)
+        job->pn_min_cpus = (uint16_t)cpus;
+    return 0;
+}
+
 static int translate_memory(job_desc_msg_t *job, const struct counts *counts, sycldev_error *error)
 {
-    const char *number = job->mem_per_tres + strlen(job->mem_per_tres);
-    uint64_t mem = 0;
+    const uint64_t mem = number_per_gpu(job->mem_per_tres, INT64_MAX);
 
-    while (number > job->mem_per_tres && ascii_is_digit(number[-1]))
-        number--;
-    if (strchr(job->mem_per_tres, ',') != NULL || job->shared == JOB_SHARED_NONE ||
-        job->pn_min_memory != NO_VAL64 || !span_number(span_of(number), INT64_MAX, &mem))
+    if (mem == 0 || job->shared == JOB_SHARED_NONE || job->pn_min_memory != NO_VAL64)
         return error_set(error, "this job cannot have memory for each GPU at this site: give it "
                                 "for each node or CPU");
     if (gpu_mem_per_node(counts, exact_size(job, counts), mem, &job->pn_min_memory, error) < 0)
@@ -102,20 +123,16 @@ static int translate_memory(job_desc_msg_t *job, const struct counts *counts, sy
     return 0;
 }
 
-static int rename_gpu(char **field, sycldev_error *error)
-{
-    return gres_option_may_have(*field, "gpu") ? job_desc_set(field, gpu_list_rename(*field), error)
-                                               : 0;
-}
-
 static int translate_binding(job_desc_msg_t *job, const struct counts *counts, uint64_t ntasks,
                              struct job_request *request, const struct settings *settings,
                              sycldev_error *error)
 {
     const char *gpu_bind = strstr(text_or_empty(job->tres_bind), "gpu:");
 
-    if (SLURM_BINDS_ANY_GRES && (job->tres_bind != NULL || ntasks == 0))
-        return rename_gpu(&job->tres_bind, error);
+    if (SLURM_BINDS_ANY_GRES && gpu_bind != NULL) {
+        gpu_bind_with_mask(request, settings->bind);
+        return job_desc_set(&job->tres_bind, gpu_list_rename(job->tres_bind), error);
+    }
     if (job_desc_spank_variable(job, JOB_ENV_SUBMIT_GPUS) != NULL)
         return 0; /* the cli_filter has done it */
     return gpu_bind_in_request(request, gpu_bind != NULL ? gpu_bind + strlen("gpu:") : NULL,
@@ -133,8 +150,9 @@ int gpu_desc_translate(job_desc_msg_t *job, struct counts *counts, struct job_re
     if (!counts->spelled_gpu && !gpu_desc_given(job, settings))
         return 0;
     if (read_carried(job, counts, request, settings, error) < 0 ||
-        rename_gpu(&job->cpus_per_tres, error) < 0 ||
         (ntasks > 0 && translate_ntasks(job, counts, error) < 0) ||
+        (gres_option_may_have(job->cpus_per_tres, "gpu") &&
+         translate_cpus(job, counts, error) < 0) ||
         (gres_option_may_have(job->mem_per_tres, "gpu") &&
          translate_memory(job, counts, error) < 0))
         return -1;

@@ -128,6 +128,21 @@ int gpu_apply_ntasks(struct counts *counts, struct job_size *size, uint64_t ntas
     return set_tasks(size, size->nodes * size->tasks_per_node, error);
 }
 
+bool gpu_cpus_go_to_tasks(const struct counts *counts, struct job_size size)
+{
+    return counts->in[COUNT_PER_TASK].count > 0 || size.tasks > 0 || size.tasks_per_node > 0;
+}
+
+int gpu_cpus_per_node(const struct counts *counts, struct job_size size, uint64_t cpus_per_gpu,
+                      uint64_t *cpus, sycldev_error *error)
+{
+    *cpus = gpu_units_per_node(counts, size) * cpus_per_gpu;
+    if (*cpus == 0)
+        return error_set(error, "--cpus-per-gpu " NEEDS_UNITS_PER_NODE
+                                "add --nodes=1, or count them with --gpus-per-node");
+    return *cpus <= PER_NODE_MAX ? 0 : error_set(error, "--cpus-per-gpu asks for too many CPUs");
+}
+
 int gpu_cpus_per_task(const struct counts *counts, struct job_size size, uint64_t cpus_per_gpu,
                       uint64_t *cpus, sycldev_error *error)
 {
@@ -150,8 +165,9 @@ int gpu_mem_per_node(const struct counts *counts, struct job_size size, uint64_t
 
     /* Slurm's top bit means "for each CPU". */
     if (units == 0 || mem_per_gpu > INT64_MAX / units)
-        return error_set(error, "--mem-per-gpu " NEEDS_UNITS_PER_NODE
-                                "count them with --gpus-per-node, or use --mem or --mem-per-cpu");
+        return error_set(
+            error, "--mem-per-gpu " NEEDS_UNITS_PER_NODE
+                   "add --nodes=1, count them with --gpus-per-node, or use --mem or --mem-per-cpu");
     *mem = units * mem_per_gpu;
     return 0;
 }
@@ -163,6 +179,13 @@ static bool is_binding(struct span bind, const char *kind, uint64_t wanted)
 
     return span_next(&bind, ':', &name) && span_equals_nocase(name, kind) && bind.start != NULL &&
            span_number(bind, UINT32_MAX, &number) && number == wanted && wanted > 0;
+}
+
+void gpu_bind_with_mask(struct job_request *request, struct bind_option usual)
+{
+    if (!request->has_bind)
+        request->bind = usual;
+    request->has_bind = request->bind.mask = true;
 }
 
 int gpu_bind_in_request(struct job_request *request, const char *gpu_bind, uint64_t gpus_per_task,
@@ -189,7 +212,6 @@ int gpu_bind_in_request(struct job_request *request, const char *gpu_bind, uint6
                          "--sycl-bind=card, which gives each task its nearest cards",
                          QUOTE_MAX, gpu_bind);
     } else {
-        /* Slurm's binding hides the other tasks' cards from the driver too. */
         result.mask = true;
         if (settings->unit_is_tile || result.grain == BIND_NONE)
             result.grain = settings->unit_is_tile ? BIND_TILE : BIND_CARD;
@@ -208,11 +230,10 @@ char *gpu_list_rename(const char *list)
     if (stream == NULL)
         return NULL;
     while (*list != '\0') {
-        const bool has_prefix = strncmp(list, "gres/", 5) == 0 || strncmp(list, "gres:", 5) == 0;
-        const char *name = has_prefix ? list + 5 : list;
-        const bool is_gpu = strncmp(name, "gpu", 3) == 0 && (name[3] == ':' || name[3] == '=');
+        const char *name = strncmp(list, "gres/", 5) == 0 ? list + 5 : list;
+        const bool is_gpu = strncmp(name, "gpu:", 4) == 0;
         const char *rest = is_gpu ? name + 3 : name;
-        size_t length = strcspn(rest, ",+");
+        size_t length = strcspn(rest, "+");
 
         if (rest[length] != '\0')
             length++;

@@ -11,8 +11,8 @@
  * job's SPANK variables   SYCL_ORDER                 cli_filter -> job_submit, which otherwise
  *                                                    reads Slurm's copies of the two options,
  *                         SYCL_PREFER                and this: Slurm keeps only an option's last
- *                         SYCL_GPUS                  cli_filter -> job_submit: what no option can
- *                                                    hold of GRES sycl, as "job=gpu:4 cpus=2"
+ *                         SYCL_GPUS                  cli_filter -> job_submit: the counts that no
+ *                                                    option can hold, as "job=gpu:4 task=gpu:1"
  * job's environment       SLURM_SYCL_ORDER           cli_filter and job_submit -> the batch script
  *                                                    and the cli_filter of each step
  *                         SLURM_SYCL_GPU_OPTIONS     cli_filter -> that of each step: the job's GPU

@@ -108,7 +108,8 @@ refused() {
 }
 
 @test "so do a job's CPUs, memory and tasks for each GPU" {
-    as_stock "$(job '--gres=gpu:2 --cpus-per-gpu=3')" "$(job '-n2 --gpus=8 --cpus-per-gpu=2')" \
+    as_stock "$(job '--gres=gpu:2 --cpus-per-gpu=3')" "$(job '-N1 -n4 --gpus=2 --cpus-per-gpu=4')" \
+        "$(job '-n2 --gpus-per-task=2 --cpus-per-gpu=2')" \
         "$(job '-N2 --gpus-per-node=3 --mem-per-gpu=1G')" "$(job '--gpus=1 --mem-per-gpu=500')" \
         "$(job '-N1 -n4 --ntasks-per-gpu=2')" "$(job '-N1 --gpus=2 --ntasks-per-gpu=3')"
     # Stock Slurm 22.05 grants this job and then refuses its step.
@@ -116,7 +117,7 @@ refused() {
 }
 
 @test "so do srun's own step, a script's options, and the variables" {
-    printf '%s\n' '#!/bin/sh' '#SBATCH -n2 --gpus=8 --cpus-per-gpu=2' holds 'srun share' \
+    printf '%s\n' '#!/bin/sh' '#SBATCH -N2 --gpus=8 --gpus-per-node=4 --cpus-per-gpu=2' holds 'srun share' \
         'echo $SLURM_GPUS $SLURM_CPUS_PER_GPU' >job.sh
     as_stock 'srun -Q -n2 --gpus=8 share' 'srun -Q -n3 -c2 --gpus-per-task=1 share' \
         'SLURM_GPUS_PER_NODE=2 srun -Q share' \
@@ -135,7 +136,7 @@ refused() {
 }
 
 @test "a step without devices runs in a job that hands its counts down" {
-    run -0 salloc -Q -n2 --gpus=8 --cpus-per-gpu=2 srun -N1 -n1 --gres=none share
+    run -0 salloc -Q -N2 --gpus=8 --gpus-per-node=4 --cpus-per-gpu=2 srun -N1 -n1 --gres=none share
     assert_equal "$(summarize <<<"$output")" $'1 tasks see 0\n0 cards on 1 nodes'
 }
 
@@ -148,6 +149,16 @@ wait
 END
     run -0 timeout "${WAIT_SECONDS:-60}" salloc -Q --gpus-per-node=2 --cpus-per-gpu=3 --mem-per-gpu=1G sh steps.sh
     assert_equal "$(summarize <<<"$output")" $'3\n3\n2 tasks see 1\n2 cards on 1 nodes'
+    rm 1 2
+    run -0 timeout "${WAIT_SECONDS:-60}" salloc -Q -N1 -n6 --gpus=2 --cpus-per-gpu=3 sh steps.sh
+    assert_equal "$(summarize <<<"$output")" $'3\n3\n2 tasks see 1\n2 cards on 1 nodes'
+}
+
+@test "a step may have its own CPUs and memory for each GPU" {
+    run -0 salloc -Q -n2 -c4 --gpus-per-task=2 srun -n1 --gpus-per-task=2 --cpus-per-gpu=1 --mem-per-gpu=150 \
+        sh -c 'echo $SLURM_CPUS_PER_TASK; scontrol show step $SLURM_JOB_ID.$SLURM_STEP_ID'
+    assert_equal "${lines[0]}" 2
+    assert_contains "$output" mem=300M
 }
 
 @test "--gpu-bind binds as in stock Slurm, or is refused" {
@@ -172,6 +183,9 @@ END
     refused 'use --mem' sbatch --exclusive --gpus=1 --mem-per-gpu=1G --wrap true
     refused 'exclude each other' sbatch --gpus=1 --mem=1G --mem-per-gpu=1G --wrap true
     refused 'exclude each other' sbatch --gpus=1 -c2 --cpus-per-gpu=2 --wrap true
+    refused 'add --nodes=1' sbatch --gpus=6 --cpus-per-gpu=2 --wrap true
+    refused 'use --cpus-per-task' sbatch -N1 -n3 --gpus=4 --cpus-per-gpu=2 --wrap true
+    refused 'use --ntasks-per-node' sbatch -N1-2 --gres=gpu:2 --ntasks-per-gpu=2 --wrap true
     refused 'needs a count of GPUs' sbatch --cpus-per-gpu=2 --wrap true
     refused '--gpus-per-node' sbatch -n12 --ntasks-per-gpu=2 --wrap true
     refused 'give only one' sbatch --gres=gpu:1 --gpus-per-node=2 --wrap true
@@ -201,6 +215,6 @@ END
     printf '%s\n' '#SCRON -J asking --gpus-per-node=2 --cpus-per-gpu=2' '@yearly true' >table
     scrontab table
     id=$(squeue --noheader --name=asking --format=%i)
-    assert_equal "$(job_gres "$id") $(job_field "$id" CPUs/Task)" 'sycl:2 4'
+    assert_equal "$(job_gres "$id") $(job_field "$id" MinCPUsNode)" 'sycl:2 4'
     scrontab -r
 }

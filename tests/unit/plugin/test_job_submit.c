@@ -452,7 +452,7 @@ START_TEST(gres_gpu_from_the_api_becomes_gres_sycl)
     start_without_gres_gpu();
     job.tres_per_node = strdup(GRES "gpu:2," GRES "nic:1");
     job.tres_per_job = strdup(GRES "gpu:2");
-    job.cpus_per_tres = strdup(GRES "gpu:3");
+    job.cpus_per_tres = strdup(GRES "gpu:6");
     job.mem_per_tres = strdup(GRES "gpu:500");
     job.ntasks_per_tres = 3;
     ADD_VARIABLE("HOME=/home/a");
@@ -460,7 +460,7 @@ START_TEST(gres_gpu_from_the_api_becomes_gres_sycl)
     ck_assert_msg(submit() == SLURM_SUCCESS, "%s", message);
     ck_assert_str_eq(job.tres_per_node, GRES "nic:1," GRES "sycl:2");
     ck_assert_str_eq(job.tres_per_job, GRES "sycl:2");
-    ck_assert_str_eq(job.cpus_per_tres, GRES "sycl:3");
+    ck_assert(job.cpus_per_tres == NULL && job.cpus_per_task == 2);
     ck_assert(job.mem_per_tres == NULL && job.pn_min_memory == 1000);
     ck_assert(job.ntasks_per_tres == NO_VAL16 && job.num_tasks == 6 && job.ntasks_per_node == 6);
     ck_assert_str_eq(job.environment[1], "SLURM_SYCL_ORDER=count=2 per=node bind=card,mask");
@@ -489,7 +489,7 @@ START_TEST(gres_gpu_gets_past_no_plugin_that_counts_gres_sycl)
 
     new_job();
     ADD_SPANK("SYCL_ORDER=count=2 per=job");
-    ADD_SPANK("SYCL_GPUS=job=gpu:2 cpus=0");
+    ADD_SPANK("SYCL_GPUS=job=gpu:2");
     ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
 }
 END_TEST
