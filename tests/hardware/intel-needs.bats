@@ -21,7 +21,7 @@ spir64_gen pvc fp64 with_fp64
 spir64_gen pvc plain'
     assert_equal "$(request_of program)" 'type=gpu;arch=pvc,acm_g10;aspect=fp64;subgroup=16'
     run -0 on-node --node families sycl-gres list --json "$(request_of program)"
-    assert_equal "$(jq -c '[.devices[].name] | unique' <<<"$output")" '["Intel(R) Data Center GPU Max 1550"]'
+    assert_equal "$(jq -c '[.devices[.matches[]].name] | unique' <<<"$output")" '["Intel(R) Data Center GPU Max 1550"]'
 }
 
 @test "ocloc's archive names its GPUs, and runs on Intel's others too" {
