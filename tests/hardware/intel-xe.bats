@@ -322,3 +322,13 @@ END
     assert_equal "$status" 1
     assert_contains "$output" "0000:18:00.0: /dev/dri/renderD131: the card's link in /dev/dri/by-path does not lead"
 }
+
+@test "each slot and each listed selector is one tile of the share" {
+    tiles='18.0 18.1 42.0 42.1 9a.0 9a.1'
+    run -0 --separate-stderr srun -w idle --gres=sycl:3 bash -ec 'for slot in 0 1 2 3 4 5; do
+        sycl-gres exec --slot=$slot --bind=tile -- sycl-witness | sed "s/^0/$slot/"; done'
+    assert_equal "$(by_rank <<<"$output")" "$tiles"
+    run -0 --separate-stderr srun -w idle --gres=sycl:3 bash -ec 'for selector in $(sycl-gres env --list=tile); do
+        ONEAPI_DEVICE_SELECTOR=$selector sycl-witness | sed "s/^0/${selector#*:}/"; done'
+    assert_equal "$(by_rank <<<"$output")" "$tiles"
+}
