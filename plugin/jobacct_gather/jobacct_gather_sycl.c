@@ -94,21 +94,19 @@ int jobacct_gather_p_endpoll(void)
     return wrapped.endpoll();
 }
 
-static struct pids find_processes(void)
+static void find_processes(struct pids *pids)
 {
     const pid_t own = getpid();
-    struct pids pids = {0};
     pid_t *found = NULL;
     int count = 0;
 
     if (proctrack_g_get_pids(step.container, &found, &count) == SLURM_SUCCESS && count > 0)
-        pids.pids = calloc((size_t)count, sizeof(*pids.pids));
-    if (pids.pids != NULL)
+        pids->pids = calloc((size_t)count, sizeof(*pids->pids));
+    if (pids->pids != NULL)
         for (int i = 0; i < count; i++)
             if (found[i] != own)
-                pids.pids[pids.count++] = found[i];
+                pids->pids[pids->count++] = found[i];
     SLURM_FREE(found);
-    return pids;
 }
 
 /* Returns whether the site tracks any. */

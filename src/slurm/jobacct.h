@@ -28,9 +28,6 @@ struct jobacctinfo_head {
 
 #ifndef SLURM_COMPAT_LAYOUTS_ONLY
 
-#include <slurm/slurmdb.h>
-
-int assoc_mgr_find_tres_pos(slurmdb_tres_rec_t *tres, bool is_locked) __attribute__((weak));
 int proctrack_g_get_pids(uint64_t container, pid_t **pids, int *count) __attribute__((weak));
 
 PLUGIN_EXPORT void jobacct_gather_p_poll_data(slurm_list tasks, uint64_t container, bool profile);

@@ -6,7 +6,6 @@
 
 #include "slurm/jobacct.h"
 
-#include "src/common/assoc_mgr.h"
 #if SLURM_AT_LEAST(23, 2)
 #include "src/interfaces/jobacct_gather.h"
 #include "src/interfaces/proctrack.h"
@@ -24,7 +23,6 @@ SAME_MEMBER(jobacctinfo_head, jobacctinfo_t, tres_usage_out_max);
 SAME_MEMBER(jobacctinfo_head, jobacctinfo_t, tres_usage_out_min);
 SAME_MEMBER(jobacctinfo_head, jobacctinfo_t, tres_usage_out_tot);
 
-SAME_TYPE(assoc_mgr_find_tres_pos, int(slurmdb_tres_rec_t *, bool));
 SAME_TYPE(proctrack_g_get_pids, int(uint64_t, pid_t **, int *));
 
 #endif

@@ -59,29 +59,96 @@ bool directory_next_number(DIR *directory, uint64_t *number)
     return false;
 }
 
-int process_visit_render_nodes(pid_t pid,
-                               void (*visit)(void *context, pid_t pid, int fd, dev_t file),
-                               void *context)
+/* Returns the device's number, or 0 if that is no render node. */
+static dev_t render_node_at(int directory, const char *link)
+{
+    char target[LINK_MAX_BYTES] = "";
+    struct stat file;
+
+    /* The link comes first, since to stat a file of a network's file system can block. */
+    if (readlinkat(directory, link, target, sizeof(target) - 1) > 0 &&
+        strstr(target, "/renderD") != NULL && fstatat(directory, link, &file, 0) == 0 &&
+        S_ISCHR(file.st_mode))
+        return file.st_rdev;
+    return 0;
+}
+
+static void search_process(struct render_descriptors *descriptors, pid_t pid)
 {
     char name[PROC_PATH_MAX];
     uint64_t fd = 0;
 
     snprintf(name, sizeof(name), "/proc/%d/fd", (int)pid);
-    DIR *descriptors = opendir(name);
+    DIR *directory = opendir(name);
 
-    if (descriptors == NULL)
-        return errno == ENOENT || errno == ESRCH ? 0 : -1;
-    while (directory_next_number(descriptors, &fd)) {
-        char target[LINK_MAX_BYTES] = "";
-        struct stat file;
-
-        snprintf(name, sizeof(name), "%u", (unsigned)fd);
-        /* The link comes first, since to stat a file of a network's file system can block. */
-        if (readlinkat(dirfd(descriptors), name, target, sizeof(target) - 1) > 0 &&
-            strstr(target, "/renderD") != NULL &&
-            fstatat(dirfd(descriptors), name, &file, 0) == 0 && S_ISCHR(file.st_mode))
-            visit(context, pid, (int)fd, file.st_rdev);
+    if (directory == NULL) {
+        if (errno != ENOENT && errno != ESRCH)
+            descriptors->has_all = false;
+        return;
     }
-    closedir(descriptors);
-    return 0;
+    while (directory_next_number(directory, &fd)) {
+        snprintf(name, sizeof(name), "%u", (unsigned)fd);
+        const dev_t file = render_node_at(dirfd(directory), name);
+
+        if (file != 0 && descriptors->count == DESCRIPTORS_MAX)
+            descriptors->has_all = false;
+        else if (file != 0)
+            descriptors->list[descriptors->count++] =
+                (struct render_descriptor){pid, (int)fd, file};
+    }
+    closedir(directory);
+}
+
+static void search_all(struct render_descriptors *descriptors)
+{
+    DIR *proc = opendir("/proc");
+    uint64_t pid = 0;
+
+    descriptors->has_all = proc != NULL;
+    if (proc == NULL)
+        return;
+    while (directory_next_number(proc, &pid))
+        search_process(descriptors, (pid_t)pid);
+    closedir(proc);
+}
+
+static bool are_still_open(const struct render_descriptors *descriptors)
+{
+    for (size_t i = 0; i < descriptors->count; i++) {
+        const struct render_descriptor *known = &descriptors->list[i];
+        char path[PROC_PATH_MAX];
+
+        snprintf(path, sizeof(path), "/proc/%d/fd/%d", (int)known->pid, known->fd);
+        if (render_node_at(AT_FDCWD, path) != known->file)
+            return false;
+    }
+    return true;
+}
+
+void render_descriptors_update(struct render_descriptors *descriptors, const struct pids *pids,
+                               uint64_t now)
+{
+    const size_t former_count = descriptors->count;
+
+    if (pids == NULL) {
+        descriptors->count = 0;
+        search_all(descriptors);
+        return;
+    }
+
+    const uint32_t hash =
+        span_hash((struct span){(const char *)pids->pids, pids->count * sizeof(*pids->pids)});
+
+    if (hash != descriptors->pids_hash || former_count == 0 || !are_still_open(descriptors))
+        descriptors->changed_at = now;
+    if (now - descriptors->searched_at < minimum((now - descriptors->changed_at) / 2, NANOSECONDS))
+        return;
+    descriptors->count = 0;
+    descriptors->has_all = true;
+    descriptors->pids_hash = hash;
+    descriptors->searched_at = now;
+    for (size_t i = 0; i < pids->count; i++)
+        search_process(descriptors, pids->pids[i]);
+    if (descriptors->count != former_count)
+        descriptors->changed_at = now;
 }

@@ -20,6 +20,7 @@ struct reader {
     size_t count;
     struct source *sources;
     bool has_render_nodes;
+    struct render_descriptors descriptors;
     struct nvml_helper nvml;
     int timeout_milliseconds;
     sycldev_error nvml_problem;
@@ -133,41 +134,24 @@ static void read_fdinfo(struct reader *reader, size_t card, pid_t pid, int fd)
     free(text);
 }
 
-static void visit_render_node(void *context, pid_t pid, int fd, dev_t file)
-{
-    struct reader *reader = context;
-
-    for (size_t card = 0; card < reader->count; card++) {
-        if (reader->cards[card].file != file || !has_render_node(&reader->cards[card]))
-            continue;
-        reader->sources[card].opener = pid;
-        if (!lists_clients(&reader->sources[card]))
-            read_fdinfo(reader, card, pid, fd);
-    }
-}
-
 /* Returns whether it could look at every process. */
-static bool visit_processes(struct reader *reader, const struct pids *pids)
+static bool read_descriptors(struct reader *reader, const struct pids *pids)
 {
-    bool saw_all = true;
-    uint64_t pid = 0;
+    struct render_descriptors *descriptors = &reader->descriptors;
 
-    if (pids != NULL) {
-        for (size_t i = 0; i < pids->count; i++)
-            if (process_visit_render_nodes(pids->pids[i], visit_render_node, reader) < 0)
-                saw_all = false;
-        return saw_all;
+    render_descriptors_update(descriptors, pids, nanoseconds_of(CLOCK_MONOTONIC));
+    for (size_t i = 0; i < descriptors->count; i++) {
+        const struct render_descriptor *open = &descriptors->list[i];
+
+        for (size_t card = 0; card < reader->count; card++) {
+            if (reader->cards[card].file != open->file || !has_render_node(&reader->cards[card]))
+                continue;
+            reader->sources[card].opener = open->pid;
+            if (!lists_clients(&reader->sources[card]))
+                read_fdinfo(reader, card, open->pid, open->fd);
+        }
     }
-
-    DIR *proc = opendir("/proc");
-
-    if (proc == NULL)
-        return false;
-    while (directory_next_number(proc, &pid))
-        if (process_visit_render_nodes((pid_t)pid, visit_render_node, reader) < 0)
-            saw_all = false;
-    closedir(proc);
-    return saw_all;
+    return descriptors->has_all;
 }
 
 /* Returns the process among pids that a listed client belongs to, or 0. */
@@ -181,8 +165,6 @@ static pid_t find_owner(const struct reader *reader, const struct client *client
             return reader->former[i].pid;
     if (pids_have(pids, thread))
         return thread;
-    if (source->opener == 0)
-        return 0;
 
     const pid_t process = thread_process(thread);
 
@@ -262,7 +244,7 @@ const struct reading *reader_read(struct reader *reader, const struct pids *pids
     (void)nvml_helper_read(&reader->nvml, pids, reader->timeout_milliseconds, reading,
                            reader->nvml_problem.text[0] == '\0' ? &reader->nvml_problem : NULL);
 
-    const bool saw_all = !reader->has_render_nodes || visit_processes(reader, pids);
+    const bool saw_all = !reader->has_render_nodes || read_descriptors(reader, pids);
 
     for (size_t card = 0; card < reader->count; card++) {
         if (lists_clients(&reader->sources[card]))

@@ -26,7 +26,7 @@ struct sampler {
     uint64_t start;
 
     pthread_mutex_t host_lock;
-    struct pids (*find_processes)(void); /* NULL once stopped */
+    void (*find_processes)(struct pids *pids); /* NULL once stopped */
 
     pthread_mutex_t lock; /* for the rest; it is never held across a read */
     pthread_cond_t wake;
@@ -53,11 +53,14 @@ struct work {
  * It is longer where that would take over 0.4% of a core, as with very many open files. Intel's
  * drivers lose energy that is not read within about four minutes.
  */
-uint64_t sampler_pause(uint64_t age, uint64_t cpu_time)
+uint64_t sampler_pause(uint64_t age, uint64_t cpu_time, size_t nvidia_cards)
 {
-    const uint64_t allowance = MILLISECONDS(100);
+    /* NVML takes over 4 ms of CPU time for each card, and keeps its samples only for a while. */
+    const uint64_t longest =
+        MILLISECONDS(nvidia_cards > 0 ? 1250 * minimum(nvidia_cards, 8) : 1000);
+    const uint64_t allowance = MILLISECONDS(55);
     const uint64_t earned_at = cpu_time > allowance ? 250 * (cpu_time - allowance) : 0;
-    uint64_t pause = minimum(age / 50, MILLISECONDS(1000));
+    uint64_t pause = minimum(age / 50, longest);
 
     if (pause < MILLISECONDS(100))
         pause = MILLISECONDS(100);
@@ -160,15 +163,12 @@ static void learn_tasks(struct sampler *sampler, struct totals *totals)
     pthread_mutex_unlock(&sampler->lock);
 }
 
-static struct pids find_processes(struct sampler *sampler)
+static void find_processes(struct sampler *sampler, struct pids *pids)
 {
-    struct pids pids = {0};
-
     pthread_mutex_lock(&sampler->host_lock);
     if (sampler->find_processes != NULL)
-        pids = sampler->find_processes();
+        sampler->find_processes(pids);
     pthread_mutex_unlock(&sampler->host_lock);
-    return pids;
 }
 
 /* A process that has left its task's family goes to the first task that lives. */
@@ -189,7 +189,9 @@ static size_t find_task(const struct totals *totals, pid_t pid)
 static void take_reading(struct sampler *sampler, struct work *work)
 {
     struct totals *totals = &work->totals;
-    const struct pids pids = find_processes(sampler);
+    struct pids pids = {0};
+
+    find_processes(sampler, &pids);
     const struct reading *reading = reader_read(work->reader, &pids, &work->problem);
 
     for (size_t task = 0; task < totals->task_count; task++)
@@ -210,13 +212,17 @@ static void take_reading(struct sampler *sampler, struct work *work)
 static void publish(struct sampler *sampler, const struct work *work)
 {
     const uint64_t now = nanoseconds_of(CLOCK_MONOTONIC);
+    size_t nvidia_cards = 0;
 
+    for (size_t card = 0; card < sampler->card_count; card++)
+        if (sampler->cards[card].vendor_id == VENDOR_NVIDIA)
+            nvidia_cards++;
     pthread_mutex_lock(&sampler->lock);
     for (size_t task = 0; task < work->totals.task_count; task++)
         sampler->tasks[task].usage = totals_task_usage(&work->totals, task);
     sampler->problem = work->problem;
-    sampler->due =
-        now + sampler_pause(now - sampler->start, nanoseconds_of(CLOCK_THREAD_CPUTIME_ID));
+    sampler->due = now + sampler_pause(now - sampler->start,
+                                       nanoseconds_of(CLOCK_THREAD_CPUTIME_ID), nvidia_cards);
     pthread_mutex_unlock(&sampler->lock);
 }
 

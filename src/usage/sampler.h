@@ -14,8 +14,9 @@ struct sampler_setup {
     size_t card_count;
     bool is_job; /* a batch script or an interactive shell */
     const char *spool_directory;
-    /* Returns the step's processes, for the thread to free. It is not called after sampler_stop. */
-    struct pids (*find_processes)(void);
+    /* Fills an empty list with the step's processes, which the thread frees. It is not called after
+     * sampler_stop. */
+    void (*find_processes)(struct pids *pids);
 };
 
 struct sampler;
@@ -31,6 +32,6 @@ struct task_usage sampler_task_usage(struct sampler *sampler, pid_t task);
 bool sampler_take_problem(struct sampler *sampler, sycldev_error *problem);
 
 /* Returns the pause after a reading, from the step's age and the thread's CPU time so far. */
-uint64_t sampler_pause(uint64_t age, uint64_t cpu_time);
+uint64_t sampler_pause(uint64_t age, uint64_t cpu_time, size_t nvidia_cards);
 
 #endif

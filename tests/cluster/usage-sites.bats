@@ -25,7 +25,7 @@ teardown() {
     start_job b --gres=sycl:1 -- sim-load tile=1 busy=10 seconds=6 watts=100 memory=4096
     assert_truth "$(finish_job a)" a 1
     assert_truth "$(finish_job b)" b 1
-    assert_equal "$(figure "$(finish_job b)" InTot gpumem)" 4096
+    assert_equal "$(figure "$(finish_job b)" TRESUsageInTot gpumem)" 4096
 }
 
 @test "under gres=gpu, Slurm's own figures stay, except for an Intel card" {
@@ -42,10 +42,10 @@ teardown() {
     done
     step=$(finish_job intel)
     assert_truth "$step" intel 1
-    assert_equal "$(figure "$step" InTot gpumem)" 4096
+    assert_equal "$(figure "$step" TRESUsageInTot gpumem)" 4096
     step=$(finish_job amd)
-    assert_equal "$(figure "$step" InTot gpuutil) $(figure "$step" InTot gpumem)" '77 7777'
-    assert_near 'the energy' "$(figure "$step" InTot gpuenergy)" "$(cut -d' ' -f3 amd)" 60
+    assert_equal "$(figure "$step" TRESUsageInTot gpuutil) $(figure "$step" TRESUsageInTot gpumem)" '77 7777'
+    assert_near 'the energy' "$(figure "$step" TRESUsageInTot gpuenergy)" "$(cut -d' ' -f3 amd)" 60
 }
 
 @test "without slurmdbd the controller says what is missing and jobs run, and metrics needs no controller" {

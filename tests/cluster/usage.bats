@@ -46,9 +46,9 @@ teardown_file() {
         step=$(finish_job $node)
         echo "$node: $(<$node)"
         assert_truth "$step" $node "${tiles[$node]:-1}"
-        assert_equal "$(figure "$step" InTot gpumem)" $((3 * GIB + 4096))
-        assert_equal "$(figure "${step%.0}.batch" InTot gpuutil)" 0
-        assert_near "the batch step's energy" "$(figure "${step%.0}.batch" InTot gpuenergy)" 0 0
+        assert_equal "$(figure "$step" TRESUsageInTot gpumem)" $((3 * GIB + 4096))
+        assert_equal "$(figure "${step%.0}.batch" TRESUsageInTot gpuutil)" 0
+        assert_near "the batch step's energy" "$(figure "${step%.0}.batch" TRESUsageInTot gpuenergy)" 0 0
     done
 }
 
@@ -60,9 +60,9 @@ teardown_file() {
     start_job orphan -w xe --gres=sycl:1 -- "sh -c '(sim-load busy=30 seconds=6 watts=200 &) | cat'"
     step=$(finish_job job)
     assert_truth "$step" job 1
-    assert_equal "$(figure "$step" InMin gpumem) $(figure "$step" InMax gpumem)" "$GIB $((2 * GIB))"
-    assert_equal "$(figure "$step" InMaxTask gpumem)" 1
-    assert_equal "$(figure "$step" OutMax gpumem)" $((3 * GIB))
+    assert_equal "$(figure "$step" TRESUsageInMin gpumem) $(figure "$step" TRESUsageInMax gpumem)" "$GIB $((2 * GIB))"
+    assert_equal "$(figure "$step" TRESUsageInMaxTask gpumem)" 1
+    assert_equal "$(figure "$step" TRESUsageOutMax gpumem)" $((3 * GIB))
     assert_truth "$(finish_job orphan)" orphan 1
 }
 
@@ -76,7 +76,7 @@ teardown_file() {
     assert_truth "$(finish_job i915-b)" i915-b 1
     assert_truth "$(finish_job prelim-a)" prelim-a 2
     assert_truth "$(finish_job prelim-b)" prelim-b 2
-    assert_equal "$(figure "$(finish_job prelim-b)" InTot gpumem)" 4096
+    assert_equal "$(figure "$(finish_job prelim-b)" TRESUsageInTot gpumem)" 4096
 }
 
 @test "a job's steps count each joule once: the batch step's idle cards, and two steps that overlap" {
@@ -89,8 +89,8 @@ teardown_file() {
     use_energy i915 2 234
     wait_for live_figure_is "$job.batch" gpuenergy 1234
     : >go
-    assert_equal "$(figure "$job.batch" InTot gpuenergy)" 1234
-    local total=$(($(figure "$job.0" InTot gpuenergy) + $(figure "$job.1" InTot gpuenergy)))
+    assert_equal "$(figure "$job.batch" TRESUsageInTot gpuenergy)" 1234
+    local total=$(($(figure "$job.0" TRESUsageInTot gpuenergy) + $(figure "$job.1" TRESUsageInTot gpuenergy)))
     local truth
     truth=$(awk '{ sum += $3 } END { print sum }' out)
     assert_near "the steps' energy" "$total" "$truth" $((truth / 20))
@@ -108,7 +108,7 @@ teardown_file() {
     assert_equal "$(grep -sl 'libs/nvml' /proc/[0-9]*/maps | sed 's/maps$/comm/' | xargs cat)" usage-nvml
     scancel "$idle" "$without"
     for tres in gpuutil gpumem gpuenergy; do
-        assert_equal "$(figure "$idle.batch" InTot $tres) $(figure "$without.batch" InTot $tres)" '0 absent'
+        assert_equal "$(figure "$idle.batch" TRESUsageInTot $tres) $(figure "$without.batch" TRESUsageInTot $tres)" '0 absent'
     done
 }
 
@@ -125,7 +125,7 @@ has_no_busy_share() {
     wait_for has_no_busy_share "$job.batch"
     : >end
     for tres in gpuutil gpumem gpuenergy; do
-        assert_equal "$(figure "$job.batch" InTot $tres)" absent
+        assert_equal "$(figure "$job.batch" TRESUsageInTot $tres)" absent
     done
     wait_for job_is "$job" completed
     assert_equal "$(<out)" ''

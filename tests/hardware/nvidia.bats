@@ -6,6 +6,8 @@
 # shellcheck disable=SC2016
 
 load ../harness/bats
+load ../harness/accounting
+load ../harness/usage
 load ../cluster/shares
 load ../system/agreement
 
@@ -236,4 +238,58 @@ assert_granted_task_computes() {
     assert_equal "$(values_of CUDA_VISIBLE_DEVICES --gpus=1 --sycl=aspect=fp64)" -
     assert_equal "$(values_of CUDA_VISIBLE_DEVICES --gpus=1) $(values_of ONEAPI_DEVICE_SELECTOR --gpus=1)" '0 -'
     assert_equal "$(gpus_of srun env -u CUDA_VISIBLE_DEVICES)" ''
+}
+
+# assert_agrees_with_smi SECONDS PERCENT: for a step with that load.
+assert_agrees_with_smi() {
+    local log=$BATS_TEST_TMPDIR/smi job start end percent joules memory
+    TZ=UTC daemon_spawn smi nvidia-smi --query-gpu=timestamp,utilization.gpu,power.draw.instant \
+        --format=csv,noheader,nounits --id=0 --loop-ms=50 "--filename=$log.gpu"
+    daemon_spawn smi-apps nvidia-smi --query-compute-apps=used_memory --format=csv,noheader,nounits \
+        --loop-ms=250 "--filename=$log.apps"
+    read -r job start end < <(command srun --gres=sycl:1 bash -c 'start=$EPOCHREALTIME
+        cuda-witness --load "$@" && echo "$SLURM_JOB_ID $start $EPOCHREALTIME"' - "$1" "$2")
+    daemon_stop smi INT
+    daemon_stop smi-apps INT
+    read -r percent joules < <(awk -F'[ ,:]+' -v start="$start" -v end="$end" '
+        { time = int(start / 86400) * 86400 + 3600 * $2 + 60 * $3 + $4 }
+        time > start && time <= end { count++; busy += $5; watts += $6 }
+        END { printf "%.0f %.0f\n", busy / count, watts / count * (end - start) }' "$log.gpu")
+    memory=$(sort -n "$log.apps" | tail -n 1)
+    echo "# $1 s at $2%: sacct has $(figure "$job.0" TRESUsageInTot gpuutil)%, $(figure "$job.0" TRESUsageInTot gpumem) bytes" \
+        "and $(figure "$job.0" TRESUsageInTot gpuenergy) J; nvidia-smi has $percent%, $memory MiB and $joules J" >&3
+    assert_near 'the busy share' "$(figure "$job.0" TRESUsageInTot gpuutil)" "$percent" 3
+    assert_near 'the busy time' "$(figure "$job.0" TRESUsageOutTot gpuutil)" $(($1 * $2 * 10)) $(($1 * 30))
+    assert_equal $(($(figure "$job.0" TRESUsageInTot gpumem) >> 20)) "$memory"
+    assert_near 'the energy' "$(figure "$job.0" TRESUsageInTot gpuenergy)" "$joules" $((joules / 20))
+}
+
+start_with_usage() {
+    require_accounting
+    cluster_init
+    confine_tasks
+    cluster_conf JobAcctGatherType=jobacct_gather/sycl_linux
+    cluster_node here real
+    cluster_start_with_accounting "gres/sycl,$USAGE_TRES"
+}
+
+@test "sacct agrees with nvidia-smi on a step of 8 seconds" {
+    start_with_usage
+    assert_agrees_with_smi 8 40
+}
+
+@test "sacct agrees with nvidia-smi on a step of 30 seconds" {
+    start_with_usage
+    assert_agrees_with_smi 30 75
+}
+
+has_known_load() {
+    on_node here sycl-gres metrics --json | jq -ec '.cards[0] | select(.held and (.busy_percent - 60 | fabs) <= 5)' >&3
+}
+
+@test "metrics shows a known load" {
+    start_with_usage
+    sbatch --gres=sycl:1 --output=/dev/null --wrap 'cuda-witness --load 60 60'
+    wait_for has_known_load
+    cluster_clear
 }

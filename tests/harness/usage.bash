@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Simulated kernel drivers that tell a card's usage, for a private cluster. They need root.
 
+# shellcheck disable=SC2034
 USAGE_TRES=gres/gpuutil,gres/gpumem,gres/gpuenergy
 
 # put_file PATH TEXT
@@ -35,12 +36,10 @@ usage_node() {
     for ((card = 1; card <= $4; card++)); do
         printf -v address 0000:%02x:00.0 "$card"
         [[ $2 == nvidia ]] || render=render=$((199 + card))
+        make_usage_files "$CLUSTER/pci/$address" "$2"
         echo "$3 pci=$address ${render:-}"
     done >"$CLUSTER/description"
-    cluster_node "$1" "$CLUSTER/description" "${@:5}" || return
-    for address in $(grep -oP 'pci=\K\S+' "$CLUSTER/description"); do
-        make_usage_files "$CLUSTER/nodes/$1/pci/$address" "$2"
-    done
+    cluster_node "$1" "$CLUSTER/description" "${@:5}" && mv "$CLUSTER/pci" "$CLUSTER/nodes/$1" || return
     mkdir -p /run/sim-fdinfo
     cluster_node_env "$1" "LD_PRELOAD=$BUILD_DIR/tests/sim/.libs/fdinfo.so"
 }
@@ -60,10 +59,10 @@ step_is_accounted() {
     [[ $(sacct -nP -j "$1" -o JobID,End | grep "^$1|") == *T*:* ]]
 }
 
-# figure JOB.STEP FIELD NAME: such as "figure 3.0 InTot gpuutil", once the step has ended.
+# figure JOB.STEP FIELD NAME: such as "figure 3.0 TRESUsageInTot gpuutil", once the step has ended.
 figure() {
     wait_for step_is_accounted "$1" || return
-    sacct -nP --noconvert -j "$1" -o "JobID,TRESUsage$2" | grep "^$1|" | tres_value "$3"
+    sacct -nP --noconvert -j "$1" -o "JobID,$2" | grep "^$1|" | tres_value "$3"
 }
 
 # live_figure JOB.STEP NAME
@@ -90,9 +89,9 @@ assert_truth() {
         { percent += 100 * $1 / $2; busy += $1; joules += $3 }
         END { printf "%.0f %.0f %.0f\n", percent / tiles, busy / tiles, joules }' "$2")
     ((joules > 0)) || return
-    assert_near "the busy share of $1" "$(figure "$1" InTot gpuutil)" "$percent" 3 &&
-        assert_near "the busy time of $1" "$(figure "$1" OutTot gpuutil)" "$milliseconds" $((milliseconds / 20)) &&
-        assert_near "the energy of $1" "$(figure "$1" InTot gpuenergy)" "$joules" $((joules / 20))
+    assert_near "the busy share of $1" "$(figure "$1" TRESUsageInTot gpuutil)" "$percent" 3 &&
+        assert_near "the busy time of $1" "$(figure "$1" TRESUsageOutTot gpuutil)" "$milliseconds" $((milliseconds / 20)) &&
+        assert_near "the energy of $1" "$(figure "$1" TRESUsageInTot gpuenergy)" "$joules" $((joules / 20))
 }
 
 # start_job NAME OPTION... -- COMMAND...: a job of one step in the background. Its output goes to the

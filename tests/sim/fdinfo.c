@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 __attribute__((visibility("default"))) FILE *fopen(const char *path, const char *mode)
 {
     FILE *(*next)(const char *, const char *) = dlsym(RTLD_NEXT, "fopen");

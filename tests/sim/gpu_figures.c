@@ -4,7 +4,7 @@
  * RSMI plugins fill. Debian's Slurm has neither, and only an interconnect plugin gets that array
  * on 22.05.
  */
-#include "slurm/jobacct.h"
+#include "slurm/slurmctld.h"
 
 PLUGIN_IDENTITY("fixed GPU figures", "acct_gather_interconnect/gpu");
 

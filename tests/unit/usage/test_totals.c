@@ -47,8 +47,8 @@ static void run_step(double seconds, unsigned tiles, void (*describe)(double tim
                              .card_count = 1,
                              .tasks = tasks,
                              .task_count = 2};
-    for (uint64_t age = sampler_pause(0, 0); (double)age < seconds * 1e9;
-         age += sampler_pause(age, 0)) {
+    for (uint64_t age = sampler_pause(0, 0, 0); (double)age < seconds * 1e9;
+         age += sampler_pause(age, 0, 0)) {
         card_reading = (struct card_reading){.busy_percent = ABSENT};
         reading = (struct reading){.time = START + age, .cards = &card_reading};
         share = (struct energy_share){
@@ -185,10 +185,12 @@ START_TEST(costly_readings_come_less_often_but_before_the_energy_wraps)
 
     while (age < 3600 * NANOSECONDS) {
         cpu_time += NANOSECONDS / 20;
-        age += sampler_pause(age, cpu_time);
+        age += sampler_pause(age, cpu_time, 0);
     }
     ck_assert_uint_lt(cpu_time, age / 200);
-    ck_assert_uint_le(sampler_pause(age, age), 60 * NANOSECONDS);
+    ck_assert_uint_le(sampler_pause(age, age, 0), 60 * NANOSECONDS);
+    for (size_t cards = 1; cards <= 8; cards++)
+        ck_assert_uint_lt(cards * 4500000, sampler_pause(age, 0, cards) / 200);
 }
 END_TEST
 
