@@ -16,6 +16,7 @@ fuzz() {
 @test "fuzzing the text of a job's request finds nothing" { fuzz job 30000; }
 @test "fuzzing tokens finds nothing" { fuzz token 5000; }
 @test "fuzzing reports and drains finds nothing" { fuzz report 5000; }
+@test "fuzzing what drivers tell of usage finds nothing" { fuzz usage 10000; }
 @test "fuzzing settings finds nothing" { fuzz settings 2000; }
 @test "fuzzing inventory files finds nothing" { fuzz inventory 2000; }
 @test "fuzzing compiled programs finds nothing" { require_dpcpp && fuzz program 10000; }
