@@ -113,8 +113,8 @@ static void drop_request_for_gres_none(const struct cli_options *options,
 {
     if (!count_options_refuse_gres(&options->gres) || !job_request_chooses_devices(request))
         return;
-    char *parsable = slurm_option_get(options->slurm, "parsable");
-    const bool is_sbatch = parsable != NULL && strcmp(parsable, "invalid-context") != 0;
+    char *wrap = slurm_option_get(options->slurm, "wrap"); /* only sbatch has it */
+    const bool is_sbatch = strcmp(text_or_empty(wrap), "invalid-context") != 0;
     struct sycldev_request *terms = request_parse(request->terms, REQUEST_FOR_JOB, NULL);
 
     if (is_sbatch && terms != NULL && request_host_device_use(terms) == HOST_DEVICE_NEVER &&
@@ -123,7 +123,7 @@ static void drop_request_for_gres_none(const struct cli_options *options,
         *request = (struct job_request){0};
     }
     sycldev_request_free(terms);
-    SLURM_FREE(parsable);
+    SLURM_FREE(wrap);
 }
 
 /* Scrontab has no SPANK variables. Its requests stay in the GRES, for job_submit. */

@@ -188,6 +188,7 @@ END
     assert_contains "$output" '"mem>=48GB"'
     run ! srun -p all --gres=none --sycl=fp64 true
     assert_contains "$output" '--gres=none leaves no device'
+    run ! salloc -p all --gres=none --sycl=fp64 true
 }
 
 @test "a request with special characters is stored as text, and runs" {
