@@ -126,6 +126,8 @@ int cli_options_give_step(struct cli_options *options, const struct job_request 
         unsetenv(JOB_ENV_INHERIT);
     else if (component == 0 && setenv(JOB_ENV_INHERIT, "1", 1) < 0)
         return error_no_memory(error);
+    if (slurm_option_isset(options->slurm, "gpu-freq") && setenv(JOB_ENV_HAS_FREQUENCY, "1", 1) < 0)
+        return error_no_memory(error);
     in_use = in_use || !job_request_is_empty(request) || getenv(JOB_ENV_REQUEST) != NULL;
     if (!in_use)
         return 0;

@@ -32,7 +32,7 @@ const char *environment_find(char *const *environment, const char *name)
 static bool belongs_to_step(const char *entry)
 {
     return starts_with(entry, JOB_ENV_REQUEST "_") || starts_with(entry, JOB_ENV_COMPONENT "=") ||
-           starts_with(entry, JOB_ENV_INHERIT "=");
+           starts_with(entry, JOB_ENV_INHERIT "=") || starts_with(entry, JOB_ENV_HAS_FREQUENCY "=");
 }
 
 bool job_env_owns(const char *entry)

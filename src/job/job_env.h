@@ -40,6 +40,8 @@
 #define JOB_ENV_REQUEST "SLURM_SYCL_ORDER"
 #define JOB_ENV_INHERIT "SLURM_SYCL_INHERIT"
 #define JOB_ENV_COMPONENT "SLURM_SYCL_COMPONENT"
+/* Set if srun has --gpu-freq. In 22.05 nothing else tells slurmstepd so before the fork. */
+#define JOB_ENV_HAS_FREQUENCY "SLURM_SYCL_HAS_GPU_FREQ"
 
 /* The value of a variable, which lies in the NULL-terminated list of NAME=VALUE, or NULL. */
 const char *environment_find(char *const *environment, const char *name);
