@@ -28,6 +28,16 @@ teardown() {
     assert_equal "$(figure "$(finish_job b)" TRESUsageInTot gpumem)" 4096
 }
 
+@test "the NVML helper outlasts a signal that proctrack/linuxproc sends to all of a step" {
+    usage_node n1 nvidia h200 1
+    cluster_start_with_accounting "gres/sycl,$USAGE_TRES"
+    start_job job --gres=sycl:1 -- env --ignore-signal=USR1 sim-load pci=0000:01:00.0 busy=30 seconds=6 \
+        watts=200 memory=4096
+    wait_for live_figure_is "$(<job.id).0" gpumem 4096
+    scancel --signal=USR1 "$(<job.id).0"
+    assert_truth "$(finish_job job)" job 1
+}
+
 @test "under gres=gpu, Slurm's own figures stay, except for an Intel card" {
     local node step
     cluster_settings gres=gpu

@@ -162,6 +162,11 @@ gauge() {
     grep "^sycl_card_$1{pci=\"$2\"" | cut -d, -f2-
 }
 
+# The roots of other releases lack promtool. alerts.bats requires it.
+check_format() {
+    ! command -v promtool >/dev/null || promtool check metrics
+}
+
 # metrics measures for a second only, so a machine that stalls needs another try. A Max has two tiles.
 measures_load() {
     local wanted=60
@@ -172,7 +177,6 @@ measures_load() {
 }
 
 @test "metrics shows each card with its load and its job, on each driver" {
-    require_command promtool
     local node
     for node in i915 xe prelim amdgpu nvidia; do
         start_job $node -w $node --gres=sycl:1 -- sim-load pci=0000:01:00.0 busy=60 watts=300 memory=$GIB \
@@ -180,7 +184,7 @@ measures_load() {
         wait_for measures_load $node
         on_node $node sycl-gres metrics >$node.prom
         touch $node.end
-        promtool check metrics <$node.prom
+        check_format <$node.prom
         [[ $(gauge held 0000:01:00.0 <$node.prom) == 'model="'*'",job_id="'$(<$node.id)'",user="root"} 1' ]]
         [[ $(gauge memory_used_bytes 0000:01:00.0 <$node.prom) == *" $GIB" ]]
     done
@@ -192,38 +196,13 @@ measures_load() {
 }
 
 @test "metrics finds a job without a step, keeps a user's name text, and leaves out what it cannot read" {
-    require_command promtool
     salloc --no-shell -w old --gres=sycl:1
     printf 'a"b\\c}\xff:x:0:0::/:/bin/sh\n' | cat - /etc/passwd >passwd
     run -0 --separate-stderr on_node old unshare --mount sh -c 'mount -n --bind passwd /etc/passwd &&
         exec sycl-gres metrics 7</dev/dri/renderD200'
-    promtool check metrics <<<"$output"
+    check_format <<<"$output"
     assert_contains "$(gauge held 0000:01:00.0 <<<"$output")" 'user="a\"b\\c}?"} 1'
     assert_equal "$(grep -o '^sycl_[a-z_]*' <<<"$output" | paste -sd ' ')" 'sycl_card_held sycl_card_memory_bytes'
     # shellcheck disable=SC2154
     assert_contains "$stderr" "the driver of 0000:01:00.0 does not tell a process's busy time"
-}
-
-@test "the example's alert fires for a card that is held and idle, and for no other" {
-    require_command promtool
-    cp "$PREFIX/share/doc/slurm-sycl/examples/prometheus-alerts.yml" .
-    cat >test.yml <<'END'
-rule_files: [prometheus-alerts.yml]
-tests:
-  - interval: 1m
-    input_series:
-      - {series: 'sycl_card_held{pci="idle",job_id="7",user="ann"}', values: 1x60}
-      - {series: 'sycl_card_busy_ratio{pci="idle",job_id="7",user="ann"}', values: 0x60}
-      - {series: 'sycl_card_held{pci="busy",job_id="8",user="bob"}', values: 1x60}
-      - {series: 'sycl_card_busy_ratio{pci="busy",job_id="8",user="bob"}', values: 0x20 0.9 0x20 0.9 0x16}
-      - {series: 'sycl_card_held{pci="free"}', values: 0x60}
-      - {series: 'sycl_card_busy_ratio{pci="free"}', values: 0x60}
-    promql_expr_test:
-      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 20m, exp_samples: []}
-      - expr: count by (pci, user) (ALERTS{alertstate="firing"})
-        eval_time: 40m
-        exp_samples: [{labels: '{pci="idle",user="ann"}', value: 1}]
-END
-    promtool check rules prometheus-alerts.yml
-    promtool test rules test.yml
 }
