@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "probe/probe.h"
+#include "util/file.h"
 
 struct shared_output {
     bool filled;
@@ -81,7 +82,8 @@ int main(void)
         return EXIT_FAILURE;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    probe_close_inherited(PROBE_OUTPUT_FD);
+    /* A driver that is stuck in the kernel must not hold the caller's sockets. */
+    file_close_above(PROBE_OUTPUT_FD);
 
     const char *output = supervise(&error);
     char *failure = output != NULL ? NULL : failure_to_text(error.text);

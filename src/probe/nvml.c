@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "probe/probe.h"
+#include "util/file.h"
 
 #define ABSENT UINT64_MAX /* NVML_VALUE_NOT_AVAILABLE too */
 
@@ -251,7 +252,8 @@ int main(int argc, char **argv)
     char question = 0;
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    probe_close_inherited(STDERR_FILENO);
+    /* A driver that is stuck in the kernel must not hold the caller's sockets. */
+    file_close_above(STDERR_FILENO);
     if (recv(STDIN_FILENO, &question, 1, 0) != 1) {
         fprintf(stderr, "%s: this is a helper of sycl-gres\n", program_invocation_short_name);
         return EXIT_FAILURE;

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "probe/probe.h"
 
-#include <dirent.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,22 +12,6 @@
 enum {
     FILE_MAX = 1 << 20
 };
-
-/* closefrom would do, but it needs glibc 2.34. */
-void probe_close_inherited(int last_kept)
-{
-    DIR *descriptors = opendir("/proc/self/fd");
-    uint64_t fd = 0;
-
-    if (descriptors == NULL)
-        return;
-    for (const struct dirent *entry = readdir(descriptors); entry != NULL;
-         entry = readdir(descriptors))
-        if (span_number(span_of(entry->d_name), INT_MAX, &fd) && (int)fd > last_kept &&
-            (int)fd != dirfd(descriptors))
-            close((int)fd);
-    closedir(descriptors);
-}
 
 const char *probe_path(char path[PATH_MAX], const char *file)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "util/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -110,4 +111,20 @@ int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev
         return error_set(error, "the path of %.*s is too long",
                          SPAN_ARG(span_cut(name, QUOTE_MAX)));
     return 0;
+}
+
+/* closefrom would do, but it needs glibc 2.34. */
+void file_close_above(int last_kept)
+{
+    DIR *descriptors = opendir("/proc/self/fd");
+    uint64_t fd = 0;
+
+    if (descriptors == NULL)
+        return;
+    for (const struct dirent *entry = readdir(descriptors); entry != NULL;
+         entry = readdir(descriptors))
+        if (span_number(span_of(entry->d_name), INT_MAX, &fd) && (int)fd > last_kept &&
+            (int)fd != dirfd(descriptors))
+            close((int)fd);
+    closedir(descriptors);
 }
