@@ -112,12 +112,6 @@ static void with_slurmd(slurm_list gres_conf_list, void (*stage)(const struct sl
     SLURM_FREE(spool);
 }
 
-static void watch_clocks(void)
-{
-    if (state.inventory != NULL && node_has_intel_units(&state))
-        frequency_watcher_start(state.config.spool, log_error);
-}
-
 /* Never an error, which would stop slurmd. */
 int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load)
 {
@@ -128,7 +122,6 @@ int gres_p_node_config_load(slurm_list gres_conf_list, node_config_load_t *load)
     with_slurmd(gres_conf_list, load_node);
     slurmd_conf_report(gres_conf_list, &state, load->cpu_cnt);
     conf_list_being_loaded = gres_conf_list;
-    watch_clocks();
     return SLURM_SUCCESS;
 }
 
@@ -142,7 +135,8 @@ void gres_p_send_stepd(buf_t *buffer)
     if (conf_list_being_loaded != NULL)
         with_slurmd(conf_list_being_loaded, finish_node);
     conf_list_being_loaded = NULL;
-    watch_clocks();
+    if (state.inventory != NULL && node_has_intel_units(&state))
+        frequency_watcher_start(state.config.spool, log_error);
 
     if (state.inventory != NULL)
         inventory = inventory_pack(state.inventory, &size, &state.config.fault);

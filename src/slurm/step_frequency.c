@@ -7,6 +7,8 @@
 #include "slurm/compat.h"
 
 #define TRES_PREFIX "gpu:"
+#define OPTION_VARIABLE "SLURM_GPU_FREQ"
+#define SRUN_SETS_OPTION_VARIABLE SLURM_AT_LEAST(23, 2)
 
 /* Before, Slurm gave GpuFreqDef to no step without the option, and had this default for it. */
 #define SLURM_PASSES_GPU_FREQ_DEF SLURM_AT_LEAST(23, 11)
@@ -47,6 +49,31 @@ static int find_tiles(const struct step_launch *launch, char *const *environment
     return result;
 }
 
+static const char *find_default(void)
+{
+    const char *text = slurm_conf.gpu_freq_def;
+
+    if (!SLURM_PASSES_GPU_FREQ_DEF && strcmp(text_or_empty(text), OLD_GPU_FREQ_DEF) == 0)
+        return NULL;
+    return text;
+}
+
+/*
+ * Most steps set no clock, and a thread would slow their launch. gres_p_step_hardware_init cannot
+ * tell: Slurm skips it under gres=gpu, and on a node that lacks the first of a step's types.
+ */
+static bool may_set_clocks(char *const *environment)
+{
+    /* A heterogeneous job's variables have a suffix. */
+    for (size_t i = 0; environment != NULL && environment[i] != NULL; i++)
+        if (strncmp(environment[i], OPTION_VARIABLE, strlen(OPTION_VARIABLE)) == 0)
+            return true;
+    if (!SRUN_SETS_OPTION_VARIABLE &&
+        strstr(text_or_empty(slurm_conf.cli_filter_plugins), "sycl") == NULL)
+        return true;
+    return find_default() != NULL || environment_find(environment, JOB_ENV_HAS_FREQUENCY) != NULL;
+}
+
 void step_frequency_init(struct step_frequency *frequency, const struct step_launch *launch,
                          char *const *environment)
 {
@@ -64,25 +91,18 @@ void step_frequency_init(struct step_frequency *frequency, const struct step_lau
     if (!tile_set_is_empty(&tiles))
         frequency->clocks = frequency_step_new(state->inventory, &tiles, state->config.spool,
                                                log_error, &frequency->refusal);
-}
-
-static const char *find_default(void)
-{
-    const char *text = slurm_conf.gpu_freq_def;
-
-    if (!SLURM_PASSES_GPU_FREQ_DEF && strcmp(text_or_empty(text), OLD_GPU_FREQ_DEF) == 0)
-        return NULL;
-    return text;
+    if (may_set_clocks(environment))
+        frequency_step_listen(frequency->clocks, &frequency->refusal);
 }
 
 /* Slurm leaves the job's option to its steps, but a script may run its program without srun. */
 static const char *find_option(const struct step_frequency *frequency, char *const *environment)
 {
-    const char *of_job = environment_find(environment, "SLURM_GPU_FREQ");
+    const char *of_job = environment_find(environment, OPTION_VARIABLE);
     const char *text = environment_find(environment, STEP_FREQUENCY_VARIABLE);
 
     if (of_job == NULL)
-        of_job = environment_find(environment, "SLURM_GPU_FREQ_HET_GROUP_0");
+        of_job = environment_find(environment, OPTION_VARIABLE "_HET_GROUP_0");
     if (frequency->is_job)
         return of_job;
     if (text == NULL || strncmp(text, TRES_PREFIX, strlen(TRES_PREFIX)) != 0)

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "usage/frequency_step.h"
 
-#include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -16,8 +15,8 @@ enum {
 };
 
 struct frequency_step {
-    char spool[PATH_MAX];
     void (*log_error)(const char *message);
+    bool is_listening;
     int sockets[2];
     pthread_t thread;
     size_t count;
@@ -83,26 +82,31 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* Returns 0 or an errno. */
-static int start_thread(struct frequency_step *step)
+void frequency_step_listen(struct frequency_step *step, sycldev_error *error)
 {
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, step->sockets) < 0)
-        return errno;
+    if (step == NULL)
+        return;
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, step->sockets) < 0) {
+        error_write(error, "cannot open a socket: %s", strerror(errno));
+        return;
+    }
     const int cause = thread_start(&step->thread, serve, step);
 
+    step->is_listening = cause == 0;
     if (cause != 0) {
+        error_write(error, "cannot start a thread: %s", strerror(cause));
         close(step->sockets[SERVER_END]);
         close(step->sockets[TASK_END]);
     }
-    return cause;
 }
 
-static void add_tile(struct frequency_step *step, const struct card *card, unsigned number)
+static void add_tile(struct frequency_step *step, const char *spool, const struct card *card,
+                     unsigned number)
 {
     struct frequency_claim *claim = &step->claims[step->count++];
     sycldev_error error;
 
-    *claim = (struct frequency_claim){.tile = {.spool = step->spool, .number = number}, .file = -1};
+    *claim = (struct frequency_claim){.tile = {.spool = spool, .number = number}, .file = -1};
     TEXT_COPY(claim->tile.pci, card->pci);
     if (frequency_tile_settle(&claim->tile, &error) < 0)
         step->log_error(error.text);
@@ -123,19 +127,12 @@ struct frequency_step *frequency_step_new(const struct sycldev_inventory *invent
         error_no_memory(error);
         return NULL;
     }
-    TEXT_COPY(step->spool, spool);
     step->log_error = log_error;
     for (size_t card = 0; card < inventory->card_count; card++)
         for (unsigned tile = 0; tile < TILES_MAX; tile++)
             if ((tiles->tiles[card] & BIT(tile)) != 0)
-                add_tile(step, &inventory->cards[card], tile);
-
-    const int cause = start_thread(step);
-    if (cause == 0)
-        return step;
-    error_write(error, "cannot start a thread: %s", strerror(cause));
-    free(step);
-    return NULL;
+                add_tile(step, spool, &inventory->cards[card], tile);
+    return step;
 }
 
 void frequency_step_ask(const struct frequency_step *step, struct frequency_request request,
@@ -143,6 +140,10 @@ void frequency_step_ask(const struct frequency_step *step, struct frequency_requ
 {
     const int socket = step->sockets[TASK_END];
 
+    if (!step->is_listening) {
+        error_write(&reply->failure, "the step's environment must have SLURM_GPU_FREQ too");
+        return;
+    }
     close(step->sockets[SERVER_END]); /* or the task would wait for a dead slurmstepd */
     if (TEMP_FAILURE_RETRY(send(socket, &request, sizeof(request), MSG_NOSIGNAL)) < 0 ||
         TEMP_FAILURE_RETRY(recv(socket, reply, sizeof(*reply), 0)) != sizeof(*reply))
@@ -153,10 +154,12 @@ void frequency_step_free(struct frequency_step *step)
 {
     if (step == NULL)
         return;
-    shutdown(step->sockets[SERVER_END], SHUT_RDWR);
-    pthread_join(step->thread, NULL);
-    close(step->sockets[SERVER_END]);
-    close(step->sockets[TASK_END]);
+    if (step->is_listening) {
+        shutdown(step->sockets[SERVER_END], SHUT_RDWR);
+        pthread_join(step->thread, NULL);
+        close(step->sockets[SERVER_END]);
+        close(step->sockets[TASK_END]);
+    }
     release_claims(step);
     free(step);
 }

@@ -22,13 +22,15 @@ struct frequency_reply {
 };
 
 /*
- * In slurmstepd, before the fork. It restores what a dead step has left on these tiles. Returns an
- * object for frequency_step_free, or NULL.
+ * In slurmstepd. It restores what a dead step has left on these tiles. Returns an object for
+ * frequency_step_free, which spool must outlive, or NULL.
  */
 struct frequency_step *frequency_step_new(const struct sycldev_inventory *inventory,
                                           const struct tile_set *tiles, const char *spool,
                                           void (*log_error)(const char *message),
                                           sycldev_error *error);
+/* Before the fork, if a task may ask: starts the thread, or writes *error. step may be NULL. */
+void frequency_step_listen(struct frequency_step *step, sycldev_error *error);
 /* In a task. The first request sets the clocks, and each task gets the reply to that one. */
 void frequency_step_ask(const struct frequency_step *step, struct frequency_request request,
                         struct frequency_reply *reply);

@@ -150,6 +150,23 @@ allocate() {
     assert_equal "$output" "$MAX_BEFORE"
 }
 
+# Prints how many sockets of the type SOCK_SEQPACKET the task's slurmstepd has.
+SOCKETS='ls -l /proc/$PPID/fd | grep -cwFf <(echo none; awk "\$5 == 5 { print \$7 }" /proc/net/unix); true'
+
+@test "only a step with the option pays for the thread that sets clocks" {
+    assert_equal "$(srun -w max --gres=sycl:1 bash -c "$SOCKETS")" 0
+    assert_equal "$(srun -w max --gres=sycl:1 --gpu-freq=low bash -c "$SOCKETS")" 2
+    echo "#!/bin/bash"$'\n'"$SOCKETS" | sbatch --wait -w max --gres=sycl:1 -o out
+    assert_equal "$(<out)" 0
+}
+
+@test "the option reaches each node of a step, and a step that takes an exclusive job's cards" {
+    run -0 srun -w max,mixed -N2 --gres=sycl:1 --gpu-freq=700 clocks
+    assert_equal "$(grep -cw 700 <<<"$output")" 2
+    run -0 srun "--jobid=$(allocate -w max --exclusive)" --gpu-freq=700 clocks
+    assert_equal "$output" '3a/0 700 3a/1 700 9a/0 700 9a/1 700'
+}
+
 @test "verbose prints each tile's clock once" {
     run -0 srun -w max --gres=sycl:2 -n3 --gpu-freq=700,verbose true
     assert_equal "$(grep -o 'gpu-freq: .*' <<<"$output")" 'gpu-freq: max: tile 0 of the card at 0000:3a:00.0 runs at 700 MHz
@@ -228,6 +245,15 @@ gpu-freq: max: tile 1 of the card at 0000:3a:00.0 runs at 700 MHz'
     assert_equal "$(srun -w max --gres=sycl:1 clocks)" "$MAX_BEFORE"
 }
 
+@test "limits that release 1.1 has saved are restored" {
+    name=sycl_clocks_0000:3a:00.0_1
+    put "$CLUSTER/nodes/max/pci/0000:3a:00.0/drm/card1/gt/gt1" rps_{min,max,boost}_freq_mhz=200
+    # The sample is of another boot.
+    sed -E "s/[0-9a-f-]{36}/$(</proc/sys/kernel/random/boot_id)/" "$SOURCE_DIR/tests/stored/1.1/$name" \
+        >"$CLUSTER/spool/max/$name"
+    wait_for clocks_are max "$MAX_BEFORE"
+}
+
 @test "limits that were saved before a boot are dropped" {
     echo '300 400 400 an-earlier-boot' >"$CLUSTER/spool/max/sycl_clocks_0000:3a:00.0_0"
     assert_equal "$(srun -w max --gres=sycl:1 clocks)" "$MAX_BEFORE"
@@ -298,6 +324,17 @@ refused() {
     run -0 srun -w max --gpus=1 clocks
     assert_contains "$output" 'GpuFreqDef: "fast" is no frequency'
     assert_contains "$output" "$MAX_BEFORE"
+}
+
+@test "under gres=gpu the option holds without GpuFreqDef, with or without the cli_filter, whatever srun exports" {
+    cluster_use "$GPU_SITE"
+    sed -i /^GpuFreqDef=/d "$CLUSTER/wanted/slurm.conf"
+    for missing in cli_filter ''; do
+        cluster_without "$missing"
+        cluster_restart
+        run -0 srun -w max --gpus=1 --gpu-freq=800 "--export=CLUSTER=$CLUSTER" "$(command -v clocks)"
+        assert_contains "$output" '3a/0 800 3a/1 800 '
+    done
 }
 
 @test "under gres=none no job may change a card" {
