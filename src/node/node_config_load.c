@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "node/node_config_load.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -123,6 +124,40 @@ static int discover_devices(struct loader *loader, unsigned timeout)
     return 0;
 }
 
+/* It reads the links and follows none, since a user's file may lie on a server that hangs. */
+static bool is_open_in_a_process(const char *file)
+{
+    glob_t links = {0};
+    bool is_open = false;
+
+    (void)glob("/proc/[0-9]*/fd/*", GLOB_NOSORT, NULL, &links);
+    for (size_t i = 0; i < links.gl_pathc && !is_open; i++) {
+        char target[TEXT_MAX] = "";
+
+        is_open = readlink(links.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
+                  strcmp(target, file) == 0;
+    }
+    globfree(&links);
+    return is_open;
+}
+
+/*
+ * A driver skips a card whose memory a job has filled, without a word. Marks the saved cards that
+ * are on the bus and in use but that no driver shows, and returns whether there is one.
+ */
+static bool find_busy_cards(const struct sycldev_inventory *fresh,
+                            const struct sycldev_inventory *saved, bool busy[CARDS_MAX])
+{
+    bool found = false;
+
+    for (size_t i = 0; fresh != NULL && i < fresh->unclaimed_count; i++)
+        for (size_t card = 0; card < saved->card_count; card++)
+            if (strcmp(fresh->unclaimed[i].pci, saved->cards[card].pci) == 0 &&
+                is_open_in_a_process(saved->cards[card].file))
+                found = busy[card] = true;
+    return found;
+}
+
 /* Counts the devices of cards on a backend; if like is not NULL, those of its card and driver. */
 static size_t count_devices(const struct sycldev_inventory *inventory, sycldev_backend backend,
                             const struct sycldev_device *like)
@@ -140,15 +175,29 @@ static size_t count_devices(const struct sycldev_inventory *inventory, sycldev_b
     return count;
 }
 
+static size_t count_busy_devices(const struct sycldev_inventory *saved, sycldev_backend backend,
+                                 const bool busy[CARDS_MAX])
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < saved->device_count; i++)
+        if (saved->devices[i].backend == backend && busy[saved->devices[i].card])
+            count++;
+    return count;
+}
+
 /* Whether each backend that shows cards now shows what it did before. fresh may be NULL. */
-static bool confirms(const struct sycldev_inventory *fresh, const struct sycldev_inventory *saved)
+static bool confirms(const struct sycldev_inventory *fresh, const struct sycldev_inventory *saved,
+                     const bool busy[CARDS_MAX])
 {
     for (size_t i = 0; fresh != NULL && i < fresh->device_count; i++) {
         const struct sycldev_device *device = &fresh->devices[i];
         const sycldev_backend backend = device->backend;
+        const size_t count = count_devices(fresh, backend, NULL);
 
-        if (count_devices(fresh, backend, NULL) > 0 &&
-            (count_devices(fresh, backend, NULL) != count_devices(saved, backend, NULL) ||
+        if (count > 0 &&
+            (count + count_busy_devices(saved, backend, busy) !=
+                 count_devices(saved, backend, NULL) ||
              count_devices(fresh, backend, device) != count_devices(saved, backend, device)))
             return false;
     }
@@ -171,12 +220,14 @@ static int find_devices(struct loader *loader)
     const int result = discover_devices(loader, timeout);
     const bool was_cut_short = hurries && seconds_since_boot() - start > timeout - 0.1;
     const struct sycldev_inventory *fresh = loader->state->inventory;
+    bool busy[CARDS_MAX] = {0};
     sycldev_error error;
 
     for (size_t i = 0; fresh != NULL && i < fresh->warning_count; i++)
         slurmd->log_error(fresh->warnings[i].text);
-    if (saved != NULL && (fresh == NULL || fresh->incomplete) &&
-        (was_cut_short || loader->state->numbering->steps_are_running) && confirms(fresh, saved)) {
+    if (saved != NULL && (was_cut_short || loader->state->numbering->steps_are_running) &&
+        (find_busy_cards(fresh, saved, busy) || fresh == NULL || fresh->incomplete) &&
+        confirms(fresh, saved, busy)) {
         slurmd->log_error("the inventory from before the failure stays");
         return use_inventory(loader, saved);
     }

@@ -17,6 +17,10 @@ change_node() {
     sed -i "$2" "$CLUSTER/nodes/$1.node"
 }
 
+has_logged() {
+    daemon_log "$1" | grep -E "$2" >/dev/null
+}
+
 is_drained() {
     node_is "$1" drain || node_is "$1" invalid_reg
 }
@@ -49,6 +53,22 @@ is_drained() {
     wait_for job_is "$waiting" running
     assert_equal "$(sycl_sees --jobid "$waiting" --gres=sycl:2)" 18.0+18.1+ca.0+ca.1
     assert_equal "$(sycl_sees --jobid "${holders[1]}" --gres=sycl:1)" 42.0+42.1
+}
+
+@test "a card that the drivers skip while a job fills its memory outlasts a reconfigure" {
+    require_root
+    cluster_node n1 max
+    cluster_start
+    job=$(sbatch --parsable --output="$BATS_TEST_TMPDIR/out" --gres=sycl:2 \
+        --wrap 'exec 5</dev/dri/renderD200; echo open; sleep 600')
+    wait_for test -s "$BATS_TEST_TMPDIR/out"
+    change_node n1 '/3a:00/s/$/ backends=none/'
+    scontrol reconfigure
+    wait_for has_logged n1 'configured with sycl|the inventory from before the failure stays'
+    wait_for controller_serves
+    cluster_node_hardware n1 max
+    assert_equal "$(sycl_sees --jobid "$job" --gres=sycl:2)" 3a.0+3a.1+9a.0+9a.1
+    job_is "$job" running
 }
 
 @test "a card that comes back unnoticed is closed to jobs, and an exclusive job gets the others" {
