@@ -49,16 +49,6 @@ static struct gpu_report read_gpu_report(spank_t spank, const struct node_state 
     };
 }
 
-/* After a bad setting it goes word by word, so that the others still hold. */
-static void read_settings(struct settings *settings, int word_count, char **words)
-{
-    settings_init(settings);
-    if (settings_apply_words(settings, (size_t)word_count, words, NULL) == 0)
-        return;
-    for (int i = 0; i < word_count; i++)
-        (void)settings_apply(settings, words[i], NULL);
-}
-
 /* Without an inventory nothing can be promised, so only steps that want no device may run. */
 static enum action action_without_inventory(const struct step_job *step,
                                             const struct node_state *state,
@@ -160,7 +150,8 @@ void step_init(spank_t spank, int word_count, char **words)
     stepd_pid = getpid();
     if (job_env_read_step(&step.request, step.environment, &step_error) < 0)
         return;
-    read_settings(&settings, word_count, words);
+    settings_init(&settings);
+    (void)settings_apply_words(&settings, (size_t)word_count, words, NULL);
 
     struct node_state *state = gres_plugins_find_state(&step_error);
     if (state != NULL) {

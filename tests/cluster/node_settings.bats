@@ -140,6 +140,11 @@ describe_gpu_site() {
         assert_equal "$(can_open -w n1 --gpus=1)" 200
     done
     assert_equal "$(sycl_sees --gpus=2 --sycl=fp64)" 3a.0+3a.1+9a.0+9a.1
+
+    # Each slurmstepd reads this setting itself.
+    cluster_settings 'gres=gpu confine = off bind=tlie'
+    write_configuration
+    assert_equal "$(can_open -w n1 --gpus=1)" 200+201
 }
 
 # Prints what tasks on n2 are given, without what differs from one job or cluster to the next.
