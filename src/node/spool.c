@@ -3,7 +3,6 @@
 
 #include <glob.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -42,19 +41,14 @@ static char *read_file(const char *directory, const char *name, bool *is_of_this
 /* Frees text, which is NULL if memory has failed. A file that is out of date is worse than none. */
 static int write_file(const char *directory, const char *name, char *text, sycldev_error *error)
 {
-    char path[PATH_MAX] = "", draft[PATH_MAX] = "";
-    int result = 0;
+    char path[PATH_MAX] = "";
 
     text_append(path, sizeof(path), "%s/%s", directory, name);
-    text_append(draft, sizeof(draft), "%s.new", path);
-    FILE *file = text != NULL ? fopen(draft, "we") : NULL;
-    const bool is_written = file != NULL && fputs(text, file) >= 0;
+    const int result =
+        text != NULL ? file_replace(path, span_of(text), error) : error_no_memory(error);
 
-    if (file == NULL || fclose(file) != 0 || !is_written || rename(draft, path) < 0) {
-        result = error_set(error, "cannot write %s: %s", path, strerror(errno));
-        unlink(draft);
+    if (result < 0)
         unlink(path);
-    }
     free(text);
     return result;
 }

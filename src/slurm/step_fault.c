@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "slurm/step_fault.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "binding/kernel_driver.h"
@@ -62,7 +61,7 @@ void step_fault_find_cards(struct card_faults *faults, const struct node_state *
     }
 }
 
-static void log_drain(const char *message)
+static void log_info(const char *message)
 {
     slurm_info("sycl: %s", message);
 }
@@ -73,26 +72,20 @@ static int drain(const struct node_state *state, const struct card_faults *fault
     if (faults->count == 0)
         return 0;
     slurm_conf_t *config = controller_load_config(error);
+    struct card_health health;
     sycldev_error aside;
 
     if (config == NULL)
         return -1;
-    struct card_health *health = malloc(sizeof(*health));
-
-    if (health != NULL)
-        card_health_init(health, config, state->inventory->node);
+    card_health_init(&health, config, state->inventory->node);
     slurm_free_conf(config);
-    if (health == NULL)
-        return error_no_memory(error);
-
-    if (card_health_lock(health, &aside) < 0)
-        slurm_info("sycl: %s", aside.text);
+    if (card_health_lock(&health, &aside) < 0)
+        log_info(aside.text);
     const int result =
-        card_health_drain(health, gres_mode_for(state->config.gres), faults, log_drain, error);
+        card_health_drain(&health, gres_mode_for(state->config.gres), faults, log_info, error);
 
-    if (card_health_unlock(health, &aside) < 0)
-        slurm_info("sycl: %s", aside.text);
-    free(health);
+    if (card_health_unlock(&health, &aside) < 0)
+        log_info(aside.text);
     return result;
 }
 
