@@ -22,7 +22,7 @@ static uint64_t in_decimal(const struct term *term, char text[HINT_MAX])
     struct span start = term->text;
     uint64_t bytes = 0;
 
-    if (term->key != KEY_MEM || start.length > QUOTE_MAX)
+    if (term->key != KEY_MEM)
         return 0;
     if (span_equals_nocase(span_skip(start, start.length - 2), "ib"))
         start.length -= 2;
@@ -33,12 +33,12 @@ static uint64_t in_decimal(const struct term *term, char text[HINT_MAX])
 }
 
 /* Cards are sold by decimal sizes, and by the sum of their tiles. */
-static bool suggest_quantity(const struct term *term, const struct mismatch *mismatch,
-                             char hint[HINT_MAX])
+static bool suggest_quantity(const struct sycldev_request *request, const struct term *term,
+                             const struct mismatch *mismatch, char hint[HINT_MAX])
 {
     const struct sycldev_device *device = mismatch->closest;
     const struct sycldev_device *card =
-        device->tile != WHOLE_CARD && !mismatch->by_tile && !device->inventory->visible_only
+        !request->has_hierarchy && !mismatch->by_tile && !device->inventory->visible_only
             ? inventory_find_device(device->inventory, device->card, WHOLE_CARD, device->backend)
             : NULL;
     char decimal[HINT_MAX] = "";
@@ -78,7 +78,8 @@ static bool suggest_architecture(const struct term *term, const struct card *car
 }
 
 /* Any unknown bare word parses as a GRES type, so this is the first chance to spot a slip. */
-static const char *name_of_card_meant(const struct card_words *words, const struct card *card)
+static bool suggest_name(const struct card_words *words, const struct card *card,
+                         char hint[HINT_MAX])
 {
     struct span rest = words->text;
 
@@ -86,11 +87,11 @@ static const char *name_of_card_meant(const struct card_words *words, const stru
         if (architecture_is_known(word))
             continue;
         if (resembles(word, card->model))
-            return card->model;
+            return text_append(hint, HINT_MAX, "%s", card->model);
         if (resembles(architecture_without_prefix(word), card->arch))
-            return card->arch;
+            return text_append(hint, HINT_MAX, "%s", card->arch);
     }
-    return NULL;
+    return false;
 }
 
 static const char *other_word_meant(struct span word)
@@ -103,24 +104,29 @@ static const char *other_word_meant(struct span word)
 }
 
 /* Writes a hint that the closest device itself would meet. */
-static bool suggest(const struct term *term, const struct mismatch *mismatch, char hint[HINT_MAX])
+static bool suggest(const struct sycldev_request *request, size_t index,
+                    const struct mismatch *mismatch, char hint[HINT_MAX])
 {
+    const struct term *term = &request->terms[index];
     const struct card *card = device_card(mismatch->closest);
-    const struct card_words *words = first_failed_card_words(term, card);
-    const char *name = words != NULL ? name_of_card_meant(words, card) : NULL;
 
+    /* The controller comes here for every device, and to compare spellings is slow. */
+    if (term->text.length > QUOTE_MAX)
+        return false;
     if (term->key == KEY_MEM || term->key == KEY_CU)
-        return suggest_quantity(term, mismatch, hint);
+        return suggest_quantity(request, term, mismatch, hint);
     if (term->key == KEY_ARCH)
         return suggest_architecture(term, card, hint);
-    return name != NULL && text_append(hint, HINT_MAX, "%s", name);
+
+    const struct card_words *words = first_failed_card_words(term, card);
+    return words != NULL && suggest_name(words, card, hint);
 }
 
 bool hint_would_match(const struct sycldev_request *request, const struct mismatch *mismatch)
 {
     char hint[HINT_MAX] = "";
 
-    return suggest(&request->terms[mismatch->first_failed_term], mismatch, hint);
+    return suggest(request, mismatch->first_failed_term, mismatch, hint);
 }
 
 void hint_append(const struct sycldev_request *request, size_t index,
@@ -134,7 +140,7 @@ void hint_append(const struct sycldev_request *request, size_t index,
     /* A word that some device meets is no slip. */
     if (term->key == KEY_WORDS && mismatch->met_with[index] != 0)
         return;
-    if (suggest(term, mismatch, hint))
+    if (suggest(request, index, mismatch, hint))
         meant = hint;
     else if (words != NULL && words->has_gres_type)
         meant = other_word_meant(words->text);

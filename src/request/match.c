@@ -177,11 +177,23 @@ static bool words_hold(const struct term *term, const struct sycldev_device *dev
            (term->aspects == 0 || aspects_hold(term, device, hierarchy));
 }
 
+bool fact_is_unknown(enum key key, const struct sycldev_device *device)
+{
+    if (key == KEY_ARCH)
+        return strcmp(device_card(device)->arch, "unknown") == 0;
+    if (key == KEY_SUBGROUP)
+        return device->subgroups == 0;
+    return keys[key].quantity != NULL && keys[key].quantity(device) == 0;
+}
+
 bool request_term_holds(const struct sycldev_request *request, size_t index,
                         const struct sycldev_device *device, enum hierarchy hierarchy)
 {
     const struct term *term = &request->terms[index];
 
+    /* What a driver did not tell may be the very value that != or < rules out. */
+    if (term->relation & LESS && fact_is_unknown(term->key, device))
+        return false;
     switch (term->key) {
     case KEY_TYPE:
         return member_holds(term, term->types, device_card(device)->type);

@@ -49,8 +49,6 @@ static void describe_aspects(const struct term *term, const struct sycldev_devic
 
 static void describe_subgroups(uint64_t sizes, char *buffer, size_t size)
 {
-    if (sizes == 0)
-        text_append(buffer, size, "none");
     for (uint64_t rest = sizes; rest != 0; rest &= rest - 1)
         text_append(buffer, size, "%s%" PRIu64, rest == sizes ? "" : ",", rest & -rest);
 }
@@ -92,7 +90,9 @@ static void describe_value(enum key key, const struct sycldev_device *device,
     char memory[WORD_MAX];
 
     text_append(buffer, size, "has %s=", keys[key].name);
-    if (key == KEY_SUBGROUP) {
+    if (fact_is_unknown(key, device)) {
+        text_append(buffer, size, "unknown");
+    } else if (key == KEY_SUBGROUP) {
         describe_subgroups(device->subgroups, buffer, size);
     } else if (key == KEY_HIERARCHY) {
         text_append(buffer, size, "%s", hierarchy_name(hierarchy));

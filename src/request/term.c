@@ -125,6 +125,9 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
             term_add_backend(term, index);
         return index;
     case KEY_ASPECT:
+        /* sycl-ls prints them with spaces. */
+        if (memchr(value.start, ' ', value.length) != NULL)
+            return error_set(error, "join aspects with ','");
         index = aspect_parse(value, error);
         if (index >= 0)
             term->aspects |= ASPECT_BIT(index);
@@ -141,7 +144,11 @@ static int parse_value(struct sycldev_request *request, struct term *term, struc
         return index;
     case KEY_ARCH:
         term->set |= architecture_set_of(value);
-        if (span_is_word(value, "_.-"))
+        /* After != a slip would rule out nothing. After = it is refused later, with a hint. */
+        if (term->relation == EQUAL
+                ? span_is_word(value, "_.-")
+                : architecture_is_known(value) || span_equals_nocase(value, "unknown") ||
+                      span_equals_nocase(value, "all"))
             return 0;
         return error_set(error, "\"%.*s\" is no architecture, such as pvc", QUOTED(value));
     case KEY_SUBGROUP:

@@ -101,6 +101,8 @@ void term_add_backend(struct term *term, int backend);
 /* Reads a size such as "48GB". Returns 0 or -1. */
 int size_parse(struct span text, uint64_t *bytes, sycldev_error *error);
 
+/* Whether the driver left out the architecture, the sub-group sizes or the quantity of that key. */
+bool fact_is_unknown(enum key key, const struct sycldev_device *device);
 /* Returns the first of the term's that does not describe the card, or NULL. */
 const struct card_words *first_failed_card_words(const struct term *term, const struct card *card);
 /* Returns the device whose driver a driver term tests in place of this one's. */

@@ -18,7 +18,7 @@ static int check_word(struct span word, sycldev_error *error)
     if (!span_is_word(word, "_.-") || word.length >= WORD_MAX)
         return error_set(error,
                          "\"%.*s\" is no type, backend, aspect or GRES type; join words with '+' "
-                         "and terms with ';'",
+                         "and terms with ';', and put name= before a device's name",
                          QUOTED(word));
     /* Otherwise --gres would read a bad "subgroup=24" as 24 units of a type. */
     for (size_t key = 0; key < KEY_COUNT; key++)

@@ -124,6 +124,8 @@ static const struct {
     {"aspect=usm_shared", "did you mean \"usm_shared_allocations\"?"},
     {"aspect=ext_oneapi_matrix", "did you mean \"ext_intel_matrix\"?"},
     {"aspect=ext_intle_matrix", "did you mean \"ext_intel_matrix\"?"},
+    {"aspect=fp16 fp64", "join aspects with ','"},
+    {"Intel(R) Arc(TM) A770", "put name= before a device's name"},
     {"aspect=intel", "unknown aspect \"intel\"; sycl-request(7) lists them"},
     {"aspect=ext_oneapi_fragment", "sycl-request(7) lists them"},
     {"cuda>=12", "unknown key \"cuda\"; the choices are"},
@@ -132,6 +134,7 @@ static const struct {
     {"a770,cuda", "join words with '+'"},
     {"a770,", "a word is empty"},
     {"a770+b580", "for either, join them with ','"},
+    {"arch!=pvc,max1550", "\"max1550\" is no architecture"},
     {"backend=ext_oneapi_opencl", "unknown backend"},
     {"tpye=gpu", "unknown key \"tpye\"; did you mean \"type\"?"},
     {"memory>=1G", "did you mean \"mem\"?"},
@@ -260,6 +263,30 @@ START_TEST(one_weak_tile_rules_out_its_backend)
 }
 END_TEST
 
+START_TEST(no_term_holds_of_what_the_driver_did_not_tell)
+{
+    static const char *const terms[] = {"arch!=pvc", "subgroup!=64", "mem<1T", "cu!=1"};
+    struct sycldev_inventory *inventory = fixture_inventory("a770");
+    struct sycldev_device *device = &inventory->devices[0];
+    struct sycldev_device blank = *device;
+
+    blank.memory = blank.subgroups = blank.compute_units = 0;
+    for (size_t i = 0; i < COUNT_OF(terms); i++) {
+        struct sycldev_request *request = fixture_request(terms[i]);
+        char actual[TEXT_MAX];
+
+        TEXT_COPY(inventory->cards[0].arch, "acm_g10");
+        ck_assert(request_holds(request, device, HIERARCHY_FLAT));
+        TEXT_COPY(inventory->cards[0].arch, "unknown");
+        ck_assert_msg(!request_holds(request, &blank, HIERARCHY_FLAT), "%s holds", terms[i]);
+        term_describe(request, 0, &blank, HIERARCHY_FLAT, actual, sizeof(actual));
+        ck_assert_contains(actual, "=unknown");
+        sycldev_request_free(request);
+    }
+    sycldev_inventory_free(inventory);
+}
+END_TEST
+
 static const struct {
     const char *node, *request, *message;
 } misses[] = {
@@ -352,6 +379,7 @@ static const struct {
     {"max1550", "mem>=128G", "mem>=128GB;hierarchy=composite", false},
     {"max1550", "cu>=1024", "cu>=1024;hierarchy=composite", false},
     {"max1550", "mem>=128GB", NULL, true},
+    {"max1550", "mem>=128GB;hierarchy=flat", NULL, false},
     {"max1550", "mem>=200G", NULL, false},
     {"max1550", "mem<1G", NULL, false},
     {"a770 max1550", "max", "max1550", false},
@@ -362,6 +390,8 @@ static const struct {
     {"a770", "nvida", "nvidia", false},
     {"a770", "matrix", "ext_intel_matrix", false},
     {"a770", "memory", NULL, false},
+    {"a770", "a771,b1,b2,b3,b4,b5,b6,b7,b8,b9,c1,c2,c3,c4,c5,c6,c7,c8,c9,d1,d2,d3,d4,d5,d6,d7,d8",
+     NULL, false},
     {"b580", "mem>=1T;b570", NULL, false},
 };
 
@@ -385,6 +415,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, limits_are_exact);
     ADD_TABLE_TEST(tests, a_card_must_match_as_the_task_sees_it, grants);
     tcase_add_test(tests, one_weak_tile_rules_out_its_backend);
+    tcase_add_test(tests, no_term_holds_of_what_the_driver_did_not_tell);
     ADD_TABLE_TEST(tests, a_refusal_names_the_term_and_the_closest_value, misses);
     ADD_TABLE_TEST(tests, a_refusal_blames_only_terms_that_rule_all_devices_out, whole_refusals);
     tcase_add_test(tests, a_cpu_is_no_near_miss_for_a_gpu);
