@@ -11,6 +11,10 @@
 #include "cli/kernel_images.h"
 #include "cli/table.h"
 
+enum {
+    TERMS_MAX = 4 * REQUEST_LENGTH_MAX /* what is cut short here is too long for a request */
+};
+
 /* The targets that run on one kind of device alone. */
 static const struct target {
     const char *name;
@@ -93,16 +97,15 @@ static void add_image(void *context, const struct kernel_image *image)
     json_put_span(object, "first_kernel", image->first_kernel);
 }
 
-static void append_term(char *text, size_t size, const char *key, const char *values)
+static void append_term(char text[TERMS_MAX], const char *key, const char *values)
 {
     if (values[0] != '\0')
-        text_append(text, size, "%s%s=%s", text[0] != '\0' ? ";" : "", key, values);
+        text_append(text, TERMS_MAX, "%s%s=%s", text[0] != '\0' ? ";" : "", key, values);
 }
 
 static void put_request(struct json_object *result, const struct needs *needs)
 {
-    char text[8 * REQUEST_LENGTH_MAX] = "", aspects[4 * REQUEST_LENGTH_MAX] = "";
-    struct choice subgroups = {0};
+    char text[TERMS_MAX] = "", aspects[TERMS_MAX] = "", subgroups[TERMS_MAX] = "";
     sycldev_error error;
 
     for (size_t aspect = 0; aspect < ASPECT_COUNT; aspect++) {
@@ -112,19 +115,19 @@ static void put_request(struct json_object *result, const struct needs *needs)
     }
     for (uint64_t size = 1; size <= needs->subgroups; size *= 2) {
         if (needs->subgroups & size)
-            text_append(subgroups.list, sizeof(subgroups.list), "%s%" PRIu64,
-                        subgroups.list[0] != '\0' ? "," : "", size);
+            text_append(subgroups, TERMS_MAX, "%s%" PRIu64, subgroups[0] != '\0' ? "," : "", size);
     }
     if (!needs->types.is_free)
-        append_term(text, sizeof(text), "type", needs->types.list);
+        append_term(text, "type", needs->types.list);
     if (!needs->architectures.is_free)
-        append_term(text, sizeof(text), "arch", needs->architectures.list);
+        append_term(text, "arch", needs->architectures.list);
     else if (!needs->vendors.is_free)
-        append_term(text, sizeof(text), "vendor", needs->vendors.list);
-    append_term(text, sizeof(text), "aspect", aspects);
-    append_term(text, sizeof(text), "subgroup", subgroups.list);
+        append_term(text, "vendor", needs->vendors.list);
+    append_term(text, "aspect", aspects);
+    append_term(text, "subgroup", subgroups);
 
-    struct sycldev_request *request = request_parse(text, REQUEST_FOR_JOB, &error);
+    /* Not as a job's, which may be two requests joined and so twice as long. */
+    struct sycldev_request *request = request_parse(text, REQUEST_FOR_NODE, &error);
     if (request != NULL)
         json_put_text(result, "request", text);
     else
@@ -134,7 +137,7 @@ static void put_request(struct json_object *result, const struct needs *needs)
 
 static void add_list_cell(struct table *table, struct json_object *image, const char *key)
 {
-    char text[4 * REQUEST_LENGTH_MAX] = "";
+    char text[TERMS_MAX] = "";
 
     JSON_FOR_EACH (item, image, key)
         text_append(text, sizeof(text), "%s%s", text[0] != '\0' ? "," : "",

@@ -72,6 +72,8 @@ setup() {
     run -0 --separate-stderr sycl-gres needs --json aspects.so
     assert_equal "$(jq -r '.images[] | .aspects[0] + " " + (.first_kernel | capture("Z[0-9]+f_(?<name>.*?)_N4sycl").name)' \
         <<<"$output" | sort)" "$(for name in $names; do echo "${name/ext_oneapi_is_comp/is_comp} $name"; done | sort)"
+    # shellcheck disable=SC2154
+    assert_contains "$stderr" 'no request can hold all these needs: the request is longer than the limit of 1024'
 }
 
 @test "any other file is refused with the reason, at once and in little memory" {
