@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "binding/task_allocation.h"
+#include "util/file.h"
 
 #define DIRECTORY "/dev/shm"
 #define NAME_START "sycl-slots."
@@ -27,12 +28,11 @@ enum {
     FILES_MAX = 512,
     CARD_KEY_BITS = 26,
     POLL_MICROSECONDS = 100 * 1000,
-    INHERITED_FILES_MAX = 1024,
 };
 
 struct lock_files {
     size_t count;
-    int fds[FILES_MAX];
+    int fds[FILES_MAX]; /* in rising order */
 };
 
 static int fail(sycldev_error *error)
@@ -137,18 +137,12 @@ static int lock_piece(const struct lock_files *files, const struct slots *slots,
 
 static void __attribute__((noreturn)) keep_locks(const struct lock_files *files, pid_t worker)
 {
-    bool is_lock[INHERITED_FILES_MAX] = {false};
     sigset_t wake;
 
     /* Whoever reads a pipe that the worker has closed must see its end. */
-    for (size_t file = 0; file < files->count; file++) {
-        if (files->fds[file] < INHERITED_FILES_MAX)
-            is_lock[files->fds[file]] = true;
-    }
-    for (int fd = 0; fd < INHERITED_FILES_MAX; fd++) {
-        if (!is_lock[fd])
-            close(fd);
-    }
+    for (size_t file = 0; file < files->count; file++)
+        dup2(files->fds[file], (int)file);
+    file_close_above((int)files->count - 1);
     sigemptyset(&wake);
     sigaddset(&wake, SIGHUP);
     prctl(PR_SET_PDEATHSIG, SIGHUP);

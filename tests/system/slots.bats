@@ -90,6 +90,16 @@ QUICKLY=(timeout 60)
     kill -0 "$(<left.pid)"
 }
 
+@test "a pipe ends when the command closes it, whatever its number" {
+    ulimit -Sn 2048 || skip 'too few files may be open'
+    mkfifo pipe
+    spawn_worker closer bash -c 'exec 2000>pipe; exec "$@"' bash "${TILE[@]}" -- \
+        bash -c 'exec 2000>&-; shift; exec "$@"' bash
+    run timeout 10 cat pipe
+    tiles_of closer
+    assert_equal "$status" 0
+}
+
 @test "the command has the caller's process id and signals, and no child to wait for" {
     require_command perl
     script='print "$$ ", wait(), " ", `grep -E "^Sig(Blk|Ign)" /proc/$$/status`'
