@@ -65,7 +65,6 @@ struct sycldev_request *request_parse(const char *text, enum request_use use, sy
     }
     memset(request, 0, offsetof(struct sycldev_request, card_words));
     request->text[0] = '\0';
-    request->backends = EVERY_BACKEND;
     if (parse_terms(request, whole, use, error) < 0) {
         free(request);
         return NULL;
@@ -91,16 +90,6 @@ const char *request_text(const struct sycldev_request *request)
 enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hierarchy otherwise)
 {
     return request->has_hierarchy ? request->hierarchy : otherwise;
-}
-
-unsigned request_backends(const struct sycldev_request *request)
-{
-    return request->backends;
-}
-
-const char *request_gres_type(const struct sycldev_request *request)
-{
-    return request->gres_type[0] != '\0' ? request->gres_type : NULL;
 }
 
 bool request_is_gres_type(const struct sycldev_request *request)

@@ -31,11 +31,7 @@ struct sycldev_request *request_parse(const char *text, enum request_use use, sy
 const char *request_text(const struct sycldev_request *request);
 /* The request's hierarchy, or else the given one. */
 enum hierarchy request_hierarchy(const struct sycldev_request *request, enum hierarchy otherwise);
-/* The set of backends that its backend terms allow: EVERY_BACKEND if it names none. */
-unsigned request_backends(const struct sycldev_request *request);
-/* The bare word that can only be a GRES type and has no alternative, in lower case, or NULL. */
-const char *request_gres_type(const struct sycldev_request *request);
-/* Whether it is that word and nothing else. */
+/* Whether it is one word that can only be a GRES type. */
 bool request_is_gres_type(const struct sycldev_request *request);
 /* Whether it is one word that may be a GRES type, though also an architecture or a vendor. */
 bool request_may_be_gres_type(const struct sycldev_request *request);

@@ -16,7 +16,7 @@ struct sycldev_selection *selection_new(const struct sycldev_inventory *inventor
     return selection;
 }
 
-int default_selector_score(sycldev_type type, sycldev_backend backend)
+static int default_selector_score(sycldev_type type, sycldev_backend backend)
 {
     static const int scores[TYPE_COUNT] = {
         [SYCLDEV_TYPE_GPU] = 500,

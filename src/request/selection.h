@@ -15,8 +15,6 @@ struct sycldev_selection *selection_new(const struct sycldev_inventory *inventor
                                         sycldev_error *error);
 /* Sorts by DPC++'s default selector, then discrete before integrated, then by address and tile. */
 void selection_rank(struct sycldev_selection *selection);
-/* Returns the default selector's score for a device of that type and backend. */
-int default_selector_score(sycldev_type type, sycldev_backend backend);
 /* Whether sycldev_inventory_select looks at the device: the request may name another hierarchy. */
 bool selection_considers(const struct sycldev_request *request,
                          const struct sycldev_device *device);

@@ -317,9 +317,6 @@ int term_parse(struct sycldev_request *request, struct term *term, enum request_
     else
         result = words_parse(request, term, error);
 
-    if (term->backends) {
-        request->backends &= term->relation == EQUAL ? term->backends : ~term->backends;
-        request->names_backend |= term->backends != ~0U;
-    }
+    request->names_backend |= term->backends != 0 && term->backends != ~0U;
     return result;
 }

@@ -76,7 +76,6 @@ struct term {
 
 struct sycldev_request {
     size_t term_count;
-    unsigned backends;
     bool names_backend;
     bool names_cpu;
     bool has_hierarchy;

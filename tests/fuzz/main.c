@@ -26,7 +26,12 @@ void fuzz_match(const struct sycldev_request *request, const struct sycldev_inve
 
     for (size_t card = 0; card < inventory->card_count; card++) {
         const unsigned backends = request_card_backends(request, inventory, card, granularity);
-        fuzz_require((backends & ~request_backends(request)) == 0);
+        size_t count = 0;
+        const struct sycldev_device *devices = inventory_card_devices(inventory, card, &count);
+
+        for (size_t i = 0; i < count; i++)
+            if (backends & BIT(devices[i].backend) && granularity_shows(granularity, &devices[i]))
+                fuzz_require(request_holds(request, &devices[i], granularity.hierarchy));
         mismatch_consider_card(&mismatch, request, inventory, card, granularity);
     }
     (void)mismatch_report(&mismatch, request, &error);
