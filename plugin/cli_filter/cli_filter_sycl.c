@@ -151,7 +151,8 @@ static int filter_job(struct cli_options *options, unsigned offset, sycldev_erro
     const bool had_options = !job_request_is_empty(&request);
 
     drop_request_for_gres_none(options, &request);
-    if (offset > 0 && !options->is_srun && job_env_share_binding(&request, error) < 0)
+    options->shares_binding = offset > 0 && !options->is_srun;
+    if (options->shares_binding && job_env_share_binding(&request, error) < 0)
         return -1;
     if (split_request(options, &request, error) < 0 ||
         give_controller(&request, had_options, error) < 0)

@@ -1,5 +1,4 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,12 +19,9 @@ static const struct {
 /* The site's own plugins must see every count, so none may come between ours. */
 static bool can_carry(void)
 {
-    const char *filters = text_or_empty(slurm_conf.cli_filter_plugins);
-    const char *last_comma = strrchr(filters, ',');
-
     return spank_set_job_env != NULL &&
            plugin_list_starts_with_ours(slurm_conf.job_submit_plugins) &&
-           (last_comma == NULL || plugin_list_starts_with_ours(last_comma + 1));
+           plugin_list_ends_with_ours(slurm_conf.cli_filter_plugins);
 }
 
 static bool has_count_to_carry(const struct counts *counts)
@@ -113,6 +109,25 @@ static int translate_job_shares(struct translation *translation, sycldev_error *
     return cpus > 0 ? translate_job_cpus(translation, cpus, error) : 0;
 }
 
+/* Before 23.11 a GPU option binds through the request, which sbatch and salloc have only once. */
+static int check_shared_binding(const struct translation *translation,
+                                const struct job_request *request, sycldev_error *error)
+{
+    static bool first_binds; /* by a GPU option alone */
+    struct job_request own = {0};
+
+    if (SLURM_BINDS_ANY_GRES || !counts_have_units(translation->counts))
+        return 0;
+    if (translate_binding(translation, &own, own.bind, error) < 0)
+        return -1;
+    if (!translation->options->shares_binding)
+        first_binds = own.bind.mask && !request->has_bind;
+    else if (first_binds ? !own.bind.mask : own.bind.mask && !request->has_bind)
+        return error_set(error, "this Slurm must bind all components of a job alike: give the "
+                                "first one --sycl-bind=card,mask");
+    return 0;
+}
+
 int gpu_translate_job(struct cli_options *options, struct job_request *request,
                       sycldev_error *error)
 {
@@ -130,6 +145,7 @@ int gpu_translate_job(struct cli_options *options, struct job_request *request,
     if (translate_ntasks(&translation, error) < 0 ||
         translate_job_counts(&translation, error) < 0 ||
         translate_job_shares(&translation, error) < 0 ||
+        check_shared_binding(&translation, request, error) < 0 ||
         translate_binding(&translation, request, options->gres.settings->bind, error) < 0)
         return -1;
     translation_finish(options);

@@ -94,6 +94,13 @@ int gpu_translate_step(struct cli_options *options, struct job_request *request,
     return 0;
 }
 
+static bool is_as_in_job(const struct cli_options *options, enum count_option option)
+{
+    const char *value = options->gres.values[option];
+
+    return value != NULL && span_equals_nocase(job_gpu_option(count_option_name(option)), value);
+}
+
 void gpu_drop_inherited(struct cli_options *options, const struct job_request *request)
 {
     const char *gres = options->gres.values[OPTION_GRES];
@@ -103,21 +110,16 @@ void gpu_drop_inherited(struct cli_options *options, const struct job_request *r
     if (!gres_types_have_only_sycl(options->gres.gres_types))
         return;
     for (enum count_option option = OPTION_GPUS; option < OPTION_COUNT; option++)
-        if (options->gres.values[option] != NULL &&
-            !span_equals_nocase(job_gpu_option(count_option_name(option)),
-                                options->gres.values[option]))
+        if (options->gres.values[option] != NULL && !is_as_in_job(options, option))
             has_own_count = true;
     /* Slurm copies nothing to a step that names another GRES, and terms may need the count. */
     if (!has_own_count && !refuses && (gres != NULL || job_request_has_terms(request)) &&
         getenv("SLURM_HET_SIZE") == NULL)
         return;
     for (enum count_option option = OPTION_GPUS; option < OPTION_COUNT; option++) {
-        char **value = &options->gres.values[option];
-
-        if (refuses || (*value != NULL &&
-                        span_equals_nocase(job_gpu_option(count_option_name(option)), *value))) {
+        if (refuses || is_as_in_job(options, option)) {
             slurm_option_reset(options->slurm, count_option_name(option));
-            SLURM_FREE(*value);
+            SLURM_FREE(options->gres.values[option]);
         }
     }
 }

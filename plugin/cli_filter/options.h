@@ -9,6 +9,7 @@
 struct cli_options {
     void *slurm; /* slurm_opt_t */
     bool is_srun, is_step;
+    bool shares_binding; /* with the first component, as in sbatch and salloc */
     struct count_options gres;
 
     /* Of a new job whose GPU options stand for GRES sycl. */

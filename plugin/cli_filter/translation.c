@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 #include "translation.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,9 @@ static const char *const other_options[] = {"cpus-per-gpu", "mem-per-gpu", "ntas
 uint64_t option_number(struct span text)
 {
     static const char suffixes[] = "MGTP";
-    const char *suffix = text.length > 1 ? strchr(suffixes, text.start[text.length - 1]) : NULL;
+    const char *suffix = text.length > 1
+                             ? strchr(suffixes, toupper((unsigned char)text.start[text.length - 1]))
+                             : NULL;
     uint64_t number = 0;
 
     if (!span_number(span_cut(text, suffix != NULL ? text.length - 1 : text.length), UINT32_MAX,
@@ -84,8 +87,7 @@ bool gpu_options_given(const struct cli_options *options)
 
 bool translation_is_needed(const struct cli_options *options)
 {
-    return options->gres.settings != NULL &&
-           gpu_stands_for_sycl(options->gres.settings, options->gres.gres_types) &&
+    return gpu_stands_for_sycl(options->gres.settings, options->gres.gres_types) &&
            mentions_gpu(options);
 }
 
@@ -281,7 +283,6 @@ void translation_finish(struct cli_options *options)
         if (!SLURM_BINDS_ANY_GRES || strcmp(other_options[index], "gpu-bind") != 0)
             slurm_option_reset(options->slurm, other_options[index]);
     options->gres.source[COUNT_PER_NODE] = OPTION_GRES;
-    options->gres.source[COUNT_PER_TASK] = OPTION_TRES_PER_TASK;
-    if (!SLURM_BINDS_ANY_GRES)
-        options->gres.source[COUNT_PER_TASK] = OPTION_GPUS_PER_TASK;
+    options->gres.source[COUNT_PER_TASK] =
+        SLURM_BINDS_ANY_GRES ? OPTION_TRES_PER_TASK : OPTION_GPUS_PER_TASK;
 }

@@ -212,6 +212,7 @@ static void set_env(bool is_job, char ***environment, bitstr_t *gres_bit_alloc, 
     state.gres_bit_alloc = read_bitstr(gres_bit_alloc);
     state.gres_cnt = (size_t)gres_cnt;
     set_env_restore_user(&state, environment);
+    set_env_count_gpus(&state, environment);
     set_env_show_allocation(&state, environment);
 }
 

@@ -5,6 +5,7 @@
 
 #include "binding/step_launch.h"
 #include "binding/task_allocation.h"
+#include "job/counts.h"
 #include "slurm/compat.h"
 
 void set_env_restore_user(struct node_state *state, char ***environment)
@@ -33,6 +34,21 @@ void set_env_restore_user(struct node_state *state, char ***environment)
         task_allocation_gave_selector(slurm_getenvp(*environment, JOB_RECEIPT_VARIABLE),
                                       selector) ||
         task_allocation_gave_selector(slurm_getenvp(*environment, STEP_RECEIPT_VARIABLE), selector);
+}
+
+void set_env_count_gpus(const struct node_state *state, char ***environment)
+{
+    static const char name[] = "SLURM_GPUS_ON_NODE";
+    const size_t units = gres_bitmap_count(&state->gres_bit_alloc);
+    char text[WORD_MAX] = "";
+
+    if (!gres_types_have_only_sycl(slurm_conf.gres_plugins))
+        return;
+    text_append(text, sizeof(text), "%zu", units);
+    if (units > 0)
+        slurm_env_array_overwrite(environment, name, text);
+    else
+        slurm_unsetenvp(*environment, name);
 }
 
 /* The step's cgroup does not exist yet when its hook runs. */

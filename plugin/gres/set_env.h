@@ -11,6 +11,9 @@
  */
 void set_env_restore_user(struct node_state *state, char ***environment);
 
+/* Sets SLURM_GPUS_ON_NODE where GRES sycl stands for GRES gpu, whose plugin would do that. */
+void set_env_count_gpus(const struct node_state *state, char ***environment);
+
 /*
  * Shows the allocation as it is, with no request and no --sycl-bind, or on a failure nothing. That
  * serves a site without spank_sycl, which otherwise writes the variables again.

@@ -29,6 +29,7 @@ static int read_carried(job_desc_msg_t *job, struct counts *counts, struct job_r
 
     if (words == NULL)
         return 0;
+    counts->spelled_gpu = true; /* whatever they say, no earlier plugin has seen them */
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++) {
         if (!span_copy(list, sizeof(list), gpu_words_find(words, scope_names[scope])))
             return error_set(error, "the count of GPUs is too long");

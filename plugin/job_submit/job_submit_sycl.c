@@ -63,18 +63,22 @@ static void tell_user(char **message, const sycldev_error *error)
         job_desc_set(message, text, NULL);
 }
 
-static bool runs_last(void)
-{
-    const char *comma = strrchr(slurm_conf.job_submit_plugins, ',');
-
-    return comma == NULL || plugin_list_starts_with_ours(comma + 1);
-}
-
 static const struct node_table *load_nodes(void *context)
 {
     struct node_records *records = context;
 
     return node_records_read_all(records, NULL) == 0 ? &records->usual : NULL;
+}
+
+/* For a count that the site's plugins would not find, if they ran before this one. */
+static int check_runs_first(sycldev_error *error)
+{
+    if (plugin_list_starts_with_ours(slurm_conf.job_submit_plugins))
+        return 0;
+    return error_set(error,
+                     "the site's job_submit plugins must see the count as GRES %s: give it so, or "
+                     "have an admin put sycl first in JobSubmitPlugins",
+                     gres_mode(&settings)->gres_name);
 }
 
 /* Does for slurmrestd, scrontab and the C API what the cli_filter does for the commands. */
@@ -90,13 +94,7 @@ static int complete_counts(struct new_job *job, sycldev_error *error)
                                                   job->records, job_nodes_listed(&job->nodes));
 
     counts_complete(&job->counts, &job->request, needs_gres);
-    if (counts_ask_for_gres(&job->counts) && !site_saw_gres &&
-        !plugin_list_starts_with_ours(slurm_conf.job_submit_plugins))
-        return error_set(error,
-                         "the site's job_submit plugins must see the count as GRES %s: give it so, "
-                         "or have an admin put sycl first in JobSubmitPlugins",
-                         mode->gres_name);
-    return 0;
+    return counts_ask_for_gres(&job->counts) && !site_saw_gres ? check_runs_first(error) : 0;
 }
 
 /* A GRES type such as gfx1100 keeps its meaning, though the word is an architecture too. */
@@ -136,7 +134,8 @@ static bool has_request(const struct new_job *job)
 /* A later plugin could still give the job another QOS or partition. */
 static bool may_be_denied(const struct new_job *job)
 {
-    return (has_request(job) || settings.always_typed) && limits_are_enforced() && runs_last() &&
+    return (has_request(job) || settings.always_typed) && limits_are_enforced() &&
+           plugin_list_ends_with_ours(slurm_conf.job_submit_plugins) &&
            counts_have_units(&job->counts) && counts_type(&job->counts) == NULL;
 }
 
@@ -305,7 +304,8 @@ static int update_counts(job_desc_msg_t *update, sycldev_error *error)
     if (job_request_has_terms(&request) && counts_type(&counts) == NULL)
         return error_set(error, "an update cannot change the request: give a count or a GRES "
                                 "type, or submit again");
-    if (check_typed_always(&counts, error) < 0)
+    if ((counts.spelled_gpu && check_runs_first(error) < 0) ||
+        check_typed_always(&counts, error) < 0)
         return -1;
     return job_desc_write_counts(update, &counts, &settings, error);
 }

@@ -44,13 +44,15 @@ static int extract_entries(struct gres_parts *gres, struct job_request *request,
 {
     struct gres_entry entry;
     bool all_typed = true;
+    char label[WORD_MAX] = "";
     int found = 0;
 
+    text_append(label, sizeof(label), "%s:", name);
     while ((found = gres_option_take_named(&entry, list, name, gres_types, error)) > 0) {
         struct gres_part part = {.count = entry.count};
         const bool has_terms = entry.request[0] != '\0';
         const bool must_be_type =
-            entry.count == 0 || gres->count > 0 || gres_option_may_have(list, "sycl:");
+            entry.count == 0 || gres->count > 0 || gres_option_may_have(list, label);
 
         /* In a selector "level_zero:0" is the first device, and here it would be none. */
         if (has_terms && !text_is_gres_type(entry.request, must_be_type, part.type) &&

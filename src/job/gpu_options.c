@@ -28,7 +28,8 @@ static uint64_t tasks_on_each_node(struct job_size size)
     return 0;
 }
 
-uint64_t gpu_units_per_node(const struct counts *counts, struct job_size size)
+/* 0 if they may differ or are not known. */
+static uint64_t units_per_node(const struct counts *counts, struct job_size size)
 {
     if (counts->in[COUNT_PER_NODE].count > 0)
         return units_in(counts, COUNT_PER_NODE);
@@ -111,7 +112,7 @@ int gpu_apply_ntasks(struct counts *counts, struct job_size *size, uint64_t ntas
 
     if (total == 1 && size->nodes == 0)
         size->nodes = 1;
-    const uint64_t per_node = gpu_units_per_node(counts, *size);
+    const uint64_t per_node = units_per_node(counts, *size);
 
     if (per_node == 0 && ntasks_per_gpu == 1) {
         counts->in[COUNT_PER_TASK] = gres_parts_untyped(1);
@@ -136,7 +137,7 @@ bool gpu_cpus_go_to_tasks(const struct counts *counts, struct job_size size)
 int gpu_cpus_per_node(const struct counts *counts, struct job_size size, uint64_t cpus_per_gpu,
                       uint64_t *cpus, sycldev_error *error)
 {
-    *cpus = gpu_units_per_node(counts, size) * cpus_per_gpu;
+    *cpus = units_per_node(counts, size) * cpus_per_gpu;
     if (*cpus == 0)
         return error_set(error, "--cpus-per-gpu " NEEDS_UNITS_PER_NODE
                                 "add --nodes=1, or count them with --gpus-per-node");
@@ -146,7 +147,7 @@ int gpu_cpus_per_node(const struct counts *counts, struct job_size size, uint64_
 int gpu_cpus_per_task(const struct counts *counts, struct job_size size, uint64_t cpus_per_gpu,
                       uint64_t *cpus, sycldev_error *error)
 {
-    const uint64_t on_node = gpu_units_per_node(counts, size) * cpus_per_gpu;
+    const uint64_t on_node = units_per_node(counts, size) * cpus_per_gpu;
     const uint64_t tasks = tasks_on_each_node(size);
 
     *cpus = units_in(counts, COUNT_PER_TASK) * cpus_per_gpu;
@@ -161,7 +162,7 @@ int gpu_cpus_per_task(const struct counts *counts, struct job_size size, uint64_
 int gpu_mem_per_node(const struct counts *counts, struct job_size size, uint64_t mem_per_gpu,
                      uint64_t *mem, sycldev_error *error)
 {
-    const uint64_t units = gpu_units_per_node(counts, size);
+    const uint64_t units = units_per_node(counts, size);
 
     /* Slurm's top bit means "for each CPU". */
     if (units == 0 || mem_per_gpu > INT64_MAX / units)

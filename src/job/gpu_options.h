@@ -11,8 +11,6 @@
 
 #include "job/counts.h"
 
-/* The units on each node, or 0 if they may differ or are not known. */
-uint64_t gpu_units_per_node(const struct counts *counts, struct job_size size);
 /* Turns the count of that scope, if there is one, into a count for each node. */
 int gpu_count_to_per_node(struct counts *counts, enum count_scope scope, struct job_size size,
                           sycldev_error *error);

@@ -50,6 +50,13 @@ bool plugin_list_starts_with_ours(const char *plugins)
             span_equals_nocase(name, "cli_filter/sycl"));
 }
 
+bool plugin_list_ends_with_ours(const char *plugins)
+{
+    const char *comma = strrchr(text_or_empty(plugins), ',');
+
+    return comma == NULL || plugin_list_starts_with_ours(comma + 1);
+}
+
 /* Slurm's own copies of our options and of our SPANK variable, which it would apply again. */
 static bool is_slurms_copy(const char *entry)
 {

@@ -50,6 +50,8 @@ bool job_env_owns(const char *entry);
 
 /* Whether the first of a list such as JobSubmitPlugins, which may be NULL, is this project's. */
 bool plugin_list_starts_with_ours(const char *plugins);
+/* The same for the last of a list that has ours. */
+bool plugin_list_ends_with_ours(const char *plugins);
 
 /* Each function below that takes an error returns 0 or -1. */
 

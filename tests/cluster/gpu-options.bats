@@ -73,7 +73,9 @@ summarize() {
 # outcome CLUSTER COMMAND
 outcome() {
     cluster_use "$1"
-    eval "$2" </dev/null >"${1##*/}.out" && summarize <"${1##*/}.out" && wait_for queue_is_empty
+    # Both clusters give the same job ids, and so the same names to output files.
+    mkdir -p "${1##*/}" && cd "${1##*/}" || return
+    eval "$2" </dev/null >out && summarize <out && wait_for queue_is_empty
 }
 
 # as_stock COMMAND...: each must succeed on both clusters, and with the same outcome.
@@ -118,12 +120,13 @@ refused() {
 
 @test "so do srun's own step, a script's options, and the variables" {
     printf '%s\n' '#!/bin/sh' '#SBATCH -N2 --gpus=8 --gpus-per-node=4 --cpus-per-gpu=2' holds 'srun share' \
-        'echo $SLURM_GPUS $SLURM_CPUS_PER_GPU' >job.sh
+        'echo $SLURM_GPUS $SLURM_CPUS_PER_GPU $SLURM_GPUS_ON_NODE' \
+        'srun -N1 -n1 --gpus-per-node=3 --gpus=3 printenv SLURM_GPUS_ON_NODE' >job.sh
     as_stock 'srun -Q -n2 --gpus=8 share' 'srun -Q -n3 -c2 --gpus-per-task=1 share' \
         'SLURM_GPUS_PER_NODE=2 srun -Q share' \
-        'srun -Q --gpus=1 share : -n2 --gpus-per-task=2 share' 'batch job.sh' \
+        'srun -Q --gpus=1 share : -n2 --gpus-per-task=2 share' 'batch ../job.sh' \
         "SBATCH_GPUS_PER_NODE=2 batch --export=NONE --wrap 'echo \$SLURM_GPUS_PER_NODE'" \
-        "SALLOC_MEM_PER_GPU=1G $(job '--gres=gpu:2 --mem=300')"
+        "SALLOC_MEM_PER_GPU=1g $(job '--gres=gpu:2 --mem=300')"
 }
 
 @test "so do a step's own options" {
@@ -176,6 +179,19 @@ END
         $'2 tasks see 4\n4 cards on 1 nodes'
     assert_equal "$(srun -Q -n2 --gpus-per-task=1 --gpu-bind=none share | summarize)" \
         $'2 tasks see 2\n2 cards on 1 nodes'
+}
+
+@test "each component of a job binds as in stock Slurm, or the job is refused" {
+    local step='srun --het-group=1 share' bound='-n2 --gpus-per-task=1'
+    as_stock "salloc -Q $bound : $bound $step" "salloc -Q $bound : -n1 $step"
+    if slurm_at_least 23.11; then
+        as_stock "salloc -Q -n1 : $bound $step" "salloc -Q $bound : -n2 --gres=gpu:2 $step"
+        return
+    fi
+    refused 'the first one --sycl-bind=card,mask' salloc -n1 : -n2 --gpus-per-task=1 true
+    refused 'the first one --sycl-bind=card,mask' salloc -n2 --gpus-per-task=1 : -n2 --gres=gpu:2 true
+    run -0 salloc -Q -n1 --sycl-bind=card,mask : -n2 --gpus-per-task=1 srun --het-group=1 share
+    assert_equal "$(summarize <<<"$output")" $'2 tasks see 1\n2 cards on 1 nodes'
 }
 
 @test "what has no exact equal is refused with the option to use" {

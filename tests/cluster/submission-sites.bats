@@ -79,6 +79,26 @@ END
     assert_equal "$(srun -Q --gres=sycl:fp64:1 cards)" b580
 }
 
+# tiles COMMAND...: how many tiles each of its tasks sees, and how many different ones all see.
+tiles() {
+    "$@" sh -c 'echo $("$0" | cut -d" " -f6)' "$BUILD_DIR/tests/witness/ze-witness" |
+        awk '{ printf "%d ", NF; for (i = 1; i <= NF; i++) all += !seen[$i]++ } END { print "of " all }'
+}
+
+@test "unit=tile: Slurm's GPU options count tiles, also in a cgroup" {
+    require_root
+    cluster_cgroups
+    cluster_settings unit=tile
+    cluster_node n1 max4
+    cluster_start
+    assert_equal "$(tiles srun -Q --gpus=3)" '3 of 3'
+    assert_equal "$(tiles srun -Q -n3 --gpus-per-task=1)" '1 1 1 of 3'
+    assert_equal "$(tiles salloc -Q -n2 --gpus-per-task=3 srun)" '3 3 of 6'
+    assert_equal "$(tiles srun -Q -N1 -n4 --ntasks-per-gpu=2)" '1 1 1 1 of 2'
+    assert_equal "$(salloc -Q --gpus=3 srun sh -c 'echo $SLURM_GPUS_ON_NODE
+        srun --overlap --gres=none sh -c "echo [\$SLURM_GPUS_ON_NODE]"')" $'3\n[]'
+}
+
 # The site calls the A770 "small" and the B580 "big". Slurm would pick the A770 first.
 start_gpu_site() {
     require_root

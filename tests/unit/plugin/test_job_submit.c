@@ -467,6 +467,15 @@ START_TEST(gres_gpu_from_the_api_becomes_gres_sycl)
 }
 END_TEST
 
+START_TEST(gres_gpu_takes_several_types_that_are_architectures_too)
+{
+    start_without_gres_gpu();
+    job.tres_per_node = strdup(GRES "gpu:gfx1100:1," GRES "gpu:gfx90a:1");
+    ck_assert_int_eq(submit(), SLURM_SUCCESS);
+    ck_assert_str_eq(job.tres_per_node, GRES "sycl:gfx1100:1," GRES "sycl:gfx90a:1");
+}
+END_TEST
+
 START_TEST(a_gpu_binding_from_the_api_is_renamed_or_refused)
 {
     start_without_gres_gpu();
@@ -491,12 +500,23 @@ START_TEST(gres_gpu_gets_past_no_plugin_that_counts_gres_sycl)
     ADD_SPANK("SYCL_ORDER=count=2 per=job");
     ADD_SPANK("SYCL_GPUS=job=gpu:2");
     ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+
+    new_job();
+    ADD_SPANK("SYCL_GPUS=job=sycl:2");
+    ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+
+    new_job();
+    queue(GRES "sycl:1");
+    ck_assert(allows(&job.tres_per_node, GRES "sycl:2"));
+    ck_assert(!allows(&job.tres_per_node, GRES "gpu:2"));
+    ck_assert_contains(host_log, "must see the count as GRES sycl");
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, gres_gpu_from_the_api_becomes_gres_sycl);
+    tcase_add_test(tests, gres_gpu_takes_several_types_that_are_architectures_too);
     tcase_add_test(tests, a_gpu_binding_from_the_api_is_renamed_or_refused);
     tcase_add_test(tests, gres_gpu_gets_past_no_plugin_that_counts_gres_sycl);
     tcase_add_test(tests, a_request_is_recorded_and_nothing_else_is_changed);
