@@ -77,23 +77,6 @@ int size_parse(struct span text, uint64_t *bytes, sycldev_error *error)
     return 0;
 }
 
-/* Adds a backend or a type to a set. Both enumerations start with "all". */
-static unsigned with_member(unsigned set, int member)
-{
-    return member == 0 ? ~0U : set | 1U << member;
-}
-
-void term_add_backend(struct term *term, int backend)
-{
-    term->backends = with_member(term->backends, backend);
-}
-
-void term_add_type(struct sycldev_request *request, struct term *term, int type)
-{
-    term->types = with_member(term->types, type);
-    request->names_cpu |= type == SYCLDEV_TYPE_CPU && term->relation == EQUAL;
-}
-
 static int parse_subgroup(struct term *term, struct span value, sycldev_error *error)
 {
     uint64_t size = 0;

@@ -90,13 +90,28 @@ struct sycldev_request {
     char text[]; /* the terms point into it */
 };
 
+/* Adds a backend or a type to a set. Both enumerations start with "all". */
+static inline unsigned with_member(unsigned set, int member)
+{
+    return member == 0 ? ~0U : set | 1U << member;
+}
+
+static inline void term_add_backend(struct term *term, int backend)
+{
+    term->backends = with_member(term->backends, backend);
+}
+
+static inline void term_add_type(struct sycldev_request *request, struct term *term, int type)
+{
+    term->types = with_member(term->types, type);
+    request->names_cpu |= type == SYCLDEV_TYPE_CPU && term->relation == EQUAL;
+}
+
 /* Parses term->text, and notes in the request what concerns all of it. Returns 0 or -1. */
 int term_parse(struct sycldev_request *request, struct term *term, enum request_use use,
                sycldev_error *error);
 /* The same for a term of bare words. */
 int words_parse(struct sycldev_request *request, struct term *term, sycldev_error *error);
-void term_add_type(struct sycldev_request *request, struct term *term, int type);
-void term_add_backend(struct term *term, int backend);
 /* Reads a size such as "48GB". Returns 0 or -1. */
 int size_parse(struct span text, uint64_t *bytes, sycldev_error *error);
 
