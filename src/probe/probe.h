@@ -14,7 +14,6 @@ enum {
 /* Adds what the probe finds, which may be nothing. Returns -1 if the driver reports an error. */
 int probe_find_devices(struct probe_writer *writer, sycldev_error *error);
 
-
 /* Writes and returns the place of an absolute path, under the same root as hwloc's files. */
 const char *probe_path(char path[PATH_MAX], const char *file);
 /* Returns the text of such a file for the caller to free, or NULL. */
