@@ -145,12 +145,16 @@ assert_granted_task_computes() {
     assert_equal "$(srun cl-witness)" ''
 }
 
-# The driver's version is left out: DPC++ gives that of CUDA. So is a fan, which only NVML knows of.
+# The driver's version is left out: DPC++ gives that of CUDA. Only NVML knows of a fan, so nvidia-smi
+# answers for that aspect.
 @test "list agrees with DPC++'s CUDA adapter" {
-    local all='devices | .[14] -= ["ext_intel_fan_speed"] | del(.[6])'
+    local all='devices | del(.[6])' fan='[]' ours theirs
     require_sycl_for_cuda
-    assert_same_lines "$(sycl-gres list cuda --json | ask_us "$all")" \
-        "$(ONEAPI_DEVICE_SELECTOR=cuda:gpu "$CUDA_SYCL_WITNESS" --json | ask_runtime "$all")"
+    [[ $(smi fan.speed) != [0-9]* ]] || fan='["ext_intel_fan_speed"]'
+    ours=$(sycl-gres list cuda --json | jq --argjson fan "$fan" '.devices[].aspects += $fan')
+    theirs=$(ONEAPI_DEVICE_SELECTOR=cuda:gpu "$CUDA_SYCL_WITNESS" --json)
+    assert_equal "$(jq -r '.devices[].name' <<<"$theirs")" "$(smi name)"
+    assert_same_lines "$(ask_us "$all" <<<"$ours")" "$(ask_runtime "$all" <<<"$theirs")"
 }
 
 @test "a task with a GPU runs a SYCL kernel, and SYCL shows a task without one none" {
