@@ -495,17 +495,24 @@ START_TEST(gres_gpu_gets_past_no_plugin_that_counts_gres_sycl)
     job.tres_per_node = strdup(GRES "gpu:2");
     ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
     ck_assert_contains(message, "must see the count as GRES sycl");
+}
+END_TEST
 
-    new_job();
+START_TEST(a_carried_count_gets_past_no_such_plugin)
+{
+    start_without_gres_gpu();
+    set_text(&slurm_conf.job_submit_plugins, "lua,sycl");
     ADD_SPANK("SYCL_ORDER=count=2 per=job");
-    ADD_SPANK("SYCL_GPUS=job=gpu:2");
+    ADD_SPANK(_i == 0 ? "SYCL_GPUS=job=gpu:2" : "SYCL_GPUS=job=sycl:2");
     ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
+    ck_assert_contains(message, "must see the count as GRES sycl");
+}
+END_TEST
 
-    new_job();
-    ADD_SPANK("SYCL_GPUS=job=sycl:2");
-    ck_assert_int_eq(submit(), ESLURM_INVALID_GRES);
-
-    new_job();
+START_TEST(an_update_of_gres_gpu_gets_past_no_such_plugin)
+{
+    start_without_gres_gpu();
+    set_text(&slurm_conf.job_submit_plugins, "lua,sycl");
     queue(GRES "sycl:1");
     ck_assert(allows(&job.tres_per_node, GRES "sycl:2"));
     ck_assert(!allows(&job.tres_per_node, GRES "gpu:2"));
@@ -519,6 +526,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, gres_gpu_takes_several_types_that_are_architectures_too);
     tcase_add_test(tests, a_gpu_binding_from_the_api_is_renamed_or_refused);
     tcase_add_test(tests, gres_gpu_gets_past_no_plugin_that_counts_gres_sycl);
+    tcase_add_loop_test(tests, a_carried_count_gets_past_no_such_plugin, 0, 2);
+    tcase_add_test(tests, an_update_of_gres_gpu_gets_past_no_such_plugin);
     tcase_add_test(tests, a_request_is_recorded_and_nothing_else_is_changed);
     tcase_add_test(tests, a_request_that_no_cli_filter_saw_is_read_from_the_gres);
     tcase_add_test(tests, spank_options_serve_without_a_cli_filter_and_yield_to_one);
