@@ -72,12 +72,20 @@ int cli_options_set(struct cli_options *options, const char *name, char *value,
 
 int cli_options_write_counts(struct cli_options *options, sycldev_error *error)
 {
+    /* All are reset first, since 23.11's arg_reset_gpus_per_task clears --tres-per-task too. */
     for (enum count_option option = 0; option < OPTION_COUNT; option++)
-        if (count_options_rewrite(&options->gres, option) &&
-            cli_options_set(options, count_option_name(option),
-                            count_options_format(&options->gres, option, SLURM_GRES_PREFIX),
-                            error) < 0)
+        if (count_options_rewrite(&options->gres, option))
+            slurm_option_reset(options->slurm, count_option_name(option));
+    for (enum count_option option = 0; option < OPTION_COUNT; option++) {
+        if (!count_options_rewrite(&options->gres, option))
+            continue;
+        char *value = count_options_format(&options->gres, option, SLURM_GRES_PREFIX);
+
+        if (value != NULL && value[0] == '\0')
+            free(value);
+        else if (cli_options_set(options, count_option_name(option), value, error) < 0)
             return -1;
+    }
     /* Slurm would fall back on it, now that --gres may be gone. */
     if (count_options_rewrite(&options->gres, OPTION_GRES))
         unsetenv("SLURM_STEP_GRES");

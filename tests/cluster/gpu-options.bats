@@ -134,8 +134,9 @@ refused() {
     as_stock "$(job "$both" '-N1 -n1 --gpus=2')" "$(job "$both" '-n2 --gpus=8')" \
         "$(job "$both" '--gpus-per-node=1')" "$(job "$both" '--gpus-per-task=1')" \
         "$(job "$both" '-N1 -n2 --gpus-per-task=2')" "$(job '-N1 -n8 --gres=gpu:4' --ntasks-per-gpu=2)" \
-        "$(job '-n2 --gpus=8' '-N1 -n1 --gpus=1')" "$(job '-n2 --gpus-per-task=2' '-n1 --gpus-per-task=1')" \
-        "$(job '--gres=gpu:2' --gres=none)"
+        "$(job '-n2 --gpus=8' '-N1 -n1 --gpus=1')" "$(job '--gres=gpu:2' --gres=none)"
+    # Stock 23.11 refuses this step, as it takes the job's count for a --tres-per-task.
+    [[ $(slurm_version) == 23.11.* ]] || as_stock "$(job '-n2 --gpus-per-task=2' '-n1 --gpus-per-task=1')"
 }
 
 @test "a step without devices runs in a job that hands its counts down" {

@@ -49,6 +49,7 @@ submit_jobs() {
 }
 
 setup_file() {
+    [[ $(slurm_version) != 23.11.* ]] || skip 'release 1.0 does not link on Slurm 23.11'
     require_dpcpp
     [[ -e $OLD/source/configure ]] || git -C "$SOURCE_DIR" cat-file -e "$RELEASE" || lacking "git's history"
     [[ $(cat "$OLD/built-for" 2>/dev/null) == "$(slurm_version)" ]] || build_release
