@@ -186,7 +186,11 @@ END
     local step='srun --het-group=1 share' bound='-n2 --gpus-per-task=1'
     as_stock "salloc -Q $bound : $bound $step" "salloc -Q $bound : -n1 $step"
     if slurm_at_least 23.11; then
-        as_stock "salloc -Q -n1 : $bound $step" "salloc -Q $bound : -n2 --gres=gpu:2 $step"
+        as_stock "salloc -Q $bound : -n2 --gres=gpu:2 $step"
+        # The first component has no mask to share, so only the selector binds these tasks.
+        require_dpcpp
+        run -0 salloc -Q -n1 : -n2 --gpus-per-task=1 srun --het-group=1 sycl-witness
+        assert_equal "${#lines[@]} tiles, $(cut -d' ' -f2- <<<"$output" | sort -u | wc -l) differ" '4 tiles, 4 differ'
         return
     fi
     refused 'the first one --sycl-bind=card,mask' salloc -n1 : -n2 --gpus-per-task=1 true

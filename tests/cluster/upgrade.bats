@@ -48,8 +48,12 @@ submit_jobs() {
     salloc -Q --no-shell -J outside -w mixed2 --exclusive --gres=sycl:fp64:1
 }
 
+release_links() {
+    [[ $(slurm_version) != 23.11.* ]]
+}
+
 setup_file() {
-    [[ $(slurm_version) != 23.11.* ]] || skip 'release 1.0 does not link on Slurm 23.11'
+    release_links || return 0
     require_dpcpp
     [[ -e $OLD/source/configure ]] || git -C "$SOURCE_DIR" cat-file -e "$RELEASE" || lacking "git's history"
     [[ $(cat "$OLD/built-for" 2>/dev/null) == "$(slurm_version)" ]] || build_release
@@ -78,10 +82,11 @@ setup_file() {
 }
 
 teardown_file() {
-    cluster_stop
+    ! release_links || cluster_stop
 }
 
 setup() {
+    release_links || skip 'release 1.0 does not link on Slurm 23.11'
     cd "$BATS_FILE_TMPDIR" || return
 }
 
