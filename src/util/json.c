@@ -5,8 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Its address is the user data of a container that lacks a member, for want of memory. */
-static char incomplete;
+static int refuse_to_write(struct json_object *container, struct printbuf *text, int level,
+                           int flags)
+{
+    (void)container;
+    (void)text;
+    (void)level;
+    (void)flags;
+    return -1;
+}
+
+/* A container that lacks a member, for want of memory, makes its whole document fail to write. */
+static void mark_incomplete(struct json_object *container)
+{
+    if (container != NULL)
+        json_object_set_serializer(container, refuse_to_write, NULL, NULL);
+}
 
 static struct json_object *put(struct json_object *parent, const char *key,
                                struct json_object *value)
@@ -18,8 +32,7 @@ static struct json_object *put(struct json_object *parent, const char *key,
                              : json_object_array_add(parent, value);
     if (result == 0)
         return value;
-    if (parent != NULL)
-        json_object_set_userdata(parent, &incomplete, NULL);
+    mark_incomplete(parent);
     json_object_put(value);
     return NULL;
 }
@@ -97,32 +110,12 @@ void json_put_flag(struct json_object *parent, const char *key, bool flag)
 void json_put_null(struct json_object *object, const char *key)
 {
     if (object != NULL && json_object_object_add(object, key, NULL) < 0)
-        json_object_set_userdata(object, &incomplete, NULL);
-}
-
-static bool is_complete(struct json_object *value)
-{
-    if (json_object_get_userdata(value) == &incomplete)
-        return false;
-    if (json_object_is_type(value, json_type_array)) {
-        for (size_t i = 0; i < json_object_array_length(value); i++)
-            if (!is_complete(json_object_array_get_idx(value, i)))
-                return false;
-    } else if (json_object_is_type(value, json_type_object)) {
-        struct json_object_iter member;
-
-        json_object_object_foreachC (value, member)
-            if (!is_complete(member.val))
-                return false;
-    }
-    return true;
+        mark_incomplete(object);
 }
 
 static const char *write_text(struct json_object *document, int flags)
 {
-    if (document == NULL || !is_complete(document))
-        return NULL;
-    return json_object_to_json_string_ext(document, flags);
+    return document != NULL ? json_object_to_json_string_ext(document, flags) : NULL;
 }
 
 const char *json_write(struct json_object *document)
