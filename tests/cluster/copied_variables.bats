@@ -48,10 +48,12 @@ mpiexec_on() {
     assert_equal "$seen" "$granted"
 }
 
-@test "under plain mpiexec, part of an NVIDIA node names no card on the next one" {
+@test "under plain mpiexec, part of an NVIDIA node names no foreign card on the next one" {
+    hold nvidia2 sycl:2
     mpiexec_on nvidia --gres=sycl:1
     [[ $granted =~ ^1.\ 2.$ ]]
-    assert_equal "$seen" "${granted% *}"
+    # The second rank has the first node's variable, or with some MPICH releases that of its own task.
+    [[ $seen == "$granted" ]] || assert_equal "$seen" "${granted% *}"
 }
 
 @test "under plain mpiexec, ranks see their own AMD cards where the allocations differ in place" {
