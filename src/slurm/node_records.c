@@ -2,7 +2,6 @@
 #include "slurm/node_records.h"
 
 #include <string.h>
-#include <time.h>
 
 #include "inventory/models.h"
 #include "node/gres_mode.h"
@@ -209,12 +208,6 @@ static void prefetch_after(size_t index, size_t end)
     }
 }
 
-/* last_node_update counts whole seconds, so a change can follow a reading and leave it as it is. */
-static bool may_have_changed(const struct node_records *records)
-{
-    return records->last_update != last_node_update || records->started <= last_node_update;
-}
-
 static int read_nodes(struct node_records *records, size_t most, sycldev_error *error)
 {
     const size_t count = (size_t)node_record_count;
@@ -227,14 +220,9 @@ static int read_nodes(struct node_records *records, size_t most, sycldev_error *
             return error_no_memory(error);
         }
         most = count;
-    } else if (records->next == 0 && !may_have_changed(records)) {
-        return 0;
     }
-    if (records->next == 0 || most >= count) {
+    if (most >= count)
         records->next = 0;
-        records->started = time(NULL);
-        records->last_update = last_node_update;
-    }
     const size_t end = minimum(records->next + most, count);
 
     for (size_t index = records->next; index < end; index++) {
@@ -260,7 +248,6 @@ int node_records_read_all(struct node_records *records, sycldev_error *error)
 
 int node_records_read_anew(struct node_records *records, sycldev_error *error)
 {
-    records->started = 0;
     if (saved_reports_index(&records->saved, (size_t)node_record_count, node_record_index) < 0)
         return error_no_memory(error);
     return node_records_read_all(records, error);
@@ -279,8 +266,6 @@ int node_records_read_urgent(struct node_records *records, sycldev_error *error)
 
     if (!has_all_nodes(records) || table->node_count <= NODES_PER_CALL)
         return node_records_read_all(records, error);
-    if (records->next == 0 && !may_have_changed(records))
-        return 0;
     for (size_t index = 0; index < table->node_count && left > 0; index++) {
         if (!node_table_class(table, index)->has_units_out)
             continue;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /*
  * Keeps node tables in step with slurmctld's own nodes. Slurm tells no plugin when a node's report,
- * Features, Gres or Comment change, so they are compared as text. The caller holds Slurm's node
- * lock, and then the records' own.
+ * Features, Gres or Comment change, and a new report need not move last_node_update, so they are
+ * compared as text. The caller holds Slurm's node lock, and then the records' own.
  */
 #ifndef SLURM_NODE_RECORDS_H
 #define SLURM_NODE_RECORDS_H
@@ -18,10 +18,8 @@ struct node_records {
     struct node_table current; /* what the nodes can give a job now */
     struct node_table usual;   /* the same without passing faults: could a job ever run? */
     struct saved_reports saved;
-    bool awaits_saved;  /* the file of saved reports has yet to be read */
-    size_t next;        /* where the comparison of all nodes goes on; 0 between two of them */
-    time_t started;     /* when the latest one began */
-    time_t last_update; /* Slurm's last_node_update at that time */
+    bool awaits_saved; /* the file of saved reports has yet to be read */
+    size_t next;       /* where the comparison of all nodes goes on; 0 between two of them */
     bool gres_is_checked;
     bool layout_is_wrong; /* one of Slurm's structures has failed its check */
 };
@@ -37,7 +35,7 @@ struct node_records {
 /* Reads the next few nodes, which are all of a small cluster. */
 int node_records_read_some(struct node_records *records, sycldev_error *error);
 int node_records_read_all(struct node_records *records, sycldev_error *error);
-/* Reads all nodes, even if Slurm has updated none. It may have numbered them anew. */
+/* Reads all nodes when Slurm may have numbered them anew. */
 int node_records_read_anew(struct node_records *records, sycldev_error *error);
 /* Reads a small cluster whole, and of a large one only nodes whose cards may have been resumed. */
 int node_records_read_urgent(struct node_records *records, sycldev_error *error);

@@ -12,7 +12,7 @@ enum {
     INTERVAL_SECONDS = 2
 };
 
-/* The records' lock guards all but the last two members, which only the thread uses. */
+/* The records' lock guards all but the last three members, which only the thread uses. */
 static struct {
     struct node_records *records; /* NULL unless the thread runs */
     pthread_t thread;
@@ -21,6 +21,7 @@ static struct {
     char path[PATH_MAX];
     struct stat known; /* the file as this controller last read or wrote it */
     bool has_failed;   /* to write it, which is logged once */
+    uint64_t changes;  /* of the node table, when Slurm was last told */
 } watcher = {.wake = PTHREAD_COND_INITIALIZER};
 
 static const struct slurmctld_locks node_read_lock = {.node = LOCK_TO_READ};
@@ -71,12 +72,24 @@ static void read_file(const char *path)
     free(text);
 }
 
+/*
+ * Backfill sleeps until something is updated. For validate_node_specs (22.05 to 26.05), a new
+ * report is no update unless the node's load or free memory differs too.
+ */
+static void tell_slurm_of_changes(void)
+{
+    if (watcher.changes != watcher.records->current.changes)
+        last_node_update = time(NULL);
+    watcher.changes = watcher.records->current.changes;
+}
+
 /* A few nodes at a time, so that the scheduler never waits long. */
 static void read_nodes(void)
 {
     for (bool has_more = true; has_more;) {
         lock_nodes();
         has_more = node_records_read_some(watcher.records, NULL) == 0 && watcher.records->next != 0;
+        tell_slurm_of_changes();
         unlock_nodes();
     }
 }

@@ -225,6 +225,40 @@ restart_with_copy() {
     assert_equal "$(seen "$id")" 'n1 max1550'
 }
 
+# Slurm counts a registration as an update of the nodes only if the load or the free memory differs.
+idle_node_with_old_driver() {
+    echo 'max1550 pci=0000:3a:00.0 render=200' >old.node
+    cluster_node "$1" ./old.node
+    cluster_node_env "$1" "LD_PRELOAD=$BUILD_DIR/tests/sim/.libs/sysinfo.so"
+}
+
+# The pause lets the scheduler and the wrapper deal with all earlier updates.
+upgrade_quiet_node() {
+    sleep 4
+    change_node "$1" 'max1550 pci=0000:3a:00.0 render=200 driver=1.9.40000'
+}
+
+@test "a submission is judged by the new report of a node that is otherwise unchanged" {
+    idle_node_with_old_driver n1
+    cluster_start
+    upgrade_quiet_node n1
+    assert_starts 'n1 max1550' --gres='sycl:driver>=1.9'
+}
+
+@test "backfill starts a waiting job at the new report of a node that is otherwise unchanged" {
+    idle_node_with_old_driver n1
+    echo 'max1550 pci=0000:3a:00.0 render=200 driver=1.9.40000' >new.node
+    cluster_node n2 ./new.node
+    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,sched_interval=3600
+    cluster_start
+    local id
+    assert_starts 'n2 max1550' --gres='sycl:driver>=1.9'
+    id=$(occupy --gres='sycl:driver>=1.9')
+    assert_waits "$id"
+    upgrade_quiet_node n1
+    assert_equal "$(seen "$id")" 'n1 max1550'
+}
+
 @test "a node without tokens is woken for a request by its last report, also after a restart" {
     cluster_cloud_node cloud mixed Features=
     cluster_gres_conf 'Name=sycl File=/dev/null'

@@ -25,7 +25,6 @@ static struct node_record_head *node_pointers[] = {&nodes[0], &nodes[1]};
 
 struct node_record_head **node_record_table_ptr = node_pointers;
 int node_record_count = 2;
-time_t last_node_update;
 uint16_t accounting_enforce;
 char *default_part_name = names[1];
 
@@ -110,7 +109,6 @@ static void set_node(uint32_t index, const char *models)
         .part_cnt = 1,
         .part_pptr = &partitions[index],
     };
-    last_node_update++;
 }
 
 static void new_job(void)
