@@ -18,17 +18,18 @@ set -eu -o pipefail
 # shellcheck source=bench/large.bash
 source "$(dirname "$0")/large.bash"
 
-# costliest KEY: 32 terms in 1,024 characters. The first 31 have as many values as fit, and each is
+# costliest KEY: 32 terms in up to 1,024 characters. The first 31 have as many values as fit, and each is
 # compared with each device, since none rules one out. The last leaves mixed nodes with cards to hide.
 costliest() {
-    local request=$1!=9 last=';fp64'
+    local value=9 last=';fp64'
+    [[ $1 != arch ]] || value=skl
+    local request=$1!=$value
     for _ in {2..31}; do
-        request+=";$1!=9"
+        request+=";$1!=$value"
     done
-    while ((${#request} + ${#last} < 1023)); do
-        request+=,j
+    while ((${#request} + ${#value} + ${#last} < 1024)); do
+        request+=,$value
     done
-    ((${#request} + ${#last} == 1024)) || request+=j
     echo "$request$last"
 }
 

@@ -4,8 +4,8 @@
 #
 # A step with --gres=sycl:gpu+fp64:6 --sycl-bind=tile runs on a simulated node of six Max 1550, with
 # 12 and with 120 tasks. All that runs inside our entry points counts, Slurm's and libc's functions
-# included; loading the two shared objects does not. "In the task" is the mean of task_init over the
-# tasks. "In the step" is the rest, which slurmstepd runs once, and "each task" shares that out.
+# included; loading the two shared objects does not. "In the task" is the mean of the hooks that run in
+# a task. "In the step" is the rest, which slurmstepd runs, and "each task" shares that out.
 set -eu -o pipefail
 
 # shellcheck source=tests/harness/bench.bash
@@ -13,13 +13,14 @@ source "$(dirname "$0")/../tests/harness/bench.bash"
 
 profiles=${PROFILES:-$TMPDIR/profiles}
 mkdir -p "$profiles"
+# Callgrind loses an option if its function's name begins another's, so the dumps name Slurm's. A task
+# inherits the step's counts, and the first dump takes those away.
 cat >"$TMPDIR/slurmstepd" <<END
 #!/bin/sh
 exec $(command -v valgrind) --quiet --log-file=/dev/null --tool=callgrind --collect-atstart=no \\
     --callgrind-out-file=$profiles/%p --compress-strings=no \\
-    $(printf -- '--toggle-collect=%s ' slurm_spank_{init,task_post_fork,task_init,exit} \
-    gres_p_{recv_stepd,step_set_env,get_devices}) \\
-    --zero-before=slurm_spank_task_init --dump-after=slurm_spank_task_init \\
+    '--toggle-collect=slurm_spank_*' '--toggle-collect=gres_p_*' \\
+    --dump-before=spank_task_privileged --dump-after=spank_user_task \\
     $(command -v slurmstepd) "\$@"
 END
 chmod +x "$TMPDIR/slurmstepd"
@@ -48,6 +49,7 @@ for tasks in 12 120; do
     wait_for step_has_ended
     mapfile -t of_tasks < <(grep -l '^desc: Trigger: --dump-after' "$profiles"/*)
     ((${#of_tasks[@]} == tasks)) || die "callgrind saw ${#of_tasks[@]} of $tasks tasks"
+    ! grep -q '^fn=.*gres_p_recv_stepd' "${of_tasks[@]}" || die "a task's count has the step's in it"
     step_profile=$(grep -l '^fn=.*slurm_spank_exit' "$profiles"/*)
     wait_for grep -q '^totals:' "$step_profile"
     task=$(($(total "${of_tasks[@]}") / tasks))
