@@ -13,6 +13,9 @@
 # The clusters run their cycles at the same time, so the machine needs a core for each. The "cpu" rows
 # are the backfill thread's processor time, and the others sdiag's time.
 #
+# Where Slurm expects a job to run depends on the clock too. So only the first 150 or so are on the
+# same nodes, also on two stock clusters.
+#
 # Then a cycle runs over a second queue, a fiftieth as long. There our request matches several types,
 # which stock Slurm cannot ask for, so its jobs take any card.
 #
