@@ -278,6 +278,12 @@ queue_is_empty() {
     jobs=$(squeue --all --noheader --format=%i) && [[ -z $jobs ]]
 }
 
+# srun and scancel return before a job has freed its devices, and Slurm avoids its nodes until then.
+nothing_is_completing() {
+    local jobs
+    jobs=$(squeue --all --noheader --states=COMPLETING --format=%i) && [[ -z $jobs ]]
+}
+
 # Cancels every job, and waits until their devices are free.
 cluster_clear() {
     queue_is_empty && return
