@@ -111,8 +111,15 @@ reserve() {
         scontrol create reservation "ReservationName=$1" Duration=120 "${@:2}"
 }
 
+all_nodes_respond() {
+    local shown
+    shown=$(scontrol show node) && [[ $shown != *NOT_RESPONDING* ]]
+}
+
+# Slurm leaves an undrained node alone until that has answered a ping.
 undrain() {
     sinfo --noheader --states=drain --format=%N | xargs -rI@ scontrol update NodeName=@ State=UNDRAIN
+    wait_for all_nodes_respond
 }
 
 drain_only() {

@@ -7,7 +7,7 @@ load ../harness/submission
 
 describe_site() {
     cluster_conf SelectTypeParameters=CR_Core_Memory DefMemPerCPU=100 ScronParameters=enable \
-        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
 }
 
 setup_file() {
@@ -119,9 +119,10 @@ refused() {
 }
 
 @test "so do srun's own step, a script's options, and the variables" {
+    # Without -Q, the second srun would say so if it had to wait for the first step to be freed.
     printf '%s\n' '#!/bin/sh' '#SBATCH -N2 --gpus=8 --gpus-per-node=4 --cpus-per-gpu=2' holds 'srun share' \
         'echo $SLURM_GPUS $SLURM_CPUS_PER_GPU $SLURM_GPUS_ON_NODE' \
-        'srun -N1 -n1 --gpus-per-node=3 --gpus=3 printenv SLURM_GPUS_ON_NODE' >job.sh
+        'srun -Q -N1 -n1 --gpus-per-node=3 --gpus=3 printenv SLURM_GPUS_ON_NODE' >job.sh
     as_stock 'srun -Q -n2 --gpus=8 share' 'srun -Q -n3 -c2 --gpus-per-task=1 share' \
         'SLURM_GPUS_PER_NODE=2 srun -Q share' \
         'srun -Q --gpus=1 share : -n2 --gpus-per-task=2 share' 'batch ../job.sh' \

@@ -54,6 +54,7 @@ setup_file() {
 # tests_of OPTION...: how often Slurm's own plugin is asked whether such a job can start now.
 tests_of() {
     local id
+    wait_for nothing_is_completing || return
     id=$(srun --quiet "$@" printenv SLURM_JOB_ID </dev/null)
     daemon_log slurmctld | grep -acE "select_p_job_test.*evaluating JobId=$id\$"
 }

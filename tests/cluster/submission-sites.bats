@@ -145,7 +145,7 @@ start_gpu_site() {
     assert_equal "$(srun --sycl=fp64 cards)" b580
     assert_equal "$(srun --gres=sycl:subgroup=8:2 cards)" 'a770 a770'
     assert_equal "$(srun -w mixed cards)" 'a770 b580'
-    assert_equal "$(batch --gres=sycl:fp64 --wrap 'srun --gres=sycl:1 cards; srun --gres=none cards')" \
+    assert_equal "$(batch --gres=sycl:fp64 --wrap 'srun --gres=sycl:1 cards; srun -Q --gres=none cards')" \
         $'b580\nb580'
     run ! srun --gres=sycl:fp64:2 cards
     assert_contains "$output" fp64

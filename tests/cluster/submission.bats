@@ -14,7 +14,7 @@ setup_file() {
     cluster_node max max
     cluster_conf 'PartitionName=main Nodes=arc,mixed Default=YES' 'PartitionName=max Nodes=max' \
         'PartitionName=arc Nodes=arc' 'PartitionName=all Nodes=ALL' ScronParameters=enable \
-        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
     cluster_start
 }
 
@@ -74,6 +74,10 @@ keeps_request() {
     assert_equal "$(batch --array=1-3 --gres=sycl:aspect=fp64:1 --wrap cards)" $'b580\nb580\nb580'
 }
 
+clock_is_past() {
+    ((EPOCHSECONDS > $1))
+}
+
 @test "a requeued job keeps its request" {
     local id
     id=$(sbatch --parsable --exclusive --gres=sycl:aspect=fp64:1 --open-mode=append \
@@ -83,8 +87,10 @@ keeps_request() {
     wait_for job_is "$id" pending
     assert_equal "$(job_gres "$id")" sycl:1
     assert_contains "$(job_field "$id" AdminComment)" aspect=fp64
-    # A launch in the second of the requeue would find its credential revoked.
-    scontrol update "JobId=$id" StartTime=now+2
+    # A launch in the second of the requeue would find its credential revoked. A start time in the
+    # future would wake no scheduler.
+    wait_for clock_is_past "$EPOCHSECONDS"
+    scontrol update "JobId=$id" StartTime=now
     scontrol release "$id"
     wait_for job_has_ended "$id"
     assert_equal "$(<seen)" $'b580\nb580'
@@ -114,7 +120,7 @@ keeps_request() {
 #SBATCH -p max
 cards script
 srun cards 0 : cards 1 : cards 2 | sort
-srun --het-group=1 --gres=sycl:1 cards alone
+srun -Q --het-group=1 --gres=sycl:1 cards alone
 END
     assert_equal "$(batch job.sh)" $'script a770\n0 a770\n1 b580\n2 nothing\nalone b580'
 }
@@ -259,7 +265,7 @@ END
 
 @test "an admin can change a waiting job's request, for its script and its steps" {
     local id
-    id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap 'cards; srun cards; srun --gres=sycl:1 cards')
+    id=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --wrap 'cards; srun cards; srun -Q --gres=sycl:1 cards')
     scontrol update "JobId=$id" 'AdminComment=sycl{count=1 request=subgroup=8}'
     scontrol release "$id"
     assert_equal "$(batch_output "$id")" $'a770\na770\na770'

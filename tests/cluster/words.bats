@@ -54,6 +54,7 @@ granted() {
     assert_equal "$(granted --gres=sycl:nvidia)" hopper:h200
     assert_equal "$(granted -N2 --gres=sycl:intel:2)" 'max1:max1550 mixed1:a770 mixed1:b580'
     assert_refused 'only 2 can meet its request' -N3 --gres=sycl:xpu
+    wait_for nothing_is_completing # or srun says that it waits
     run -0 srun --gres=sycl:bmg_g21 ze-witness
     assert_equal "${#lines[@]}" 1
     assert_contains "$output" B580
