@@ -48,9 +48,23 @@ submit_job() {
     # While a daemon is away, srun fails or waits for minutes, with or without the plugins.
     pick ./task 'until srun --immediate=5 ./task; do sleep 1; done' && script=$picked
     [[ $request == any ]] || terms=("--sycl=$request")
-    sbatch "--gres=$GRES:$count" "${terms[@]}" --quiet \
+    sbatch "--gres=$GRES:$count" "${terms[@]}" --quiet "--job-name=${script%% *}" \
         "--output=$request.%j.out" --open-mode=append --wrap "echo run; $script"
     submitted=$((submitted + 1))
+}
+
+# has_left NODE JOB: each of its steps there has a socket.
+has_left() {
+    ! compgen -G "$CLUSTER/spool/$1/$1_$2.*" >/dev/null
+}
+
+# mend_after_jobs NODE: a job that has failed is requeued only if its card is still dead when it ends.
+mend_after_jobs() {
+    local job
+    for job in $(squeue --noheader --states=running "--nodelist=$1" --name=./task --format=%i); do
+        wait_for has_left "$1" "$job"
+    done
+    mend_card "$1" "${dead[$1]}"
 }
 
 # At most one card of a node is dead at a time.
@@ -58,7 +72,7 @@ toggle_card() {
     local node=$1
     if [[ ${dead[$node]:-} ]]; then
         echo "$node: card ${dead[$node]} is back"
-        mend_card "$node" "${dead[$node]}"
+        mend_after_jobs "$node"
         dead[$node]=
         ! has_report "$node" incomplete || restart_slurmd "$node" TERM
         return
@@ -112,6 +126,18 @@ hurry_requeued_jobs() {
     done < <(squeue --noheader --states=pending --Format=JobID,RestartCnt)
 }
 
+# A daemon that stops can lose a job's launch. Slurm requeues such a job after 20 seconds, but only
+# when its node next registers, which may be half an hour later.
+requeue_unlaunched_jobs() {
+    local job node start
+    while read -r job node start; do
+        if is_later_than $((start + 20)) && has_left "$node" "$job" && job_is "$job" running; then
+            echo "# Slurm lost the launch of job $job" >&3
+            scontrol requeue "$job"
+        fi
+    done < <(SLURM_TIME_FORMAT=%s squeue --noheader --states=running --format='%i %N %S')
+}
+
 check_nodes() {
     health_check max >>checks 2>&1 || true
     health_check mixed >>checks 2>&1 || true
@@ -128,6 +154,7 @@ all_jobs_have_ended() {
             check_nodes
         fi
     done
+    requeue_unlaunched_jobs
     hurry_requeued_jobs
     queue_is_empty || { sleep 0.5 && false; }
 }
@@ -165,11 +192,12 @@ survives_faults() {
         hurry_requeued_jobs
     done
     for node in max mixed; do
-        [[ -z ${dead[$node]:-} ]] || mend_card $node "${dead[$node]}"
+        [[ -z ${dead[$node]:-} ]] || mend_after_jobs $node
         mend_drivers $node
         ! has_report $node incomplete || restart_slurmd $node TERM
     done
-    wait_for all_jobs_have_ended || { squeue --long && sinfo -R && false; }
+    # If a slurmd has lost the order to end a job, Slurm takes up to two minutes to repeat it.
+    WAIT_SECONDS=180 wait_for all_jobs_have_ended || { squeue --long && sinfo -R && false; }
 
     assert_equal "$(squeue --noheader --states=all --Format=State | sort | uniq -c | xargs)" "$submitted COMPLETED"
     assert_equal "$(grep -L '^ran on' ./*.out)" ''
