@@ -33,7 +33,7 @@ setup_file() {
 @test "GRES indices are listed for the job and for each step" {
     run -0 batch -w max -n2 --gres=sycl:2 'echo "$SLURM_JOB_SYCL/$SLURM_STEP_SYCL"
         srun -n1 --gres=sycl:1 printenv SLURM_STEP_SYCL
-        srun -n1 --gres=none sh -c "echo \$SLURM_STEP_SYCL/\$ONEAPI_DEVICE_SELECTOR; ze-witness"'
+        srun --quiet -n1 --gres=none sh -c "echo \$SLURM_STEP_SYCL/\$ONEAPI_DEVICE_SELECTOR; ze-witness"'
     [[ $output == $'0,1/\n'[01]$'\n/opencl:cpu' ]]
 }
 
@@ -51,6 +51,8 @@ setup_file() {
     export ZE_AFFINITY_MASK=0 ZE_ENABLE_PCI_ID_DEVICE_ORDER=0 SLURM_STEP_SYCL=0,1
     first=$(ONEAPI_DEVICE_SELECTOR=level_zero:7 sycl_sees -w max --gres=sycl:1)
     [[ $first == 9a.0+9a.1 || $first == 3a.0+3a.1 ]]
+    # Otherwise srun may add that its job waits.
+    wait_for nothing_is_completing
     ONEAPI_DEVICE_SELECTOR=opencl:0 ZE_FLAT_DEVICE_HIERARCHY=COMPOSITE run -0 \
         srun -w max --gres=sycl:1 sycl-witness
     assert_equal "${#lines[@]}" 1

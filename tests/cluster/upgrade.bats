@@ -94,11 +94,11 @@ have_ended() {
     [[ -z $(squeue --noheader --name="$1") ]]
 }
 
-# assert_both_saw NAME OUTPUT
+# assert_both_saw NAME OUTPUT: a step may have had to wait for the one before it, and says so.
 assert_both_saw() {
     wait_for have_ended "$1"
     for file in "$1".{before,running,queued}; do
-        assert_equal "$file: $(<"$file")" "$file: $2"
+        assert_equal "$file: $(grep -vE '^srun: .*(step creation .* disabled|Step created)' "$file")" "$file: $2"
     done
 }
 
