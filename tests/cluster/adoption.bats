@@ -10,6 +10,11 @@ cards_seen_by() {
     lines=$(srun "$@" ze-witness) && cut -d' ' -f4 <<<"$lines" | sort -u | xargs
 }
 
+# A slurmd that stops can lose the order to end a job, which Slurm repeats only after minutes.
+restart_daemons() {
+    wait_for nothing_is_completing && cluster_restart
+}
+
 stage_stock() {
     cluster_without all
     cluster_conf GresTypes=
@@ -26,12 +31,12 @@ stage_nodes() {
 @test "the plugins go in stage by stage and come out again, under a running job" {
     stage_stock
     cluster_start
-    job=$(sbatch --parsable -w other --output=/dev/null --wrap='sleep 600')
-    wait_for job_is "$job" running
+    job=$(sbatch --parsable -w other --output=/dev/null --wrap='touch started; sleep 600')
+    wait_for test -e started
     assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
 
     stage_nodes
-    cluster_restart
+    restart_daemons
     assert_equal "$(cards_seen_by --gres=sycl:b580:1)" 0000:83:00.0
     run -0 cards_seen_by -w pilot
     assert_equal "$output" ''
@@ -39,23 +44,23 @@ stage_nodes() {
     assert_equal "$(cards_seen_by -w other)" '0000:3a:00.0 0000:9a:00.0'
 
     cluster_without cli_filter
-    cluster_restart
+    restart_daemons
     assert_equal "$(cards_seen_by --gres=sycl:1 --sycl=fp64)" 0000:83:00.0
 
     cluster_without
-    cluster_restart
+    restart_daemons
     assert_equal "$(cards_seen_by --gres='sycl:aspect=fp64:1')" 0000:83:00.0
 
     # A job that is queued when the submission plugins leave keeps its request.
     queued=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --output="$BATS_TEST_TMPDIR/out" --wrap=ze-witness)
     stage_nodes
-    cluster_restart
+    restart_daemons
     scontrol release "$queued"
     wait_for job_is "$queued" completed
     assert_equal "$(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out")" 0000:83:00.0
 
     stage_stock
-    cluster_restart
+    restart_daemons
     assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
     job_is "$job" running
 }
@@ -80,7 +85,8 @@ comment_matches() {
     wait_for comment_matches n1 '*pci=0000:3a:00.0*has no working driver*'
     assert_equal "$(cards_seen_by --gres=sycl:fp64:1)" 0000:9a:00.0
 
-    cluster_node_hardware n1 max
+    # In one step, since a health check may be reading the file.
+    sed -i 's/ backends=none$//' "$CLUSTER/nodes/n1.node"
     wait_for comment_matches n1 ''
     assert_equal "$(cards_seen_by --gres=sycl:2)" '0000:3a:00.0 0000:9a:00.0'
     assert_lacks "$(daemon_log slurmctld)" 'state set to DRAIN'
@@ -91,6 +97,7 @@ reports_driver() {
 }
 
 driver_on() {
+    wait_for nothing_is_completing
     sed "/^max1550/s/\$/ driver=$2/" "$SOURCE_DIR/tests/sim/nodes/max.node" >"$BATS_TEST_TMPDIR/$1.node"
     cluster_node_hardware "$1" "$BATS_TEST_TMPDIR/$1.node"
     daemon_restart "$1"

@@ -145,9 +145,13 @@ a_running_job_keeps_its_card() {
     start_site sycl
     sycl-gres drain n1:0 --reason=fan
     cluster_reconfigure
+    # From Slurm 23.11 slurmd restarts now, and can drop a launch meanwhile.
+    wait_for node_has_registered n1
     assert_equal "$(buses --gres=sycl:2)" '20 30'
     daemon_restart slurmctld
     assert_equal "$(buses --gres=sycl:2)" '20 30'
+    # A slurmd that stops can lose the order to end a job, which Slurm repeats only after minutes.
+    wait_for nothing_is_completing
     daemon_restart n1
     assert_equal "$(buses --gres=sycl:gpu+fp64:2)" '20 30'
 }

@@ -117,6 +117,8 @@ report_is_not() {
 # report_again NODE: restarts its slurmd, which must then have something new to say.
 report_again() {
     local before
+    # A slurmd that stops can lose the order to end a job, which Slurm repeats only after minutes.
+    wait_for nothing_is_completing
     before=$(report_of "$1")
     daemon_restart "$1" && wait_for report_is_not "$1" "$before"
 }

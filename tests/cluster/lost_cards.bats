@@ -36,6 +36,8 @@ is_drained() {
 
     change_node n1 /18:00/d
     for reload in 'scontrol reconfigure' 'daemon_restart n1'; do
+        # A slurmd that stops can lose the order to end a job, which Slurm repeats only after minutes.
+        wait_for nothing_is_completing
         $reload
         wait_for reports n1 units:x+0+0+0,pci:18+42+9a+ca
         assert_equal "$(sycl_sees --jobid "${holders[1]}" --gres=sycl:1)" 42.0+42.1

@@ -21,6 +21,8 @@ is_saved() {
 # change_node NODE LINE...: new hardware or drivers, and a restart of its slurmd.
 change_node() {
     local before
+    # A slurmd that stops can lose the order to end a job, which Slurm repeats only after minutes.
+    wait_for nothing_is_completing
     before=$(report_of "$1")
     printf '%s\n' "${@:2}" >"$1.node"
     cluster_node_hardware "$1" "./$1.node"
@@ -47,6 +49,8 @@ has_another_report() {
     cluster_node_env n1 SLURM_OS=image-7
     cluster_start
     cluster_reconfigure
+    # From Slurm 23.11 slurmd restarts now, and can drop a launch meanwhile.
+    wait_for node_has_registered n1
     assert_lands 'n1 max1550' --gres=sycl:gpu+fp64
     assert_equal "$(scontrol show node n1 | sed -n 's/^ *OS=//p' | xargs)" "image-7 $(report_of n1 | head -n 1)"
 }
