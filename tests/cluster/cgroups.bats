@@ -23,7 +23,7 @@ setup_file() {
     wait_for job_is "$job" running
     assert_equal "$(can_open --jobid "$job" -n1 --gres=sycl:3)" 212+213+215
     assert_equal "$(can_open --jobid "$job" -n1 --gres=none)" -
-    run -0 srun --jobid "$job" -n1 --gres=sycl:1 sh -c 'sycl-witness
+    run -0 srun --quiet --jobid "$job" -n1 --gres=sycl:1 sh -c 'sycl-witness
         env -u ONEAPI_DEVICE_SELECTOR -u SLURM_STEP_SYCL_RECEIPT ZE_AFFINITY_MASK=0,1,2,3,4,5 ze-witness'
     assert_equal "${#lines[@]}" 4
     assert_equal "$(cut -d' ' -f4 <<<"$output" | sort -u | wc -l)" 1

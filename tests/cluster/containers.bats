@@ -29,7 +29,7 @@ setup() {
 }
 
 teardown() {
-    chmod 666 "$B580_FILE"
+    chmod 666 "$B580_FILE" && cluster_clear
 }
 
 @test "a Charliecloud container sees the step's card alone, whatever its variables" {

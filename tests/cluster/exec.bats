@@ -174,6 +174,7 @@ user_batch() {
     hold n1 sycl:1
     run -0 as_user srun -w n1 -n3 --gres=sycl:3 --sycl-bind=tile sycl-gres verify --json
     assert_equal "$(jq -sc '[(map(.verified) | all), (map(.share[]) | unique | length)]' <<<"$output")" '[true,6]'
+    wait_for nothing_is_completing
     run -0 as_user srun -w n1 sycl-gres verify
     assert_equal "$output" 'n1: this environment shows no unit, and none was allocated to it'
     run -0 user_batch -w n1 '--gres=sycl:backend=opencl;hierarchy=composite:1' 'sycl-gres verify'

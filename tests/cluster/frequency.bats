@@ -103,6 +103,11 @@ clocks_are() {
     [[ $(clocks "$1") == "$2" ]]
 }
 
+# slurmd removes the saved limits only after it has restored them.
+nothing_is_saved() {
+    [[ -z $(find "$CLUSTER/spool" -name 'sycl_clocks*') ]]
+}
+
 teardown() {
     rm -f "$CLUSTER"/nodes/max/pci/*/drm/card1/gt/*/broken
     cluster_clear
@@ -131,6 +136,7 @@ allocate() {
 @test "each of Slurm's words and a number fix the clock, on each kernel driver" {
     for row in 'low 300 400' 'medium 1350 1600' 'highm1 2350 2800' 'high 2400 2850' '500 500 500'; do
         read -r value a770 b580 <<<"$row"
+        wait_for nothing_is_completing
         run -0 srun -w mixed --gres=sycl:2 "--gpu-freq=$value" clocks
         assert_equal "$output" "03/0 $a770 83/0 $b580 83/media 400-1500"
         assert_equal "$(clocks mixed)" "$MIXED_BEFORE"
@@ -139,6 +145,7 @@ allocate() {
 
 @test "a clock above the old max and one below the old min are both reached" {
     for mhz in 1600 200; do
+        wait_for nothing_is_completing
         run -0 srun -w max --gres=sycl:4 -n2 "--gpu-freq=$mhz" "--export=CLUSTER=$CLUSTER" "$(command -v clocks)"
         assert_equal "$(uniq <<<"$output")" "3a/0 $mhz 3a/1 $mhz 9a/0 $mhz 9a/1 $mhz"
         assert_equal "$(clocks max)" "$MAX_BEFORE"
@@ -150,8 +157,9 @@ allocate() {
     assert_equal "$output" "$MAX_BEFORE"
 }
 
-# Prints how many sockets of the type SOCK_SEQPACKET the task's slurmstepd has.
-SOCKETS='ls -l /proc/$PPID/fd | grep -cwFf <(echo none; awk "\$5 == 5 { print \$7 }" /proc/net/unix); true'
+# Prints how many sockets of the type SOCK_SEQPACKET the task's slurmstepd has. It may still be closing
+# other files.
+SOCKETS='ls -l /proc/$PPID/fd 2>/dev/null | grep -cwFf <(echo none; awk "\$5 == 5 { print \$7 }" /proc/net/unix); true'
 
 @test "only a step with the option pays for the thread that sets clocks" {
     assert_equal "$(srun -w max --gres=sycl:1 bash -c "$SOCKETS")" 0
@@ -197,7 +205,8 @@ gpu-freq: max: tile 1 of the card at 0000:3a:00.0 runs at 700 MHz'
 }
 
 @test "a batch script has its job's clock, before and after a step with another" {
-    sbatch --wait -w max --gres=sycl:1 --gpu-freq=500 -o out --wrap 'clocks; srun clocks; srun --gpu-freq=high clocks; clocks'
+    sbatch --wait -w max --gres=sycl:1 --gpu-freq=500 -o out \
+        --wrap 'clocks; srun clocks; srun --quiet --gpu-freq=high clocks; clocks'
     assert_equal "$(cut -d' ' -f2 out | xargs)" '500 500 1600 500'
 }
 
@@ -220,6 +229,7 @@ gpu-freq: max: tile 1 of the card at 0000:3a:00.0 runs at 700 MHz'
     assert_contains "$(srun -w max clocks)" '3a/0 200 3a/1 200 '
     kill -KILL "$(<step)"
     wait_for clocks_are max "$MAX_BEFORE"
+    wait_for nothing_is_saved
     rm step
 }
 
@@ -252,6 +262,7 @@ gpu-freq: max: tile 1 of the card at 0000:3a:00.0 runs at 700 MHz'
     sed -E "s/[0-9a-f-]{36}/$(</proc/sys/kernel/random/boot_id)/" "$SOURCE_DIR/tests/stored/1.1/$name" \
         >"$CLUSTER/spool/max/$name"
     wait_for clocks_are max "$MAX_BEFORE"
+    wait_for nothing_is_saved
 }
 
 @test "limits that were saved before a boot are dropped" {
@@ -331,6 +342,7 @@ refused() {
     sed -i /^GpuFreqDef=/d "$CLUSTER/wanted/slurm.conf"
     for missing in cli_filter ''; do
         cluster_without "$missing"
+        wait_for nothing_is_completing
         cluster_restart
         run -0 srun -w max --gpus=1 --gpu-freq=800 "--export=CLUSTER=$CLUSTER" "$(command -v clocks)"
         assert_contains "$output" '3a/0 800 3a/1 800 '

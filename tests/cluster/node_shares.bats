@@ -62,6 +62,7 @@ setup_file() {
 
 @test "an allocation of several families is divided by address, on either backend" {
     for backend in level_zero opencl; do
+        wait_for nothing_is_completing
         run -0 srun -w families -n4 --gres=sycl:$backend:3 --sycl-bind=tile sycl-witness
         assert_equal "$(by_rank <<<"$output")" '03 3a.0 3a.1 9a'
         assert_equal "$(cut -d' ' -f2 <<<"$output" | sort -u)" $backend

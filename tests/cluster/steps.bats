@@ -16,9 +16,17 @@ setup_file() {
     cluster_start
 }
 
-# inside OPTION... <<<SCRIPT
+job_has_no_step() {
+    local steps
+    steps=$(squeue --noheader --steps --jobs="$SLURM_JOB_ID") && [[ -z $steps ]]
+}
+
+# inside OPTION... <<<SCRIPT: srun returns before its step has freed its resources, and the next
+# would say that it waits for them.
 inside() {
-    salloc -Q "$@" bash -e -c "$(cat)" </dev/null
+    salloc -Q "$@" bash -e -c "$(declare -f wait_for job_has_no_step)
+        srun() { wait_for job_has_no_step && command srun \"\$@\"; }
+        $(cat)" </dev/null
 }
 
 @test "steps of an exclusive job on a mixed node keep to its request" {

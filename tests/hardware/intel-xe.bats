@@ -49,10 +49,12 @@ hold_each_card() {
     local job jobs=() unit buses
     mapfile -t buses < <(grep -v ^uhd "$1.node" | grep -oP 'pci=0000:\K..')
     for _ in "${buses[@]}"; do
-        jobs+=("$("${AS_USER[@]}" sbatch --parsable --no-requeue --output=/dev/null -w "$1" --gres=sycl:1 --wrap 'sleep 900')")
+        jobs+=("$("${AS_USER[@]}" sbatch --parsable --no-requeue "--output=$TMPDIR/held.%j" -w "$1" --gres=sycl:1 \
+            --wrap 'echo started; sleep 900')")
     done
     for job in "${jobs[@]}"; do
-        wait_for job_is "$job" running
+        # Each test's teardown rewrites files that a starting script needs.
+        wait_for grep -sqx started "$TMPDIR/held.$job"
         unit=$(scontrol --details show job "$job" | grep -oP 'sycl[^(,]*:1\(IDX:\K[0-9]+')
         export "JOB_ON_${buses[unit]}=$job"
     done

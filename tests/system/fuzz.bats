@@ -6,7 +6,8 @@ load ../harness/bats
 
 fuzz() {
     require_command clang
-    run "$SOURCE_DIR/tests/fuzz/run" "$1" -seed=1 "-runs=$2"
+    # libFuzzer would reread its corpus each second, and count those runs even beyond the limit.
+    run "$SOURCE_DIR/tests/fuzz/run" "$1" -seed=1 -reload=0 "-runs=$2"
     assert_equal "$status" 0
     assert_contains "$output" "stat::number_of_executed_units: $2"
 }

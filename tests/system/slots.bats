@@ -95,7 +95,7 @@ QUICKLY=(timeout 60)
     mkfifo pipe
     spawn_worker closer bash -c 'exec 2000>pipe; exec "$@"' bash "${TILE[@]}" -- \
         bash -c 'exec 2000>&-; shift; exec "$@"' bash
-    run timeout 10 cat pipe
+    run "${QUICKLY[@]}" cat pipe
     tiles_of closer
     assert_equal "$status" 0
 }
