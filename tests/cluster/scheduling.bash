@@ -27,6 +27,7 @@ node_word() {
 
 # occupy OPTION...: submits a job that notes its node and cards and then stays, and prints its id.
 occupy() {
+    wait_for nothing_is_completing || return
     # shellcheck disable=SC2016
     sbatch --parsable "$@" --wrap 'cards "$SLURMD_NODENAME" >"$SLURM_JOB_ID.new" &&
         mv "$SLURM_JOB_ID.new" "$SLURM_JOB_ID.seen" && exec sleep 600'
@@ -53,6 +54,7 @@ all_seen() {
 
 # lands OPTION...: runs a short job, and prints "NODE MODEL..." for each task.
 lands() {
+    wait_for nothing_is_completing || return
     # shellcheck disable=SC2016
     srun --quiet --immediate="${WAIT_SECONDS:-60}" "$@" sh -c 'cards "$SLURMD_NODENAME"' </dev/null | sort | paste -sd ,
 }

@@ -36,6 +36,7 @@ use_job_namespaces() {
 # seen_by WITNESS OPTION...: what that program sees in the tasks of that srun.
 seen_by() {
     local lines
+    wait_for nothing_is_completing || return
     lines=$(srun "${@:2}" "$1") || { echo failed; return 1; }
     by_rank <<<"$lines"
 }
@@ -46,22 +47,27 @@ sycl_sees() {
 
 # values_of VARIABLE OPTION...: its value in each task, or "-".
 values_of() {
+    wait_for nothing_is_completing || return
     srun --label "${@:2}" sh -c "echo \"\${$1--}\"" | sort -n | sed 's/^ *[0-9]*: //' | paste -sd ' '
 }
 
 # can_open OPTION...: the numbers of the render nodes that each task can open, or "-".
 can_open() {
+    wait_for nothing_is_completing || return
     # shellcheck disable=SC2016
     srun --label "$@" bash -c 'open=
         for file in /dev/dri/renderD*; do [[ -c $file ]] && (: <>"$file") 2>/dev/null && open+=+${file##*D}; done
         open=${open#+}; echo "${open:--}"' | sort -n | sed 's/^ *[0-9]*: //' | paste -sd ' '
 }
 
-# hold NODE GRES: keeps the node's first free units busy with a running job, and prints its id.
+# hold NODE GRES: keeps the node's first free units busy with a running job, and prints its id. Slurm
+# calls a job running before it has launched the script, which a change to the node could still fail.
 hold() {
     local job
-    job=$(sbatch --parsable --output=/dev/null -w "$1" "--gres=$2" --wrap 'sleep 600') &&
-        wait_for job_is "$job" running && echo "$job"
+    wait_for nothing_is_completing || return
+    mkdir -p "$CLUSTER/held" && chmod 1777 "$CLUSTER/held"
+    job=$(sbatch --parsable "--output=$CLUSTER/held/%j" -w "$1" "--gres=$2" --wrap 'echo started; sleep 600') &&
+        wait_for grep -sqx started "$CLUSTER/held/$job" && echo "$job"
 }
 
 # gres_index_of JOB: that of a job with one unit.
@@ -89,6 +95,7 @@ assert_each_job_sees_its_card() {
 # batch OPTION... SCRIPT: runs a batch job, prints its output and returns its status.
 batch() {
     local output=$BATS_TEST_TMPDIR/batch job
+    wait_for nothing_is_completing || return
     job=$(sbatch --parsable "--output=$output" "${@:1:$#-1}" --wrap "${!#}") || return
     wait_for job_has_ended "$job" && cat "$output" && job_is "$job" completed
 }
