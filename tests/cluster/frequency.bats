@@ -108,11 +108,12 @@ nothing_is_saved() {
     [[ -z $(find "$CLUSTER/spool" -name 'sycl_clocks*') ]]
 }
 
+# Bats goes on after a command of a teardown has failed.
 teardown() {
     rm -f "$CLUSTER"/nodes/max/pci/*/drm/card1/gt/*/broken
     cluster_clear
-    wait_for clocks_are max "$MAX_BEFORE"
-    [[ $CLUSTER == "$GPU_SITE" ]] || assert_equal "$(clocks mixed)" "$MIXED_BEFORE"
+    wait_for clocks_are max "$MAX_BEFORE" || return
+    [[ $CLUSTER == "$GPU_SITE" ]] || assert_equal "$(clocks mixed)" "$MIXED_BEFORE" || return
     assert_equal "$(find "$CLUSTER/spool" -name 'sycl_clocks*')" ''
 }
 
