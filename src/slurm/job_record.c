@@ -42,6 +42,26 @@ slurm_list job_record_gres_list(const struct job_record_head *job)
     return later != NULL ? later->gres_list_req : NULL;
 }
 
+static bool is_protocol_version(uint16_t number)
+{
+    return number >= PROTOCOL_OLDEST && number <= PROTOCOL_NEWEST && number % PROTOCOL_STEP == 0;
+}
+
+/* It is found by the numbers around it, so no pointer is followed. */
+uint32_t *job_record_state_reason(struct job_record_head *job)
+{
+    for (size_t distance = JOB_RECORD_REASON_NEAREST; distance <= JOB_RECORD_REASON_FARTHEST;
+         distance += sizeof(void *)) {
+        struct job_record_reason *members = (void *)((char *)(job + 1) + distance);
+
+        if (is_protocol_version(members->start_protocol_ver) &&
+            members->state_reason <= STATE_REASON_MAX &&
+            members->state_reason_prev_db <= STATE_REASON_MAX)
+            return &members->state_reason;
+    }
+    return NULL;
+}
+
 static int is_site_gres(void *item, void *context)
 {
     const struct span name = span_of(((const struct gres_state_head *)item)->gres_name);

@@ -14,6 +14,8 @@ slurm_list job_record_gres_list(const struct job_record_head *job);
 /* The first entry there that asks for the site's units, or for shards of them, or NULL. */
 const struct gres_state_head *job_record_gres(const struct job_record_head *job,
                                               const struct settings *settings);
+/* Its state_reason, or NULL if that cannot be found. */
+uint32_t *job_record_state_reason(struct job_record_head *job);
 bool job_record_is_exclusive(const struct job_record_head *job);
 /* The component that follows this one in its heterogeneous job, or NULL. */
 const struct job_record_head *job_record_next_component(const struct job_record_head *job);

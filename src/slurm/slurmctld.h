@@ -33,6 +33,14 @@ enum {
     ENFORCE_LIMITS = 1 << 1, /* in accounting_enforce */
     /* How far job_id may be from where we expect it. Any further, het_job_id could pass for it. */
     JOB_RECORD_MOVED_MAX = 3 * sizeof(void *),
+    /* How far job_record_reason may be behind job_record_head. */
+    JOB_RECORD_REASON_NEAREST = 48 * sizeof(void *),
+    JOB_RECORD_REASON_FARTHEST = 76 * sizeof(void *),
+    STATE_REASON_MAX = 1023,
+    /* Slurm's protocol versions are 256 times a number that each release raises by one. */
+    PROTOCOL_STEP = 1 << 8,
+    PROTOCOL_OLDEST = 36 * PROTOCOL_STEP,
+    PROTOCOL_NEWEST = 54 * PROTOCOL_STEP,
     TRES_POSITION_OF_NODES = 3,
     LOCK_TO_READ = 1,
     LIMIT_SET_BY_ADMIN = 0xffff, /* in acct_policy_limit_set: the limit does not apply */
@@ -123,6 +131,17 @@ struct job_record_head {
     void *hres_select;
 #endif
     uint32_t job_id;
+};
+
+/* Members of job_record_t that lie far behind job_id, at a distance that each release changes. */
+struct job_record_reason {
+#if !SLURM_AT_LEAST(26, 5)
+    uint32_t spank_job_env_size;
+#endif
+    uint16_t start_protocol_ver;
+    time_t start_time;
+    char *state_desc;
+    uint32_t state_reason, state_reason_prev_db;
 };
 
 struct node_record_head {

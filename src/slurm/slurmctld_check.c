@@ -33,6 +33,17 @@ SAME_MEMBER(job_record_head, job_record_t, bit_flags);
 SAME(MOVED(gres_list_req), MOVED(job_id));
 SAME(MOVED(het_job_id), MOVED(job_id));
 SAME(true, MOVED(job_id) <= JOB_RECORD_MOVED_MAX);
+#define START_BY(name) (offsetof(job_record_t, name) - offsetof(struct job_record_reason, name))
+#define REASON_DISTANCE (START_BY(state_reason) - sizeof(struct job_record_head))
+SAME(START_BY(start_protocol_ver), START_BY(state_reason));
+SAME(START_BY(state_reason_prev_db), START_BY(state_reason));
+SAME(true, REASON_DISTANCE >= JOB_RECORD_REASON_NEAREST);
+SAME(true, REASON_DISTANCE <= JOB_RECORD_REASON_FARTHEST);
+SAME(true, sizeof(struct job_record_head) + JOB_RECORD_REASON_FARTHEST +
+                   sizeof(struct job_record_reason) <=
+               sizeof(job_record_t));
+SAME(true, SLURM_MIN_PROTOCOL_VERSION >= PROTOCOL_OLDEST);
+SAME(true, SLURM_PROTOCOL_VERSION <= PROTOCOL_NEWEST);
 
 SAME(NODE_RECORD_MAGIC, NODE_MAGIC);
 SAME_MEMBER(node_record_head, node_record_t, comment);

@@ -57,6 +57,21 @@ static uint64_t typed_count(const struct job_record_head *job, const struct gres
 }
 
 /*
+ * acct_policy_job_runnable_post_select (all releases) also sets or clears the job's reason. After a
+ * test by backfill or sched/builtin, Slurm would not put it right.
+ */
+static bool is_runnable(struct job_record_head *job, uint64_t *counts)
+{
+    uint32_t *reason = job_record_state_reason(job);
+    const uint32_t former_reason = reason != NULL ? *reason : 0;
+    const bool runnable = acct_policy_job_runnable_post_select(job, counts, false);
+
+    if (reason != NULL && *reason <= STATE_REASON_MAX)
+        *reason = former_reason;
+    return runnable;
+}
+
+/*
  * Whether the job may have so many units of the type now; 0 stands for its own count. The other
  * counts are as low as they may be, so that only a limit on this type can fail.
  */
@@ -71,7 +86,7 @@ static bool limits_allow(struct job_record_head *job, const struct gres_state_he
 
     counts[TRES_POSITION_OF_NODES] = node_count; /* Slurm divides by it for MaxTRESPerNode */
     counts[position] = units > 0 ? units : typed_count(job, gres, type, position);
-    const bool allowed = acct_policy_job_runnable_post_select(job, counts, false);
+    const bool allowed = is_runnable(job, counts);
 
     SLURM_FREE(counts);
     return allowed;

@@ -32,7 +32,8 @@ File=/dev/dri/renderD$((200 + index)) Cores=$((index % 2 * 8))-$((index % 2 * 8 
     cluster_node "$name" "$CLUSTER/$name.cards" "Gres=$(IFS=, && echo "${types[*]}")" "${@:3}"
 }
 
-# Backfill is off, so that only the main scheduler starts jobs.
+# Backfill is off, so that only the main scheduler starts jobs. sched/builtin works out their start
+# times each second: it takes the first word that ends in "interval" for its own.
 start_site() {
     local model tres=gres/$GRES
     for model in "${!GPU_TYPES[@]}"; do
@@ -43,7 +44,7 @@ start_site() {
         cluster_settings gres=gpu
         cluster_conf GresTypes=gpu,sycl
     fi
-    cluster_conf SchedulerType=sched/builtin
+    cluster_conf SchedulerType=sched/builtin SchedulerParameters=interval=1,batch_sched_delay=0,sched_min_interval=0
     cluster_start_with_accounting "$tres"
     accounting add user daemon,bin Account=root
 }

@@ -280,6 +280,33 @@ pass_jobs_without_cards() {
     at_both_sites pass_jobs_without_cards
 }
 
+has_start_time() {
+    [[ $(job_field "$1" StartTime) != Unknown ]]
+}
+
+# keeps_reason REASON OPTION...
+keeps_reason() {
+    local id
+    id=$(job "${@:2}")
+    wait_for has_start_time "$id"
+    assert_equal "$(squeue --noheader "--jobs=$id" --format=%r)" "$1"
+    cancel "$id"
+}
+
+keep_reasons() {
+    limit qos MaxTRESPerUser max1550=1
+    holds "$(job "$(typed max1550 1)")" max1550
+    keeps_reason QOSMaxGRESPerUser --partition=max "$(typed max1550 1)"
+    keeps_reason QOSMaxGRESPerUser --partition=max --gres=sycl:fp64:1
+    holds "$(SUBMITTER=bin job -N2 "$(typed b580 2)")" 'b580 b580 b580 b580'
+    keeps_reason Resources "$(typed b580 1)"
+    keeps_reason Resources --gres=sycl:fp64:1
+}
+
+@test "a waiting job keeps its reason when Slurm works out its start time" {
+    at_both_sites keep_reasons
+}
+
 restart_controller() {
     local b580 next
     limit qos MaxTRESPerUser max1550=1 b580=1
