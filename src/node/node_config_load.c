@@ -97,11 +97,14 @@ static bool mistake_withholds_cards(const struct node_state *state)
     return state->config.available.mistake.text[0] != '\0';
 }
 
-/* When slurmd starts, it tries until the time has passed: the drivers may still be loading. */
+/*
+ * When slurmd starts, it tries until the time has passed: the drivers may still be loading. The
+ * last try has the full time too, since one that is cut short would lose the cards found before.
+ */
 static int discover_devices(struct loader *loader, unsigned timeout)
 {
     const double deadline = seconds_since_boot() + timeout;
-    struct discovery_options options = {
+    const struct discovery_options options = {
         .hierarchy = loader->settings->hierarchy,
         .timeout = timeout,
         .node = loader->slurmd->node_name,
@@ -119,7 +122,6 @@ static int discover_devices(struct loader *loader, unsigned timeout)
             loader->slurmd->log_info(notice.text);
         }
         sleep(1);
-        options.timeout = (unsigned)left_after_pause;
     }
     return 0;
 }

@@ -97,6 +97,16 @@ is_drained() {
     wait_for node_is n1 idle
 }
 
+@test "a node with slow drivers keeps its other card while it waits for a lost one" {
+    cluster_settings probe_timeout=8
+    cluster_node n1 max
+    write_configuration
+    change_node n1 '/3a:00/s/$/ backends=none/'
+    printf 'fault %s slow 2\n' level_zero opencl >>"$CLUSTER/nodes/n1.node"
+    cluster_start
+    reports n1 units:0+x,pci:9a+3a
+}
+
 @test "a Gres of two types, or of none, keeps its count when a card or all are lost" {
     cluster_settings probe_timeout=2
     cluster_node typed mixed
