@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 /* sycl-gres drain and resume: take one card out of service, and put it back. */
+#include <fcntl.h>
 #include <string.h>
 
 #include "cli/cli.h"
 #include "job/gres_counts.h"
 #include "node/gres_mode.h"
 #include "slurm/card_state.h"
+#include "util/file.h"
 
 enum {
-    OPTION_REASON = OPTION_OWN
+    OPTION_REASON = OPTION_OWN,
+    TURN_SECONDS = 10,
 };
 
 struct named_card {
@@ -90,6 +93,15 @@ static void print_text(struct json_object *result)
                    json_flag(result, "drained") ? "is drained" : "is not drained");
 }
 
+/*
+ * Slurm can only replace a whole Comment, so a slow command could undo the drain of another. Those
+ * of one host take turns, until they exit. Any user can hold this lock, so the wait is limited.
+ */
+static void wait_for_turn(void)
+{
+    (void)file_lock(open("/proc/self/exe", O_RDONLY | O_CLOEXEC), TURN_SECONDS);
+}
+
 static enum status change(struct invocation *invocation, struct named_card *card, bool is_drained)
 {
     struct node_record record;
@@ -111,6 +123,7 @@ static enum status change(struct invocation *invocation, struct named_card *card
                  strchr(invocation->argv[optind], ':') + 1,
                  card->is_address && report.unit_count == 0 ? " that it has reported" : "");
     node_record_fini(&record);
+    wait_for_turn();
     if ((is_drained ? card_state_drain : card_state_resume)(card->node, &card->drain, &error) < 0)
         cli_exit("%s", error.text);
 

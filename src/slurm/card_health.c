@@ -3,15 +3,14 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "slurm/compat.h"
+#include "util/file.h"
 
 enum {
-    LOCK_ATTEMPTS = 400,
-    LOCK_PAUSE_MICROSECONDS = 50 * 1000,
+    LOCK_SECONDS = 20
 };
 
 void card_faults_add(struct card_faults *faults, size_t index, const char *pci, const char *reason)
@@ -54,19 +53,14 @@ int card_health_lock(struct card_health *health, sycldev_error *error)
 
     if (lock < 0)
         return error_set(error, "cannot open %s: %s", path, strerror(errno));
-    for (unsigned attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
-        if (flock(lock, LOCK_EX | LOCK_NB) == 0) {
-            health->lock = lock;
-            card_history_read(&health->history, health->path);
-            return 0;
-        }
-        if (errno != EWOULDBLOCK)
-            break;
-        usleep(LOCK_PAUSE_MICROSECONDS);
+    if (file_lock(lock, LOCK_SECONDS) < 0) {
+        error_write(error, "cannot lock %s: %s", path, strerror(errno));
+        close(lock);
+        return -1;
     }
-    error_write(error, "cannot lock %s: %s", path, strerror(errno));
-    close(lock);
-    return -1;
+    health->lock = lock;
+    card_history_read(&health->history, health->path);
+    return 0;
 }
 
 int card_health_unlock(struct card_health *health, sycldev_error *error)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 enum {
@@ -114,6 +115,18 @@ int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev
 }
 
 /* closefrom would do, but it needs glibc 2.34. */
+int file_lock(int file, unsigned seconds)
+{
+    const unsigned attempts_a_second = 20;
+
+    for (unsigned left = seconds * attempts_a_second; flock(file, LOCK_EX | LOCK_NB) < 0; left--) {
+        if (errno != EWOULDBLOCK || left == 0)
+            return -1;
+        usleep(1000000 / attempts_a_second);
+    }
+    return 0;
+}
+
 void file_close_above(int last_kept)
 {
     DIR *descriptors = opendir("/proc/self/fd");

@@ -20,6 +20,8 @@ char *file_read_lines(const char *path, size_t limit, sycldev_error *error);
 int file_replace(const char *path, struct span text, sycldev_error *error);
 /* Resolves a name that file mentions against file's directory. Returns 0, or -1 if too long. */
 int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev_error *error);
+/* Takes an open file's flock, and waits about that long for it. Returns 0, or -1 with errno set. */
+int file_lock(int file, unsigned seconds);
 /* Closes every descriptor with a higher number. */
 void file_close_above(int last_kept);
 

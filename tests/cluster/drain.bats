@@ -145,8 +145,6 @@ a_running_job_keeps_its_card() {
     start_site sycl
     sycl-gres drain n1:0 --reason=fan
     cluster_reconfigure
-    # From Slurm 23.11 slurmd restarts now, and can drop a launch meanwhile.
-    wait_for node_has_registered n1
     assert_equal "$(buses --gres=sycl:2)" '20 30'
     daemon_restart slurmctld
     assert_equal "$(buses --gres=sycl:2)" '20 30'
@@ -195,6 +193,15 @@ a_running_job_keeps_its_card() {
     done
     wait "${commands[@]}"
     assert_equal "$(states)" 'drained drained drained'
+}
+
+@test "a command that stalls does not undo the drain of a quicker one" {
+    start_site sycl
+    LD_PRELOAD=$BUILD_DIR/tests/sim/.libs/slow_update.so sycl-gres drain n1:0 --reason=fan &
+    wait_for test -e stalled
+    sycl-gres drain n1:1 --reason=fan
+    wait $!
+    assert_equal "$(states)" 'drained drained free'
 }
 
 @test "only those whom Slurm lets change a node may drain or resume a card" {
