@@ -10,11 +10,6 @@ cards_seen_by() {
     lines=$(srun "$@" ze-witness) && cut -d' ' -f4 <<<"$lines" | sort -u | xargs
 }
 
-# A slurmd that stops can lose the order to end a job, which Slurm repeats only after minutes.
-restart_daemons() {
-    wait_for nothing_is_completing && cluster_restart
-}
-
 stage_stock() {
     cluster_without all
     cluster_conf GresTypes=
@@ -36,7 +31,7 @@ stage_nodes() {
     assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
 
     stage_nodes
-    restart_daemons
+    cluster_restart
     assert_equal "$(cards_seen_by --gres=sycl:b580:1)" 0000:83:00.0
     run -0 cards_seen_by -w pilot
     assert_equal "$output" ''
@@ -44,23 +39,23 @@ stage_nodes() {
     assert_equal "$(cards_seen_by -w other)" '0000:3a:00.0 0000:9a:00.0'
 
     cluster_without cli_filter
-    restart_daemons
+    cluster_restart
     assert_equal "$(cards_seen_by --gres=sycl:1 --sycl=fp64)" 0000:83:00.0
 
     cluster_without
-    restart_daemons
+    cluster_restart
     assert_equal "$(cards_seen_by --gres='sycl:aspect=fp64:1')" 0000:83:00.0
 
     # A job that is queued when the submission plugins leave keeps its request.
     queued=$(sbatch --parsable --hold --gres=sycl:aspect=fp64:1 --output="$BATS_TEST_TMPDIR/out" --wrap=ze-witness)
     stage_nodes
-    restart_daemons
+    cluster_restart
     scontrol release "$queued"
     wait_for job_is "$queued" completed
     assert_equal "$(cut -d' ' -f4 "$BATS_TEST_TMPDIR/out")" 0000:83:00.0
 
     stage_stock
-    restart_daemons
+    cluster_restart
     assert_equal "$(cards_seen_by -w pilot)" '0000:03:00.0 0000:83:00.0'
     job_is "$job" running
 }
@@ -135,7 +130,7 @@ tasks_in_state() {
 }
 
 @test "an array that waits for a node is not lost when that node gets an older driver" {
-    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+    cluster_conf "$PROMPT_BACKFILL"
     cluster_node n1 max
     cluster_start
     sbatch --array=1-4 --hold --gres='sycl:driver>=1.6:1' --output=/dev/null --wrap=true

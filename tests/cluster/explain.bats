@@ -15,7 +15,7 @@ setup_file() {
     cluster_node trio families
     cluster_conf 'PartitionName=main Nodes=max1,mixed[1-2],arc1 Default=YES' \
         'PartitionName=arc Nodes=arc1' 'PartitionName=trio Nodes=trio' \
-        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1,bf_max_time=30
+        "$PROMPT_BACKFILL,sched_interval=1"
     cluster_start_with_accounting gres/sycl,gres/sycl:a770,gres/sycl:b580,gres/sycl:max1550
 }
 

@@ -67,7 +67,7 @@ setup_file() {
     cluster_init
     cluster_settings unit=tile
     # Only backfill starts a heterogeneous job.
-    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+    cluster_conf "$PROMPT_BACKFILL"
     cluster_node max max
     cluster_node mixed mixed
     cluster_node arc arc

@@ -7,7 +7,7 @@ load ../harness/submission
 
 describe_site() {
     cluster_conf SelectTypeParameters=CR_Core_Memory DefMemPerCPU=100 ScronParameters=enable \
-        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
+        "$PROMPT_BACKFILL"
 }
 
 setup_file() {

@@ -49,8 +49,6 @@ has_another_report() {
     cluster_node_env n1 SLURM_OS=image-7
     cluster_start
     cluster_reconfigure
-    # From Slurm 23.11 slurmd restarts now, and can drop a launch meanwhile.
-    wait_for node_has_registered n1
     assert_lands 'n1 max1550' --gres=sycl:gpu+fp64
     assert_equal "$(scontrol show node n1 | sed -n 's/^ *OS=//p' | xargs)" "image-7 $(report_of n1 | head -n 1)"
 }
@@ -253,7 +251,7 @@ upgrade_quiet_node() {
     idle_node_with_old_driver n1
     echo 'max1550 pci=0000:3a:00.0 render=200 driver=1.9.40000' >new.node
     cluster_node n2 ./new.node
-    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,sched_interval=3600
+    cluster_conf "$PROMPT_BACKFILL,sched_interval=3600"
     cluster_start
     local id
     assert_starts 'n2 max1550' --gres='sycl:driver>=1.9'

@@ -6,7 +6,7 @@ load ../harness/submission
 
 # The main scheduler stops at a partition's first job that must wait, and leaves the rest to this.
 backfill_promptly() {
-    cluster_conf SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+    cluster_conf "$PROMPT_BACKFILL"
 }
 
 # restart_without [PLUGIN...]: restarts the controller with all other plugins, and waits for its nodes.

@@ -8,9 +8,6 @@ by_rank() {
         { printf "%s%s", count++ == 0 ? "" : $1 == rank ? "+" : " ", device; rank = $1 }'
 }
 
-# Only the backfill scheduler starts heterogeneous jobs.
-# shellcheck disable=SC2034
-PROMPT_BACKFILL=SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 # shellcheck disable=SC2034
 OPEN_MPI=(mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none)
 

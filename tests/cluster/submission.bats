@@ -14,7 +14,7 @@ setup_file() {
     cluster_node max max
     cluster_conf 'PartitionName=main Nodes=arc,mixed Default=YES' 'PartitionName=max Nodes=max' \
         'PartitionName=arc Nodes=arc' 'PartitionName=all Nodes=ALL' ScronParameters=enable \
-        SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
+        "$PROMPT_BACKFILL"
     cluster_start
 }
 

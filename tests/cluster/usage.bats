@@ -96,11 +96,15 @@ teardown_file() {
     assert_near "the steps' energy" "$total" "$truth" $((truth / 20))
 }
 
+has_no_busy_share() {
+    sstat -nP -j "$1" -o TRESUsageInTot | grep -q cpu= && live_figure_is "$1" gpuutil absent
+}
+
 @test "a card that is held and idle has zeros, and a step without a card has nothing" {
     local idle without tres
     idle=$(sbatch --parsable -w nvidia --gres=sycl:1 --output=/dev/null --wrap 'exec sleep 600')
     without=$(sbatch --parsable -w i915 --output=/dev/null --wrap 'exec sleep 600')
-    wait_for job_is "$without" running
+    wait_for has_no_busy_share "$without.batch"
     wait_for live_figure_is "$idle.batch" gpuutil 0
     # Slurm's own figures are still there, from the memory cgroup.
     [[ $(sstat -nP -j "$idle.batch" -o MaxRSS) == [1-9]* ]]
@@ -110,10 +114,6 @@ teardown_file() {
     for tres in gpuutil gpumem gpuenergy; do
         assert_equal "$(figure "$idle.batch" TRESUsageInTot $tres) $(figure "$without.batch" TRESUsageInTot $tres)" '0 absent'
     done
-}
-
-has_no_busy_share() {
-    sstat -nP -j "$1" -o TRESUsageInTot | grep -q cpu= && live_figure_is "$1" gpuutil absent
 }
 
 @test "what a driver does not tell is absent, the log says so, and the job runs" {

@@ -256,15 +256,29 @@ cluster_dynamic_node() {
     start_slurmd "$1" -Z --conf "$words" && await_daemon "$1" node_has_registered "$1"
 }
 
-# Rewrites the files from the calls so far, and has Slurm read them.
-cluster_reconfigure() {
-    write_configuration && scontrol reconfigure && wait_for controller_serves && start_new_nodes
+await_live_nodes() {
+    local node
+    for node in $(cluster_nodes); do
+        wait_for unless_dead "$node" node_has_registered "$node" || return
+    done
 }
 
-# The same by restarting the daemons, which a change of plugins needs.
+# Rewrites the files from the calls so far, and has Slurm read them. From 23.11 that restarts each
+# slurmd. One that stops can lose the order to end a job, which Slurm repeats only after minutes.
+cluster_reconfigure() {
+    wait_for nothing_is_completing && write_configuration && scontrol reconfigure &&
+        wait_for controller_serves && start_new_nodes && await_live_nodes
+}
+
+# The same by restarting the daemons, which a change of plugins needs. The nodes stop first, so that
+# none registers with its old settings.
 cluster_restart() {
     local daemon node
+    wait_for unless_dead slurmctld nothing_is_completing || return
     write_configuration
+    for node in $(cluster_nodes); do
+        daemon_stop "$node"
+    done
     for daemon in slurmctld $(cluster_nodes); do
         daemon_restart "$daemon"
     done

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # Writes a private cluster's etc/ from what cluster.bash has recorded under wanted/ and nodes/.
 
+# Only backfill starts heterogeneous jobs, or one behind a job that must wait. It gives up a cycle
+# after bf_max_time, which counts whole seconds and is bf_interval by default.
+PROMPT_BACKFILL=SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1,bf_max_time=30
+
 wants() {
     [[ -e $CLUSTER/wanted/$1 ]]
 }
@@ -60,7 +64,7 @@ GresTypes=sycl
 TaskProlog=$CLUSTER/etc/task-prolog
 END
     # Without slurmdbd, the main scheduler of 23.11.4 finds every account invalid, and starts no job.
-    [[ $(slurm_version) != 23.11.* ]] || echo SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
+    [[ $(slurm_version) != 23.11.* ]] || echo "$PROMPT_BACKFILL"
     ! wants_plugin cli_filter || echo CliFilterPlugins=sycl
     ! wants_plugin job_submit || echo JobSubmitPlugins=sycl
     ! wants configless || echo SlurmctldParameters=enable_configless

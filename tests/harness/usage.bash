@@ -55,8 +55,9 @@ tres_value() {
     grep -oP "gres/$1=\K[0-9]+" || echo absent
 }
 
+# sacct gives a step the end of its job, which a cancelled one has before the step's figures arrive.
 step_is_accounted() {
-    [[ $(sacct -nP -j "$1" -o JobID,End | grep "^$1|") == *T*:* ]]
+    [[ $(sacct -nP -j "$1" -o JobID,End,TRESUsageInTot | grep "^$1|") == *T*:*cpu=* ]]
 }
 
 # figure JOB.STEP FIELD NAME: such as "figure 3.0 TRESUsageInTot gpuutil", once the step has ended.
