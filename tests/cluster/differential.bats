@@ -245,7 +245,7 @@ passes_a_limit() {
         read -r _ limit most <"ours/$model.limit"
         held=$(grep -c "$model" request.cards)
         case $limit in
-        MaxTRESPerNode) held=$((held / $(cut -d' ' -f1 request.cards | sort -u | wc -l))) ;;
+        MaxTRESPerNode) held=$((held / $(wc -l <request.cores))) ;;
         MaxTRESPerUser | GrpTRES)
             held=$(for id in "${running[@]}"; do cat "request$id.cards"; done |
                 cat - request.cards | grep -c "$model")
@@ -276,6 +276,11 @@ compare_job() {
         side_by_side "try_typed ${models[0]}" try_request
     fi
     stock=$(<stock.out) ours=$(<ours.out)
+    # At submission, Slurm tries no further partition after one whose matching nodes are drained or
+    # reserved. The scheduler's next pass tries them all.
+    if [[ $types:$stock:$ours == several:granted:pending && $options =~ -p[a-z]+, ]]; then
+        ours=$(way=allocate_in_batch on ours try_request)
+    fi
     echo "$types:$ours" >>tally
 
     case $types:$stock:$ours in
