@@ -13,7 +13,7 @@ setup() {
     cluster_init
     cluster_conf 'PartitionName=main Nodes=ALL Default=YES' \
         'PartitionName=whole Nodes=ALL OverSubscribe=EXCLUSIVE'
-    export -f by_rank seen_by sycl_sees can_open
+    export -f by_rank seen_by sycl_sees can_open wait_for nothing_is_completing
 }
 
 teardown() {

@@ -57,7 +57,9 @@ tres_value() {
 
 # sacct gives a step the end of its job, which a cancelled one has before the step's figures arrive.
 step_is_accounted() {
-    [[ $(sacct -nP -j "$1" -o JobID,End,TRESUsageInTot | grep "^$1|") == *T*:*cpu=* ]]
+    local end state figures
+    IFS='|' read -r _ end state figures < <(sacct -nP -j "$1" -o JobID,End,State,TRESUsageInTot | grep "^$1|") &&
+        [[ $end == *T*:* && ($state != CANCELLED* || -n $figures) ]]
 }
 
 # figure JOB.STEP FIELD NAME: such as "figure 3.0 TRESUsageInTot gpuutil", once the step has ended.
