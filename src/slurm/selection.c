@@ -106,36 +106,6 @@ static int test_sparing_nodes(struct selection *selection, const struct job_test
     return result == SLURM_SUCCESS ? result : test_best_devices_first(selection, test);
 }
 
-static int test_within_limits(struct selection *selection, const struct job_test *test)
-{
-    int result = test_sparing_nodes(selection, test);
-    const char *limited_type = NULL;
-
-    if (!limits_are_enforced() || !job_gres_is_untyped(selection->gres))
-        return result;
-    while (result == SLURM_SUCCESS) {
-        const char *type =
-            typed_limits_bar(&selection->candidates, test->job, selection->gres, test->nodes);
-
-        if (type == NULL)
-            return result;
-        limited_type = type;
-        result = test_sparing_nodes(selection, test);
-    }
-    if (limited_type == NULL || mode_of(test) == SELECT_RUN_NOW)
-        return result;
-    /*
-     * When a job cannot start, Slurm's select_nodes (all releases) asks whether it ever could, and
-     * then checks its limits. If those pass, the job waits for Resources and blocks its partition.
-     * So a job that only limited types could serve is lent one, and waits for that type's limit.
-     */
-    candidates_unbar_types(&selection->candidates);
-    result = test_sparing_nodes(selection, test);
-    if (result == SLURM_SUCCESS)
-        job_gres_lend_type(selection->gres, limited_type);
-    return result;
-}
-
 /* On success the job keeps the type, and Slurm itself holds it to that type's limits. */
 static int test_as_type(struct selection *selection, const struct job_test *test, const char *type)
 {
@@ -168,6 +138,39 @@ static int test_as_each_type(struct selection *selection, const struct job_test 
     return limited_type != NULL ? test_as_type(selection, test, limited_type) : SLURM_ERROR;
 }
 
+static int test_within_limits(struct selection *selection, const struct job_test *test)
+{
+    int result = test_sparing_nodes(selection, test);
+    const char *limited_type = NULL;
+
+    if (!limits_are_enforced() || !job_gres_is_untyped(selection->gres))
+        return result;
+    while (result == SLURM_SUCCESS) {
+        const char *type =
+            typed_limits_bar(&selection->candidates, test->job, selection->gres, test->nodes);
+
+        if (type == NULL)
+            return result;
+        limited_type = type;
+        result = test_sparing_nodes(selection, test);
+    }
+    if (limited_type == NULL)
+        return result;
+    /* Whole classes are barred for an exclusive job, though a few of their nodes might fit. */
+    if (mode_of(test) == SELECT_RUN_NOW)
+        return job_record_is_exclusive(test->job) ? test_as_each_type(selection, test) : result;
+    /*
+     * When a job cannot start, Slurm's select_nodes (all releases) asks whether it ever could, and
+     * then checks its limits. If those pass, the job waits for Resources and blocks its partition.
+     * So a job that only limited types could serve is lent one, and waits for that type's limit.
+     */
+    candidates_unbar_types(&selection->candidates);
+    result = test_sparing_nodes(selection, test);
+    if (result == SLURM_SUCCESS)
+        job_gres_lend_type(selection->gres, limited_type);
+    return result;
+}
+
 /*
  * Slurm's _handle_gres_exc_by_type (from 23.11) applies a reservation of a GRES type only to jobs
  * of that type. So the job is tested without such types, and then as a job of each type that
@@ -196,14 +199,15 @@ static int test_around_reservations(struct selection *selection, const struct jo
 }
 
 /*
- * With --spread-job, Slurm's _eval_nodes_spread (seen in 26.05) can fail on a set of nodes though
- * it would succeed on a part of them, such as those with one type.
+ * Slurm can fail with several types though it would succeed with one of them: with --spread-job in
+ * _eval_nodes_spread (seen in 26.05), and with --gres-flags=enforce-binding for a job that needs
+ * the cores of two sockets (seen in 22.05).
  */
-static int test_spread_job(struct selection *selection, const struct job_test *test)
+static int test_types_singly_too(struct selection *selection, const struct job_test *test)
 {
     const int result = test_around_reservations(selection, test);
 
-    if (result == SLURM_SUCCESS || (test->job->bit_flags & SPREAD_JOB) == 0 ||
+    if (result == SLURM_SUCCESS || (test->job->bit_flags & (SPREAD_JOB | GRES_ENFORCE_BIND)) == 0 ||
         !job_gres_is_untyped(selection->gres) || selection->candidates.type_count < 2)
         return result;
     return test_as_each_type(selection, test);
@@ -218,7 +222,7 @@ static int test_without_lent_type(struct selection *selection, const struct job_
         TEXT_COPY(lent_type, job_gres_lent_type(selection->gres));
         job_gres_take_type_back(selection->gres);
     }
-    const int result = test_spread_job(selection, test);
+    const int result = test_types_singly_too(selection, test);
 
     if (result != SLURM_SUCCESS && lent_type[0] != '\0')
         job_gres_lend_type(selection->gres, lent_type);
