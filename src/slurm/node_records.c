@@ -208,11 +208,17 @@ static void prefetch_after(size_t index, size_t end)
     }
 }
 
+static bool has_all_nodes(const struct node_records *records)
+{
+    return records->current.class_of != NULL &&
+           records->current.node_count == (size_t)node_record_count;
+}
+
 static int read_nodes(struct node_records *records, size_t most, sycldev_error *error)
 {
     const size_t count = (size_t)node_record_count;
 
-    if (records->current.class_of == NULL || records->current.node_count != count) {
+    if (!has_all_nodes(records)) {
         if (saved_reports_index(&records->saved, count, node_record_index) < 0 ||
             node_table_reset(&records->usual, count, error) < 0 ||
             node_table_reset(&records->current, count, error) < 0) {
@@ -251,12 +257,6 @@ int node_records_read_anew(struct node_records *records, sycldev_error *error)
     if (saved_reports_index(&records->saved, (size_t)node_record_count, node_record_index) < 0)
         return error_no_memory(error);
     return node_records_read_all(records, error);
-}
-
-static bool has_all_nodes(const struct node_records *records)
-{
-    return records->current.class_of != NULL &&
-           records->current.node_count == (size_t)node_record_count;
 }
 
 int node_records_read_urgent(struct node_records *records, sycldev_error *error)
