@@ -8,7 +8,7 @@
 #
 # Each of ROUNDS rounds (20) asks, for each kind of job in a random order, when it would start, and
 # then submits and starts it. That takes in all of Slurm's three modes of the call. The kind
-# never-runs asks for more nodes than match.
+# never-runs asks for more nodes than match. With DRAINED=N, so many of our nodes have a drained card.
 #
 # The nodes are powered down, and Slurm 22.05 forks to wake them. After a fork, the first write to
 # each page of memory is a page fault, which the wrapper takes in place of Slurm's plugin. So only
@@ -33,7 +33,7 @@ costliest() {
     echo "$request$last"
 }
 
-kinds=(stock/none stock/typed stock/untyped ours/none ours/one-type ours/several-types
+kinds=(stock/none stock/typed stock/untyped ours/none ours/untyped ours/one-type ours/several-types
     ours/costliest-{name,plat,arch,driver} ours/never-runs)
 declare -A clusters gres=([typed]=sycl:$TYPE:2 [untyped]=sycl:2 [one-type]=sycl:$ONE_TYPE:2
     [several-types]=sycl:$SEVERAL_TYPES:2 [never-runs]=sycl:$ONE_TYPE:2)
@@ -65,6 +65,9 @@ for name in stock ours; do
     cluster_start
     clusters[$name]=$CLUSTER
 done
+
+((${DRAINED:-0} == 0)) ||
+    scontrol update "NodeName=s1n[1-$DRAINED]" 'Comment=sycl_drain{index=0 reason=benchmark}'
 
 has_started() {
     [[ -z $(squeue --noheader --states=PENDING) ]]
