@@ -114,7 +114,6 @@ int path_beside(const char *file, struct span name, char path[PATH_MAX], sycldev
     return 0;
 }
 
-/* closefrom would do, but it needs glibc 2.34. */
 int file_lock(int file, unsigned seconds)
 {
     const unsigned attempts_a_second = 20;
@@ -127,6 +126,7 @@ int file_lock(int file, unsigned seconds)
     return 0;
 }
 
+/* closefrom would do, but it needs glibc 2.34. */
 void file_close_above(int last_kept)
 {
     DIR *descriptors = opendir("/proc/self/fd");
