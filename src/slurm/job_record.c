@@ -47,14 +47,17 @@ static bool is_protocol_version(uint16_t number)
     return number >= PROTOCOL_OLDEST && number <= PROTOCOL_NEWEST && number % PROTOCOL_STEP == 0;
 }
 
-/* It is found by the numbers around it, so no pointer is followed. */
+/*
+ * It is found by the numbers around it, so no pointer is followed. Without the padding, the low
+ * bits of a pointer could pass for a version.
+ */
 uint32_t *job_record_state_reason(struct job_record_head *job)
 {
     for (size_t distance = JOB_RECORD_REASON_NEAREST; distance <= JOB_RECORD_REASON_FARTHEST;
          distance += sizeof(void *)) {
         struct job_record_reason *members = (void *)((char *)(job + 1) + distance);
 
-        if (is_protocol_version(members->start_protocol_ver) &&
+        if (is_protocol_version(members->start_protocol_ver) && members->padding == 0 &&
             members->state_reason <= STATE_REASON_MAX &&
             members->state_reason_prev_db <= STATE_REASON_MAX)
             return &members->state_reason;

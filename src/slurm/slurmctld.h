@@ -138,7 +138,7 @@ struct job_record_reason {
 #if !SLURM_AT_LEAST(26, 5)
     uint32_t spank_job_env_size;
 #endif
-    uint16_t start_protocol_ver;
+    uint16_t start_protocol_ver, padding; /* Slurm zeroes a new record */
     time_t start_time;
     char *state_desc;
     uint32_t state_reason, state_reason_prev_db;
