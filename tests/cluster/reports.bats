@@ -208,7 +208,7 @@ restart_with_copy() {
 }
 
 @test "a waiting job is not held if the copy is lost and the node's driver then fails" {
-    [[ $(slurm_version) != 23.11.* ]] || skip 'without slurmdbd, Slurm 23.11.4 gives this job the reason InvalidAccount'
+    [[ ! $(slurm_version) =~ ^(23.11|24.05) ]] || skip 'without slurmdbd, Slurm 23.11.4 and 24.05.8 give this job the reason InvalidAccount'
     cluster_node n1 max
     cluster_settings probe_timeout=3
     backfill_promptly
