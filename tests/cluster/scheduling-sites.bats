@@ -89,6 +89,7 @@ restart_with() {
     assert_starts 'added a770' -w added --gres=sycl:1
     job_is "$pending" pending
     scancel "$id"
+    wait_for node_is added idle
     wait_for nothing_is_completing
 
     daemon_stop added
