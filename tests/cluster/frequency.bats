@@ -343,7 +343,6 @@ refused() {
     sed -i /^GpuFreqDef=/d "$CLUSTER/wanted/slurm.conf"
     for missing in cli_filter ''; do
         cluster_without "$missing"
-        wait_for nothing_is_completing
         cluster_restart
         run -0 srun -w max --gpus=1 --gpu-freq=800 "--export=CLUSTER=$CLUSTER" "$(command -v clocks)"
         assert_contains "$output" '3a/0 800 3a/1 800 '

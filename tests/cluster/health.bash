@@ -128,10 +128,6 @@ is_requeued() {
     [[ $(job_field "$1" Restarts) != 0 ]] && job_is "$1" pending
 }
 
-is_later_than() {
-    ((EPOCHSECONDS > $1))
-}
-
 # Slurm makes a requeued job wait two minutes. slurmd needs only the second of the requeue to pass.
 hurry() {
     wait_for is_later_than "$EPOCHSECONDS" && scontrol update "JobId=$1" StartTime=now

@@ -74,10 +74,6 @@ keeps_request() {
     assert_equal "$(batch --array=1-3 --gres=sycl:aspect=fp64:1 --wrap cards)" $'b580\nb580\nb580'
 }
 
-clock_is_past() {
-    ((EPOCHSECONDS > $1))
-}
-
 @test "a requeued job keeps its request" {
     local id
     id=$(sbatch --parsable --exclusive --gres=sycl:aspect=fp64:1 --open-mode=append \
@@ -89,7 +85,7 @@ clock_is_past() {
     assert_contains "$(job_field "$id" AdminComment)" aspect=fp64
     # A launch in the second of the requeue would find its credential revoked. A start time in the
     # future would wake no scheduler.
-    wait_for clock_is_past "$EPOCHSECONDS"
+    wait_for is_later_than "$EPOCHSECONDS"
     scontrol update "JobId=$id" StartTime=now
     scontrol release "$id"
     wait_for job_has_ended "$id"

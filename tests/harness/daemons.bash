@@ -14,6 +14,11 @@ wait_for() {
     done
 }
 
+# is_later_than SECONDS: since the epoch.
+is_later_than() {
+    ((EPOCHSECONDS > $1))
+}
+
 process_is_gone() {
     local stat
     { read -r stat <"/proc/$1/stat"; } 2>/dev/null || return 0

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
-/* For LD_PRELOAD: a command that stalls before it changes a node. It then makes the file "stalled".
- */
+/* For LD_PRELOAD: before it changes a node, a command makes the file "stalled" and pauses. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
